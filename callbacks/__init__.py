@@ -1,0 +1,1 @@
+"""Lightning callbacks: when an analysis runs and what it is given."""

@@ -1,0 +1,1 @@
+"""Pure functions from layers and tensors to small typed results."""

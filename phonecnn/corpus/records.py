@@ -1,0 +1,85 @@
+"""The records that every corpus becomes. Times are whole samples at `SAMPLE_RATE`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+SAMPLE_RATE = 16_000
+
+
+class Interval(NamedTuple):
+    """The samples from `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """One speaker's labelled speech in one recording.
+
+    `id` is unique in the corpus and the same wherever the corpus lies. `intervals` are in order,
+    not empty, inside the audio and do not overlap; they carry the labels that a network learns.
+    `channel` counts from 0, and None mixes all channels.
+    """
+
+    id: str
+    speaker: str
+    audio: Path
+    num_samples: int
+    intervals: tuple[Interval, ...]
+    words: tuple[Interval, ...] = ()
+    channel: int | None = None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Something in a corpus that is not used: `count` of `unit` (files, segments), and why."""
+
+    reason: str
+    count: int
+    unit: str
+    examples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Utterances in a fixed order, and an account of how they were read.
+
+    `phone_set` is "arpabet", "other" or "words". `fingerprint` is a hash of the audio, the labels
+    and the speakers. `notes` are sentences for the user. `speaker_columns` holds the further
+    columns of a speaker table, by speaker.
+    """
+
+    root: Path
+    format: str
+    phone_set: str
+    utterances: tuple[Utterance, ...]
+    fingerprint: str
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    synthetic: bool = False
+    speaker_columns: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def speakers(self) -> list[str]:
+        return sorted({utterance.speaker for utterance in self.utterances})
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Speakers for each purpose; no speaker is in two. Only `val` may be empty.
+
+    `method` is a sentence that says how they were chosen. `test_subsets` names groups of test
+    speakers that are also scored alone, such as TIMIT's core set.
+    """
+
+    train: tuple[str, ...]
+    val: tuple[str, ...]
+    test: tuple[str, ...]
+    method: str
+    test_subsets: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def by_name(self) -> dict[str, tuple[str, ...]]:
+        return {"train": self.train, "val": self.val, "test": self.test}

@@ -1,0 +1,1 @@
+"""Data modules, and the batches that they draw."""

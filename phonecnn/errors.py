@@ -1,0 +1,38 @@
+"""Users' mistakes, which are shown as a message and never as a traceback."""
+
+from collections.abc import Collection
+
+
+class UserError(Exception):
+    """Bad input. The message names the file or the option, and says what to do."""
+
+
+def require(condition: object, message: str) -> None:
+    """Raise a `UserError` unless the condition holds."""
+    if not condition:
+        raise UserError(message)
+
+
+def require_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices."""
+    require(
+        isinstance(value, str) and value in choices,
+        f"{option} is {value!r}. Choose one of: {', '.join(choices)}.",
+    )
+
+
+def require_count(option: str, value: object, least: int = 1) -> None:
+    """Refuse a value that is not a whole number of at least `least`."""
+    require(
+        isinstance(value, int) and not isinstance(value, bool) and value >= least,
+        f"{option} is {value!r}. Give a whole number of at least {least}.",
+    )
+
+
+def require_number(option: str, value: object, least: float, below: float = float("inf")) -> None:
+    """Refuse a value outside [least, below)."""
+    limit = "" if below == float("inf") else f" and below {below:g}"
+    require(
+        isinstance(value, int | float) and not isinstance(value, bool) and least <= value < below,
+        f"{option} is {value!r}. Give a number of at least {least:g}{limit}.",
+    )

@@ -1,0 +1,1 @@
+"""From a waveform to a tensor whose axes are known in Hz and ms, and back."""

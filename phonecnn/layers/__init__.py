@@ -1,0 +1,1 @@
+"""Any network's named layers: their shapes, receptive fields and activations."""

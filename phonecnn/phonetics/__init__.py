@@ -1,0 +1,1 @@
+"""Phone sets, their folds and their phonetic classes."""

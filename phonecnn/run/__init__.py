@@ -1,0 +1,1 @@
+"""The commands: from overrides to jobs, and from finished jobs to a summary."""
