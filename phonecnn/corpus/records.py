@@ -49,7 +49,8 @@ class Corpus:
 
     `phone_set` is "arpabet", "other" or "words". `fingerprint` is a hash of the audio, the labels
     and the speakers. `notes` are sentences for the user. `speaker_columns` holds the further
-    columns of a speaker table, by speaker.
+    columns of a speaker table, by speaker. `official_test` holds the speakers in TIMIT's TEST
+    folder.
     """
 
     root: Path
@@ -61,6 +62,7 @@ class Corpus:
     notes: tuple[str, ...] = ()
     synthetic: bool = False
     speaker_columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    official_test: tuple[str, ...] = ()
 
     @property
     def speakers(self) -> list[str]:

@@ -1,0 +1,37 @@
+"""The account of a reading: what was left out, and what the user should know."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from phonecnn.corpus.records import LeftOut
+
+_EXAMPLES = 3
+
+
+class Account:
+    """Collects `notes`, and counts what is left out by reason."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._examples: dict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def leave_out(self, reason: str, unit: str, example: str, count: int = 1) -> None:
+        if count:
+            self._counts[reason, unit] += count
+            examples = self._examples[reason, unit]
+            if len(examples) < _EXAMPLES and example not in examples:
+                examples.append(example)
+
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return tuple(
+            LeftOut(reason, count, unit, tuple(self._examples[reason, unit]))
+            for (reason, unit), count in self._counts.items()
+        )
+
+
+def some(names: Iterable[str], limit: int = 5) -> str:
+    """List the first few names for a message."""
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - limit} more" if len(ordered) > limit else ""
+    return ", ".join(ordered[:limit]) + more

@@ -1,0 +1,1 @@
+"""Label files of each format, read into tiers of labelled spans."""

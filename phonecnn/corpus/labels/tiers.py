@@ -1,0 +1,49 @@
+"""What all label readers yield."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+from phonecnn.errors import UserError
+
+
+class Span(NamedTuple):
+    """A label as the file has it. Times are seconds, unless the reader says otherwise."""
+
+    start: float
+    end: float
+    label: str
+
+
+class Tier(NamedTuple):
+    name: str
+    spans: list[Span]
+
+
+class Track(NamedTuple):
+    """One speaker's phones and words in one recording.
+
+    `name` tells the tracks of a recording apart, and is empty where the file has no such names.
+    `tier` is the full name of the tier that the phones came from.
+    """
+
+    phones: list[Span]
+    words: list[Span]
+    name: str = ""
+    tier: str = ""
+    channel: int | None = None
+
+
+def number(word: str) -> float | None:
+    """Read a time written with a decimal point or comma, or give None if it is not one."""
+    try:
+        value = float(word.replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.fabs(value) < 1e15 else None
+
+
+def bad_line(path: Path, index: int, line: str, expected: str) -> UserError:
+    return UserError(
+        f"{path}, line {index}, reads {line.strip()[:80]!r}, but should be `{expected}`. Correct it."
+    )

@@ -1,0 +1,148 @@
+"""From a folder of labelled speech to a `Corpus`."""
+
+import hashlib
+import json
+import os
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from phonecnn.corpus.account import Account, some
+from phonecnn.corpus.audio import audio_info
+from phonecnn.corpus.files import find_files
+from phonecnn.corpus.formats import FORMATS, LabelFiles
+from phonecnn.corpus.recordings import Recording, file_digest, without_copies, without_repeats
+from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
+from phonecnn.corpus.speaker_table import SpeakerTable
+from phonecnn.corpus.speakers import assign_speakers, speaker_columns
+from phonecnn.corpus.timit import in_test_folder, is_dialect_sentence, timit_name
+from phonecnn.corpus.utterances import choose_labels, utterances_of
+from phonecnn.errors import require, require_choice
+from phonecnn.phonetics.folding import PHONE_SETS
+from phonecnn.progress import track
+
+
+def read_corpus(
+    root: str | Path,
+    *,
+    format: str | None = None,
+    labels: str | Path | None = None,
+    tier: str | None = None,
+    speaker_pattern: str | None = None,
+    speakers: str | Path | None = None,
+    phone_set: str | None = None,
+    keep_sa: bool = False,
+) -> Corpus:
+    """Read the labelled recordings under `root`. What is not given is recognised from the files.
+
+    `labels` is a tree of label files that lies elsewhere, `tier` the TextGrids' phone tier,
+    `speaker_pattern` a regular expression that finds the speaker in a relative path, `speakers` a
+    CSV table of who is who, and `keep_sa` keeps TIMIT's two dialect sentences.
+    """
+    if format is not None:
+        require_choice("data.format", format, FORMATS)
+    if phone_set is not None:
+        require_choice("data.phone_set", phone_set, PHONE_SETS)
+    require(isinstance(keep_sa, bool), f"data.keep_sa is {keep_sa!r}. Give true or false.")
+    tier, speaker_pattern = (None if x is None else str(x) for x in (tier, speaker_pattern))
+    root, account = _path("data.root", root), Account()
+    table = SpeakerTable(None if speakers is None else _path("data.speakers", speakers))
+    files = label_files = find_files(root, "data.root", account)
+    if labels is not None:
+        label_files = find_files(_path("data.labels", labels), "data.labels", account)
+    found = LabelFiles(root, files, label_files, format, phone_set is not None, account)
+    require(
+        tier is None or found.format == "textgrid",
+        f"data.tier is for TextGrids, and the labels are in {found.format} format. Leave it out.",
+    )
+
+    recordings = []
+    for audio, label_file in track(found.pairs, "Reading the corpus"):
+        info = audio_info(audio.path)
+        tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
+        recordings.append(Recording(audio, label_file, info, file_digest(audio), tracks))
+    utt2spk = [file for file in (*files, *label_files) if file.kind == "utt2spk"]
+    recordings = without_copies(recordings, account)
+    recordings = assign_speakers(recordings, root, table, speaker_pattern, utt2spk, account)
+    recordings = without_repeats(recordings, account)
+    if not keep_sa:
+        recordings = _without_sa(recordings, found.format, account)
+
+    phone_set, classes = choose_labels(recordings, phone_set, account)
+    utterances = _ordered([u for r in recordings for u in utterances_of(r, classes, account)])
+    reasons = "; ".join(f"{entry.reason}: {entry.count}" for entry in account.left_out())
+    require(utterances, f"Nothing is left of {root} ({reasons}). Check the labels and options.")
+    _note_audio(recordings, account)
+    names = {utterance.speaker for utterance in utterances}
+    return Corpus(
+        root=root,
+        format=found.format,
+        phone_set=phone_set,
+        utterances=utterances,
+        fingerprint=_fingerprint(utterances, recordings, phone_set),
+        left_out=account.left_out(),
+        notes=tuple(account.notes),
+        speaker_columns=speaker_columns(table, names),
+        official_test=tuple(sorted(names & _in_timit_test(recordings))),
+    )
+
+
+def _path(option: str, value: str | Path) -> Path:
+    require(str(value), f"{option} is empty. Give a path.")
+    return Path(os.path.expanduser(str(value))).resolve()  # noqa: PTH111 (Path's raises on ~nobody)
+
+
+def _without_sa(recordings: list[Recording], format: str, account: Account) -> list[Recording]:
+    kept = []
+    for recording in recordings:
+        audio = recording.audio
+        if is_dialect_sentence(audio.stem) and (format == "timit" or timit_name(audio.parts)):
+            account.leave_out("SA sentences, which every speaker reads", "utterances", audio.name)
+        else:
+            kept.append(recording)
+    return kept
+
+
+def _in_timit_test(recordings: list[Recording]) -> set[str | None]:
+    timit = (recording for recording in recordings if timit_name(recording.audio.parts))
+    return {name for r in timit if in_test_folder(r.audio.parts) for name in r.speakers}
+
+
+def _ordered(utterances: list[Utterance]) -> tuple[Utterance, ...]:
+    """Sort in a way that case does not change, and number the ids that would be the same."""
+    utterances.sort(key=lambda u: (u.speaker.casefold(), u.id.casefold(), u.id, u.audio))
+    seen: Counter[str] = Counter()
+    for index, utterance in enumerate(utterances):
+        seen[utterance.id] += 1
+        if seen[utterance.id] > 1:
+            utterances[index] = replace(utterance, id=f"{utterance.id}#{seen[utterance.id]}")
+    return tuple(utterances)
+
+
+def _note_audio(recordings: list[Recording], account: Account) -> None:
+    if rates := Counter(r.info.rate for r in recordings if r.info.rate != SAMPLE_RATE):
+        found = ", ".join(f"{count} from {rate} Hz" for rate, count in sorted(rates.items()))
+        account.notes.append(f"Recordings are resampled to {SAMPLE_RATE} Hz: {found}.")
+    if mixed := sum(r.info.channels > 1 and r.tracks[0].channel is None for r in recordings):
+        account.notes.append(f"The channels of {mixed} recording(s) are averaged.")
+    alike = defaultdict(list)
+    for recording in recordings:
+        alike[recording.digest].append(recording)
+    shared = [group for group in alike.values() if len({r.speakers for r in group}) > 1]
+    if shared:
+        account.notes.append(
+            f"{len(shared)} recording(s) are filed under several speakers, such as "
+            f"{some((r.audio.relative for r in shared[0]), 2)}. If these are one person, remove "
+            "the copies or say so in a data.speakers table."
+        )
+
+
+def _fingerprint(
+    utterances: tuple[Utterance, ...], recordings: list[Recording], phone_set: str
+) -> str:
+    digests = {recording.audio.path: recording.digest for recording in recordings}
+    total = hashlib.sha256(phone_set.encode())
+    for u in utterances:
+        content = (digests[u.audio], u.channel, u.speaker, u.intervals, u.words)
+        total.update(json.dumps(content).encode())
+    return total.hexdigest()

@@ -1,0 +1,72 @@
+"""From recordings whose speakers are known to utterances with training labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from phonecnn.corpus.account import Account, some
+from phonecnn.corpus.intervals import fit_phones, fit_words, without_overlaps
+from phonecnn.corpus.recordings import Recording
+from phonecnn.corpus.records import Interval, Utterance
+from phonecnn.corpus.timit import timit_name
+from phonecnn.errors import require
+from phonecnn.phonetics.folding import ARPABET_48, SILENCE, judge_phone_set, training_label
+
+
+def choose_labels(
+    recordings: list[Recording], phone_set: str | None, account: Account
+) -> tuple[str, dict[str, str | None]]:
+    """Give the phone set, and the training label for each label in the files."""
+    counts = Counter(
+        span.label
+        for recording in recordings
+        for track, speaker in zip(recording.tracks, recording.speakers, strict=True)
+        for span in track.phones
+        if speaker
+    )
+    phone_set = phone_set or judge_phone_set(counts)
+    classes = {label: training_label(label, phone_set) for label in counts}
+    strays = [label for label, name in classes.items() if name and name not in ARPABET_48]
+    if phone_set == "arpabet" and strays:
+        account.notes.append(
+            f"Labels outside ARPAbet are classes of their own: {some(strays, 20)}."
+        )
+    return phone_set, classes
+
+
+def utterances_of(
+    recording: Recording, classes: dict[str, str | None], account: Account
+) -> Iterator[Utterance]:
+    """Give an utterance for each speaker who is not excluded and has labelled speech."""
+    audio, info = recording.audio, recording.info
+    channels = [track.channel for track in recording.tracks]
+    phones = [fit_phones(track.phones, recording, account) for track in recording.tracks]
+    phones = without_overlaps(phones, channels, audio.name, account)
+    for track, speaker, found in zip(recording.tracks, recording.speakers, phones, strict=True):
+        name = "/".join(timit_name(audio.parts) or audio.parts)
+        if len(recording.tracks) > 1:
+            name += f"#{track.name or track.tier}"
+        if speaker is None:
+            account.leave_out("excluded by data.speakers", "utterances", name)
+            continue
+        require(
+            (track.channel or 0) < info.channels,
+            f"{audio.path} has {info.channels} channel(s), but {speaker} is said to be on channel "
+            f"{(track.channel or 0) + 1}. Correct the data.speakers table or the CTM file.",
+        )
+        intervals = []
+        for start, end, label in found:
+            if (known := classes[label]) is None:
+                reason = "glottal stops (q)" if label in ("q", "Q") else "unknown speech (spn)"
+                account.leave_out(reason, "segments", name)
+            else:
+                intervals.append(Interval(start, end, known))
+        # A tier that nobody has filled in yet is one empty interval, and is not silence.
+        if all(interval.label == SILENCE for interval in intervals) and not (
+            intervals and all(span.label for span in track.phones)
+        ):
+            account.leave_out("no labelled speech", "utterances", name)
+            continue
+        words = tuple(fit_words(track.words, info.num_samples))
+        yield Utterance(
+            name, speaker, audio.path, info.num_samples, tuple(intervals), words, track.channel
+        )
