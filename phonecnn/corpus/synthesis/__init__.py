@@ -1,0 +1,1 @@
+"""A source-filter synthesiser, for speech whose formants and boundaries are known."""
