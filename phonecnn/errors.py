@@ -1,5 +1,6 @@
 """Users' mistakes, which are shown as a message and never as a traceback."""
 
+import traceback
 from collections.abc import Collection
 
 
@@ -36,3 +37,11 @@ def require_number(option: str, value: object, least: float, below: float = floa
         isinstance(value, int | float) and not isinstance(value, bool) and least <= value < below,
         f"{option} is {value!r}. Give a number of at least {least:g}{limit}.",
     )
+
+
+def explain(error: Exception) -> str:
+    """Give the reason for a failure. One that is no fault of the input prints its traceback."""
+    if isinstance(error, UserError | OSError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"{type(error).__name__}: {error}"

@@ -1,6 +1,8 @@
 """Randomness as a pure function of the seed and of what it is used for."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -14,3 +16,17 @@ def derive_seed(seed: int, *purpose: str | int) -> int:
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:
     """Give a NumPy generator that depends on its arguments alone."""
     return np.random.default_rng(derive_seed(seed, *purpose))
+
+
+@contextmanager
+def seeded(seed: int, *purpose: str | int) -> Iterator[None]:
+    """Seed torch inside the block, and put its random state back afterwards."""
+    import torch  # Reading a corpus uses this module too, and should not wait for torch.
+
+    devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+    with torch.random.fork_rng(devices):
+        value = derive_seed(seed, *purpose)
+        torch.default_generator.manual_seed(value)
+        if devices:
+            torch.cuda.manual_seed(value)
+        yield

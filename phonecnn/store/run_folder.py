@@ -1,0 +1,111 @@
+"""Where a job keeps its files, and what they say of its state."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from phonecnn.errors import UserError, require
+from phonecnn.store.atomic import write_text
+from phonecnn.store.version import FORMAT_VERSION, require_readable
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The folder of one run, or of one job of a sweep."""
+
+    path: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def metrics_file(self) -> Path:
+        return self.path / "metrics.json"
+
+    @property
+    def splits_file(self) -> Path:
+        return self.path / "splits.json"
+
+    @property
+    def failure_file(self) -> Path:
+        return self.path / "failure.txt"
+
+    def checkpoint(self, which: str) -> Path:
+        return self.path / "checkpoints" / f"{which}.ckpt"
+
+    @property
+    def finished(self) -> bool:
+        return self.metrics_file.exists()
+
+    @property
+    def has_results(self) -> bool:
+        return self.finished or self.checkpoint("last").exists()
+
+    def read_config(self) -> dict[str, Any]:
+        require(
+            self.config_file.is_file(),
+            f"{self.path} is not a run folder: it has no config.yaml. "
+            "For a sweep, name the folder of one of its jobs.",
+        )
+        try:
+            config = yaml.safe_load(self.config_file.read_bytes())
+        except yaml.YAMLError as error:
+            raise UserError(f"{self.config_file} is damaged: {error}") from error
+        version = config.get("format_version") if isinstance(config, dict) else None
+        require_readable(version, self.config_file)
+        return config
+
+    def write_config(self, config: dict[str, Any]) -> None:
+        whole = {"format_version": FORMAT_VERSION, **config}
+        write_text(self.config_file, yaml.safe_dump(whole, sort_keys=False, allow_unicode=True))
+
+    def read_metrics(self) -> dict[str, float]:
+        return json.loads(self.metrics_file.read_bytes())
+
+    def read_splits(self) -> dict[str, list[str]]:
+        return json.loads(self.splits_file.read_bytes())
+
+    def read_failure(self) -> str | None:
+        return self.failure_file.read_text("utf-8").strip() if self.failure_file.exists() else None
+
+
+@dataclass(frozen=True)
+class SweepJob:
+    """A job as a reducer sees it: its folder, and the value of each swept setting."""
+
+    folder: RunFolder
+    settings: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.folder.path.name
+
+    @property
+    def status(self) -> str:
+        if self.folder.finished:
+            return "finished"
+        return "failed" if self.folder.failure_file.exists() else "unfinished"
+
+
+@contextmanager
+def locked(folder: Path, name: str) -> Iterator[None]:
+    """Hold one of the folder's locks. The system frees it however the process ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / f".{name}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise UserError(
+            f"Another command is writing to {folder}. Wait for it, or give another output_dir."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

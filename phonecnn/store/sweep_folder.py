@@ -1,0 +1,38 @@
+"""A sweep's record of its jobs."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from phonecnn.store.atomic import write_json
+from phonecnn.store.run_folder import RunFolder, SweepJob
+from phonecnn.store.version import FORMAT_VERSION, require_readable
+
+
+@dataclass
+class SweepRecord:
+    """`swept` holds every key that any command swept in this folder.
+
+    By the name of its folder, each job has its `overrides` and its swept `settings`.
+    """
+
+    swept: list[str] = field(default_factory=list)
+    overrides: dict[str, dict[str, str]] = field(default_factory=dict)
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @staticmethod
+    def file(folder: Path) -> Path:
+        return folder / "sweep.json"
+
+    @classmethod
+    def read(cls, folder: Path) -> "SweepRecord":
+        saved = json.loads(cls.file(folder).read_bytes())
+        require_readable(saved.pop("format_version", None), cls.file(folder))
+        return cls(**saved)
+
+    def write(self, folder: Path) -> None:
+        write_json(self.file(folder), {"format_version": FORMAT_VERSION, **asdict(self)})
+
+    def jobs(self, folder: Path) -> list[SweepJob]:
+        return [SweepJob(RunFolder(folder / name), each) for name, each in self.settings.items()]

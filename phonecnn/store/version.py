@@ -1,0 +1,17 @@
+"""The version of the format of run folders and checkpoints."""
+
+from pathlib import Path
+
+from phonecnn.errors import require
+
+FORMAT_VERSION = 1
+
+
+def require_readable(version: object, path: Path) -> None:
+    """Refuse a file that another program, or a later phonecnn, wrote."""
+    require(version is not None, f"{path} was not written by phonecnn.")
+    require(
+        version == FORMAT_VERSION,
+        f"{path} has format version {version}, and this phonecnn reads version {FORMAT_VERSION}. "
+        "Upgrade phonecnn.",
+    )
