@@ -1,0 +1,100 @@
+"""From waveforms to a network's input, with axes known in Hz and ms."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.features import filterbanks
+from phonecnn.features.framing import centre_segments, count_frames
+from phonecnn.features.settings import FeatureSettings
+
+
+class FrontEnd(nn.Module):
+    """A spectrogram, with the mean and scale fitted on the training speakers.
+
+    `length` is the number of samples in one input, and `longest` that in the longest segment
+    that an input may hold. Calling it maps waveforms (n, length) to (n, 1, rows, frames).
+    """
+
+    window: Tensor
+    bank: Tensor | None
+    cepstrum: Tensor | None
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, settings: FeatureSettings, length: int, longest: int | None = None) -> None:
+        super().__init__()
+        assert settings.hop is not None
+        self.settings, self.hop = settings, settings.hop
+        self.length, self.longest = length, longest or length
+        bank, cepstrum = None, None
+        self.row_centres = filterbanks.bin_frequencies(settings.n_fft)
+        self.row_label = "Frequency (Hz)"
+        if settings.kind != "stft":
+            assert settings.bands
+            gammatone = settings.kind == "gammatone"
+            make = filterbanks.gammatone_bank if gammatone else filterbanks.mel_bank
+            bank, self.row_centres = make(settings.n_fft, settings.bands)
+        if settings.kind == "mfcc":
+            assert settings.bands and settings.coefficients
+            cepstrum = filterbanks.cepstrum_matrix(settings.bands, settings.coefficients)
+            self.row_centres = np.arange(settings.coefficients, dtype=float)
+            self.row_label = "Cepstral coefficient"
+        self.register_buffer("window", torch.hann_window(settings.window), persistent=False)
+        self.register_buffer("bank", bank, persistent=False)
+        self.register_buffer("cepstrum", cepstrum, persistent=False)
+        self.register_buffer("mean", torch.zeros(self.shape))
+        self.register_buffer("scale", torch.ones(()))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Give the rows and frames of one input."""
+        return len(self.row_centres), count_frames(self.length, self.settings.window, self.hop)
+
+    @property
+    def frame_centres_ms(self) -> np.ndarray:
+        """Give the middle of each frame, from the start of the input."""
+        centres = np.arange(self.shape[1]) * self.hop + self.settings.window / 2
+        return centres * 1000 / SAMPLE_RATE
+
+    def spectrogram(self, waveforms: Tensor) -> Tensor:
+        """Map (..., samples) to (..., rows, frames), before the mean and scale are applied."""
+        frames = waveforms.unfold(-1, self.settings.window, self.hop) * self.window
+        spectrum = torch.fft.rfft(frames, n=self.settings.n_fft)
+        power = spectrum.real.square() + spectrum.imag.square()
+        if self.bank is not None:
+            power = power @ self.bank
+        if self.settings.compression == "log":
+            values = (power + 1e-6).log()
+        elif self.settings.compression == "log1p":
+            values = (self.settings.gain * power.sqrt()).log1p()
+        else:
+            values = power.sqrt()
+        if self.cepstrum is not None:
+            values = values @ self.cepstrum
+        return values.transpose(-1, -2)
+
+    def segments(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
+        """Give the spectrograms (n, rows, frames) of a waveform's spans, each centred in zeros."""
+        padded = torch.from_numpy(centre_segments(waveform, spans, self.length))
+        return self.spectrogram(padded.to(self.window.device))
+
+    def normalise(self, spectrograms: Tensor) -> Tensor:
+        """Map (n, rows, frames) to a network's input, (n, 1, rows, frames)."""
+        return ((spectrograms - self.mean) / self.scale).unsqueeze(1)
+
+    def forward(self, waveforms: Tensor) -> Tensor:
+        return self.normalise(self.spectrogram(waveforms))
+
+    def describe(self) -> dict[str, Any]:
+        """Give the plain values from which `restore` builds this front end, unfitted."""
+        return {"settings": asdict(self.settings), "length": self.length, "longest": self.longest}
+
+    @classmethod
+    def restore(cls, described: dict[str, Any]) -> "FrontEnd":
+        settings = FeatureSettings(**described["settings"])
+        return cls(settings, described["length"], described["longest"])
