@@ -1,0 +1,101 @@
+"""What every data module has."""
+
+from collections import Counter
+
+import numpy as np
+import pytorch_lightning as pl
+
+from phonecnn.corpus.records import Corpus, LeftOut, Splits
+from phonecnn.data.batches import Batches
+from phonecnn.data.classes import Classes
+from phonecnn.data.items import Items
+from phonecnn.data.rows import Rows
+from phonecnn.data.sampling import epoch_draw
+from phonecnn.errors import require, require_count
+from phonecnn.features.front_end import FrontEnd
+
+EVALUATION_BATCH = 512
+
+
+class SpeechData(pl.LightningDataModule):
+    """A corpus as items for training, validation and test.
+
+    A subclass's constructor reads the corpus and splits it, and its `_prepare` sets the rest.
+    """
+
+    unit = "items"
+    front_end: FrontEnd
+    classes: Classes
+
+    def __init__(
+        self, corpus: Corpus, splits: Splits, seed: int, batch_size: int, per_class: int | None
+    ) -> None:
+        super().__init__()
+        require_count("data.batch_size", batch_size)
+        if per_class is not None:
+            require_count("data.per_class", per_class)
+        self.corpus, self.splits, self.seed = corpus, splits, seed
+        self.batch_size, self.per_class = batch_size, per_class
+        self.items: dict[str, Items] = {}
+        self.left_out = list(corpus.left_out)
+        self.notes = list(corpus.notes)
+
+    def setup(self, stage: str | None = None) -> None:
+        """Compute or find the features. Call this before building a model on the data."""
+        if not self.items:
+            self._prepare()
+
+    def _prepare(self) -> None:
+        raise NotImplementedError
+
+    def _divide(
+        self, utterance: np.ndarray, spans: np.ndarray, labels: np.ndarray, store: Rows
+    ) -> None:
+        """Set `classes` and `items` from the utterance, span and label of each stored row."""
+        utterances = self.corpus.utterances
+        speakers = np.array([each.speaker for each in utterances])
+        inside = {
+            split: np.isin(speakers, names)[utterance]
+            for split, names in self.splits.by_name().items()
+        }
+        balanced = self.per_class is not None
+        self.classes = Classes.found_in(labels[inside["train"]], self.corpus.phone_set, balanced)
+        known = np.isin(labels, self.classes.labels)
+        if unknown := Counter(labels[~known & (inside["val"] | inside["test"])].tolist()):
+            reason = (
+                "No training speaker has their class, so they are not scored. To score them, "
+                "hold out other speakers with data.test_speakers and data.val_speakers"
+            )
+            examples = tuple(f"{label} ({count})" for label, count in unknown.most_common())
+            self.left_out.append(LeftOut(reason, unknown.total(), self.unit, examples))
+        for split, mask in inside.items():
+            rows = np.flatnonzero(mask & known)
+            require(
+                len(rows) or not self.splits.by_name()[split],
+                f"The {split} speakers have no usable {self.unit}. Choose data.{split}_speakers.",
+            )
+            label = np.searchsorted(self.classes.labels, labels[rows])
+            self.items[split] = Items(utterances, utterance[rows], spans[rows], label, rows, store)
+
+    def train_dataloader(self) -> Batches:
+        trainer, items = self.trainer, self.items["train"]
+        assert trainer is not None
+        items.store.keep_on(trainer.strategy.root_device)
+        return Batches(
+            items,
+            lambda: epoch_draw(items.label, self.per_class, self.seed, trainer.current_epoch),
+            self.batch_size,
+            trainer.global_rank,
+            trainer.world_size,
+        )
+
+    def val_dataloader(self) -> Batches | list[Batches]:
+        return self._whole("val") if len(self.items["val"]) else []
+
+    def test_dataloader(self) -> Batches:
+        return self._whole("test")
+
+    def _whole(self, split: str) -> Batches:
+        """Give every rank all of a split, so that each computes what one device would."""
+        items = self.items[split]
+        return Batches(items, lambda: np.arange(len(items)), EVALUATION_BATCH)

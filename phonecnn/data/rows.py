@@ -1,0 +1,48 @@
+"""A large array on disk, from which whole batches are indexed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def write_rows(
+    path: Path, shape: tuple[int, ...], dtype: type, blocks: Iterable[np.ndarray]
+) -> None:
+    """Write a `.npy` file a block of rows at a time, so that memory does not grow with it."""
+    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    written = 0
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in blocks:
+            assert block.shape[1:] == shape[1:]
+            file.write(np.ascontiguousarray(block, dtype).data)
+            written += len(block)
+    assert written == shape[0]
+
+
+class Rows:
+    """The rows of a `.npy` file: memory-mapped, or resident on a GPU that has room for them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._mapped = np.load(path, mmap_mode="r")
+        self._resident: Tensor | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, (self.path,)
+
+    def keep_on(self, device: torch.device) -> None:
+        if device.type != "cuda" or self._resident is not None:
+            return
+        free, _ = torch.cuda.mem_get_info(device)
+        if self._mapped.nbytes < free / 2:
+            self._resident = torch.from_numpy(np.load(self.path, mmap_mode="c")).to(device)
+
+    def take(self, rows: np.ndarray) -> Tensor:
+        if self._resident is not None:
+            return self._resident[torch.from_numpy(rows).to(self._resident.device)]
+        return torch.from_numpy(np.asarray(self._mapped[rows]))

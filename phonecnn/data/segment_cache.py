@@ -1,0 +1,64 @@
+"""The spectrograms of a corpus's segments, computed once."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.records import Corpus
+from phonecnn.data.rows import Rows, write_rows
+from phonecnn.errors import require
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.progress import track
+from phonecnn.store.cache import cached_folder
+
+_VERSION = 1
+_BLOCK = 256
+
+
+def cached_spectrograms(
+    corpus: Corpus, front_end: FrontEnd, utterance: np.ndarray, spans: np.ndarray
+) -> tuple[Rows, np.ndarray]:
+    """Give a row per segment, and each speaker's moments for `fit_normalisation`.
+
+    The segments are all those of the corpus that the front end takes, in the corpus's order.
+    The moments (speakers, 3, rows, frames) are the count, sum and sum of squares of each cell.
+    """
+    speaker_index = {speaker: index for index, speaker in enumerate(corpus.speakers)}
+
+    def blocks(moments: np.ndarray) -> Iterator[np.ndarray]:
+        bounds = np.searchsorted(utterance, np.arange(len(corpus.utterances) + 1))
+        for index, each in enumerate(track(corpus.utterances, "Computing features")):
+            waveform = read_audio(each.audio, channel=each.channel)
+            count, total, squares = moments[speaker_index[each.speaker]]
+            for start in range(bounds[index], bounds[index + 1], _BLOCK):
+                end = min(start + _BLOCK, bounds[index + 1])
+                block = front_end.segments(waveform, spans[start:end]).contiguous().numpy()
+                count += len(block)
+                total += block.sum(0, dtype=np.float64)
+                squares += np.square(block).sum(0, dtype=np.float64)
+                yield block
+
+    def build(folder: Path) -> None:
+        moments = np.zeros((len(speaker_index), 3, *front_end.shape))
+        shape = (len(spans), *front_end.shape)
+        write_rows(folder / "spectrograms.npy", shape, np.float32, blocks(moments))
+        np.save(folder / "moments.npy", moments)
+
+    key = {"version": _VERSION, "corpus": corpus.fingerprint, "front_end": front_end.describe()}
+    folder = cached_folder("segments", key, build)
+    return Rows(folder / "spectrograms.npy"), np.load(folder / "moments.npy")
+
+
+def fit_normalisation(
+    front_end: FrontEnd, moments: np.ndarray, speakers: Sequence[str], train: Sequence[str]
+) -> None:
+    """Set the mean training spectrogram, and the one scale that leaves unit variance."""
+    count, total, squares = moments[np.isin(speakers, train)].sum(0)
+    mean = total / count
+    variance = (squares / count - mean**2).mean()
+    require(variance > 1e-12, "The training speakers' audio is silent. Check data.root.")
+    front_end.mean.copy_(torch.from_numpy(mean))
+    front_end.scale.fill_(variance**0.5)

@@ -1,0 +1,71 @@
+"""The `data.*` options that choose a phone-labelled corpus and split its speakers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phonecnn.corpus.reading import read_corpus
+from phonecnn.corpus.records import Corpus, Splits
+from phonecnn.corpus.splits import split_speakers
+from phonecnn.corpus.synthetic import synthetic_corpus
+from phonecnn.errors import require, require_count
+
+
+@dataclass(frozen=True)
+class CorpusSource:
+    """See `read_corpus` and `split_speakers`. Without `root`, the built-in synthetic corpus."""
+
+    root: str | None = None
+    format: str | None = None
+    labels: str | None = None
+    tier: str | None = None
+    speaker_pattern: str | None = None
+    speakers: str | None = None
+    phone_set: str | None = None
+    keep_sa: bool = False
+    val_speakers: Sequence[str] | None = None
+    test_speakers: Sequence[str] | None = None
+    split_seed: int = 0
+    timit_test: str = "held_out"
+    synthetic_speakers: int = 24
+    synthetic_utterances: int = 6
+
+    def __post_init__(self) -> None:
+        require_count("data.split_seed", self.split_seed, least=0)
+        require_count("data.synthetic_speakers", self.synthetic_speakers, least=2)
+        require_count("data.synthetic_utterances", self.synthetic_utterances)
+        require(
+            self.root is not None or not (self.labels or self.speakers or self.tier),
+            "data.labels, data.speakers and data.tier describe a corpus. Give data.root too.",
+        )
+
+    def open(self) -> tuple[Corpus, Splits]:
+        corpus = self._read()
+        splits = split_speakers(
+            corpus,
+            val_speakers=_names("data.val_speakers", self.val_speakers),
+            test_speakers=_names("data.test_speakers", self.test_speakers),
+            seed=self.split_seed,
+            timit_test=self.timit_test,
+        )
+        return corpus, splits
+
+    def _read(self) -> Corpus:
+        if self.root is None:
+            return synthetic_corpus(self.synthetic_speakers, self.synthetic_utterances)
+        return read_corpus(
+            self.root,
+            format=self.format,
+            labels=self.labels,
+            tier=self.tier,
+            speaker_pattern=self.speaker_pattern,
+            speakers=self.speakers,
+            phone_set=self.phone_set,
+            keep_sa=self.keep_sa,
+        )
+
+
+def _names(option: str, speakers: Sequence[str] | None) -> list[str] | None:
+    if speakers is None:
+        return None
+    require(isinstance(speakers, list | tuple), f"{option} is a list, as in {option}=[19,26].")
+    return [str(speaker) for speaker in speakers]
