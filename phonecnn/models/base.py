@@ -1,0 +1,58 @@
+"""What every model has: a front end, classes, a seed, and a checkpoint that describes itself."""
+
+import math
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor, nn
+
+from phonecnn.data.classes import Classes
+from phonecnn.errors import require
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.seeding import derive_seed
+from phonecnn.store.version import FORMAT_VERSION
+
+
+class SpeechModel(pl.LightningModule):
+    """A subclass takes `front_end`, `classes` and `seed`, then its settings as plain keywords.
+
+    `kind` names it in checkpoints. The best checkpoint is that with the highest `monitor`.
+    """
+
+    kind: ClassVar[str]
+    monitor: ClassVar[str]
+    network: nn.Module
+
+    def __init__(
+        self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
+    ) -> None:
+        super().__init__()
+        self.front_end, self.classes, self.seed, self.settings = front_end, classes, seed, settings
+
+    def inputs(self, stored: Tensor) -> Tensor:
+        """Make the network's input, on its device, of items as the data module stores them."""
+        return self.front_end.normalise(stored.to(self.device))
+
+    def forward(self, stored: Tensor) -> Tensor:
+        return self.network(self.inputs(stored))
+
+    def on_train_epoch_start(self) -> None:
+        torch.manual_seed(derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank))
+
+    def require_finite(self, loss: float) -> None:
+        require(
+            math.isfinite(loss),
+            f"The loss became {loss} in epoch {self.current_epoch + 1}. Lower the learning rate.",
+        )
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["phonecnn"] = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "front_end": self.front_end.describe(),
+            "classes": asdict(self.classes),
+            "seed": self.seed,
+            "settings": self.settings,
+        }

@@ -1,0 +1,119 @@
+"""Training, validating and using a classifier of phones or words."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from phonecnn.data.batches import Batch
+from phonecnn.data.classes import Classes
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.layers.capture import evaluating
+from phonecnn.models.base import SpeechModel
+from phonecnn.models.new_audio import as_spans, as_waveform, require_length
+from phonecnn.models.tally import Tally
+
+Audio = np.ndarray | Tensor | str | Path
+
+
+class Classifier(SpeechModel):
+    """A subclass sets `network`, which gives a logit per class, and configures an optimiser."""
+
+    monitor = "val/balanced_accuracy"
+
+    def __init__(
+        self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
+    ) -> None:
+        super().__init__(front_end, classes, seed, settings)
+        self._tallies = {split: Tally() for split in ("train", "val")}
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        """Give the channels, rows and frames of one input."""
+        return 1, *self.front_end.shape
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        return self._step("train", self(batch.stored), batch) * batch.weight
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        self._step("val", self(batch.stored), batch)
+
+    def test_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        return self(batch.stored)
+
+    def _step(self, split: str, logits: Tensor, batch: Batch) -> Tensor:
+        loss = cross_entropy(logits, batch.labels, reduction="sum")
+        self._tallies[split].add(loss, logits, batch.labels)
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        self._log_epoch("train")
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_epoch("val")
+
+    def _log_epoch(self, split: str) -> None:
+        # The ranks share the training items, while each of them has all the validation items.
+        pooled = self.trainer.strategy if split == "train" else None
+        values = self._tallies[split].finish(self.classes.fold, pooled)
+        self.require_finite(values["loss"])
+        self.log_dict({f"{split}/{name}": value for name, value in values.items()})
+
+    def label(
+        self, audio: Audio, sample_rate: int | None = None, *, prior_corrected: bool = False
+    ) -> str:
+        """Label one segment, given as a file or as mono float samples with their rate.
+
+        The answer is the test's: the strongest output, folded to the labels that are scored.
+        """
+        logits = self._logits_of_whole(audio, sample_rate)
+        return self._decide(logits, prior_corrected)[0]
+
+    def probabilities(self, audio: Audio, sample_rate: int | None = None) -> dict[str, float]:
+        """Give the probability of each output for one segment, before any folding or prior."""
+        values = self._logits_of_whole(audio, sample_rate)[0].softmax(0).tolist()
+        return dict(zip(self.classes.labels, values, strict=True))
+
+    def label_intervals(
+        self,
+        audio: Audio,
+        intervals: Sequence[tuple[float, float]],
+        sample_rate: int | None = None,
+        *,
+        prior_corrected: bool = False,
+    ) -> list[str | None]:
+        """Label each (start, end), in seconds, of a recording.
+
+        One that is longer than the model takes gets None, just as the test leaves it out.
+        """
+        waveform = as_waveform(audio, sample_rate)
+        spans = as_spans(intervals, len(waveform))
+        fitting = np.flatnonzero(spans[:, 1] - spans[:, 0] <= self.front_end.longest)
+        labels: list[str | None] = [None] * len(spans)
+        for start in range(0, len(fitting), 512):
+            chosen = fitting[start : start + 512]
+            decided = self._decide(self._logits(waveform, spans[chosen]), prior_corrected)
+            for index, label in zip(chosen, decided, strict=True):
+                labels[index] = label
+        return labels
+
+    def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
+        """Give spans (n, 2) of a 16 kHz waveform as the data module would store them."""
+        return self.front_end.segments(waveform, spans)
+
+    def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
+        waveform = as_waveform(audio, sample_rate)
+        require_length(len(waveform), self.front_end.longest)
+        return self._logits(waveform, np.array([[0, len(waveform)]]))
+
+    def _logits(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
+        with evaluating(self), torch.no_grad():
+            return self(self.stored_form(waveform, spans)).cpu()
+
+    def _decide(self, logits: Tensor, prior_corrected: bool) -> list[str]:
+        scores = logits.numpy() + (self.classes.log_prior if prior_corrected else 0)
+        return [self.classes.scored_as[index] for index in scores.argmax(1)]

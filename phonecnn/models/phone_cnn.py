@@ -1,0 +1,52 @@
+"""The phone convnet of Kemper (2015)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from phonecnn.data.classes import Classes
+from phonecnn.errors import require_number
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.models.classifier import Classifier
+from phonecnn.models.convnet import Size, convnet
+from phonecnn.seeding import seeded
+
+
+class PhoneCNN(Classifier):
+    """A `convnet` trained with Adagrad. The defaults are the thesis's final network."""
+
+    kind = "phone_cnn"
+
+    def __init__(
+        self,
+        front_end: FrontEnd,
+        classes: Classes,
+        seed: int = 0,
+        channels: Sequence[int] = (8, 16, 32),
+        kernels: Sequence[Size] = ((8, None), (6, 1), (4, 1)),
+        pool: Size = (5, 1),
+        pool_stride: Size = (2, 1),
+        dense: Sequence[int] = (1000, 1000, 1000),
+        dropout: float = 0.9,
+        lr: float = 0.01,
+        eps: float = 1e-8,
+        weight_decay: float = 5e-4,
+    ) -> None:
+        layers: dict[str, Any] = {
+            "channels": channels,
+            "kernels": kernels,
+            "pool": pool,
+            "pool_stride": pool_stride,
+            "dense": dense,
+            "dropout": dropout,
+        }
+        self._adagrad: dict[str, Any] = {"lr": lr, "eps": eps, "weight_decay": weight_decay}
+        for name, value in self._adagrad.items():
+            require_number(f"model.{name}", value, least=0)
+        super().__init__(front_end, classes, seed, layers | self._adagrad)
+        with seeded(seed, "init"):
+            self.network = convnet(front_end.shape, len(classes.labels), **layers)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adagrad(self.parameters(), **self._adagrad)
