@@ -1,0 +1,46 @@
+"""Drawing a section's figures into files."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import matplotlib.figure
+import matplotlib.style
+
+from phonecnn.report.section import Figure
+from phonecnn.report.style import Style
+from phonecnn.store.atomic import replacing
+
+_UNDATED: dict[str, Any] = {".png": {}, ".pdf": {"CreationDate": None}}
+
+
+def figure_paths(folder: Path, figure: Figure) -> list[Path]:
+    """Give the PNG's path, then the PDF's."""
+    return [folder / "figures" / f"{figure.name}{suffix}" for suffix in _UNDATED]
+
+
+def write_figure(folder: Path, figure: Figure, style: Style, synthetic: bool) -> None:
+    draw = import_module(f"phonecnn.report.plots.{figure.plot}").draw
+    width, height = (inches * style.scale for inches in figure.size)
+    with matplotlib.style.context(["default", style.matplotlib_settings()]):
+        canvas = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
+        draw(canvas, **_renamed(figure.data, style.names))
+        if synthetic:
+            canvas.suptitle("synthetic speech", x=0.995, ha="right", size="small", color="0.35")
+        for path in figure_paths(folder, figure):
+            with replacing(path) as partial:
+                canvas.savefig(partial, metadata=_UNDATED[path.suffix])
+            # The layout is the slow part, and the second format can use the first one's.
+            canvas.set_layout_engine("none")
+
+
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    """Rename the strings in lists, which is where a figure's data hold labels."""
+    if isinstance(value, dict):
+        return {key: _renamed(each, names) for key, each in value.items()}
+    if isinstance(value, list):
+        return [
+            str(names.get(each, each)) if isinstance(each, str) else _renamed(each, names)
+            for each in value
+        ]
+    return value

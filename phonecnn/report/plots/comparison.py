@@ -1,0 +1,22 @@
+"""A sweep's settings side by side: each seed, and the mean with its interval."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+
+def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) -> None:
+    """Each metric has, per setting, its seeds' `values` and their `mean`, `low` and `high`."""
+    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    for axes, (name, groups) in zip(panels, metrics.items(), strict=True):
+        for row, group in enumerate(groups):
+            if group["low"] is not None:
+                axes.hlines(row, group["low"], group["high"], color="C0")
+            if group["values"]:
+                axes.plot(group["mean"], row, "o", color="C0")
+            if len(group["values"]) > 1:
+                axes.plot(group["values"], np.full(len(group["values"]), row), "|", color="0.2")
+        axes.set_xlabel(name)
+        axes.locator_params(axis="x", nbins=4)
+        axes.grid(axis="y", color="0.9")
+    panels[0].set_yticks(range(len(settings)), settings)
+    panels[0].set_ylim(len(settings) - 0.5, -0.5)

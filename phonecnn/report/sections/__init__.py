@@ -1,0 +1,1 @@
+"""One module per kind of result, each turning it into a `Section`."""

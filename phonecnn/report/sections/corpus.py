@@ -1,0 +1,90 @@
+"""What was found in a corpus, and what was left out."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.data.module import SpeechData
+from phonecnn.report.section import Figure, Section, Table
+
+
+def corpus_section(data: SpeechData) -> Section:
+    corpus, labels = data.corpus, data.classes.labels
+    counts = {
+        split: np.bincount(items.label, minlength=len(labels))
+        for split, items in data.items.items()
+    }
+    order = np.argsort(-counts["train"], kind="stable")
+    classes = [
+        {"class": labels[index], "scored_as": data.classes.scored_as[index]}
+        | {split: int(values[index]) for split, values in counts.items()}
+        for index in order
+    ]
+    left_out = [
+        {"count": x.count, "of": x.unit, "why": x.reason, "examples": ", ".join(x.examples)}
+        for x in data.left_out
+    ]
+    hours = _hours(data)
+    splits = [
+        {
+            "split": split,
+            "speakers": len(speakers),
+            "hours": sum(hours[speaker] for speaker in speakers) + 0.0,
+            data.unit: len(data.items[split]),
+            "names": " ".join(speakers),
+        }
+        for split, speakers in data.splits.by_name().items()
+    ]
+    bars = {
+        "labels": [labels[index] for index in order],
+        "series": {split: values[order] for split, values in counts.items() if values.any()},
+        "xlabel": "Class",
+        "ylabel": data.unit.capitalize(),
+    }
+    source = "The built-in synthetic corpus" if corpus.synthetic else str(corpus.root)
+    return Section(
+        name="corpus",
+        title="Corpus",
+        order=80,
+        notes=[
+            f"{source} ({corpus.format}): {len(corpus.speakers)} speakers, "
+            f"{len(corpus.utterances):,} utterances, {sum(hours.values()):.2f} hours, "
+            f"{len(labels)} classes, scored as {len(data.classes.scored)}.",
+            data.splits.method,
+            *data.notes,
+        ],
+        metrics={f"data/{split}_items": len(items) for split, items in data.items.items()}
+        | {"data/classes": len(labels), "data/synthetic": int(corpus.synthetic)},
+        tables=[
+            Table("splits", "Splits", splits, "No speaker is in two splits."),
+            Table("left_out", "Left out", left_out, columns=["count", "of", "why", "examples"]),
+            Table("class_counts", "Items per class", classes),
+        ],
+        figures=[Figure("class_counts", "Items per class", "bars", bars)],
+        synthetic=corpus.synthetic,
+    )
+
+
+def _hours(data: SpeechData) -> dict[str, float]:
+    """Give each speaker's labelled time, which counts an interview's turns and not its length."""
+    hours: dict[str, float] = defaultdict(float)
+    for utterance in data.corpus.utterances:
+        samples = sum(interval.end - interval.start for interval in utterance.intervals)
+        hours[utterance.speaker] += samples / SAMPLE_RATE / 3600
+    return hours
+
+
+def corpus_text(section: Section) -> str:
+    """Give the same for a terminal."""
+    splits, left_out, classes = (table.rows for table in section.tables)
+    lines = list(section.notes)
+    for row in splits:
+        split, speakers, hours, items, _ = row.values()
+        lines.append(f"  {split:<5} {speakers:>5} speakers {hours:>7.2f} hours {items:>9,} items")
+    per_class = ", ".join(f"{row['class']} {row['train']}" for row in classes)
+    lines.append(f"Training items per class: {per_class}")
+    for row in left_out:
+        examples = f" [{row['examples']}]" if row["examples"] else ""
+        lines.append(f"Left out, {row['count']:,} {row['of']}: {row['why']}{examples}")
+    return "\n".join(lines)

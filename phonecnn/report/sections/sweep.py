@@ -1,0 +1,95 @@
+"""A sweep's jobs side by side. `jobs_section` and `comparison_section` are reducers."""
+
+from collections import defaultdict
+from typing import Any
+
+from phonecnn.analysis.seeds import mean_over_seeds
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.store.run_folder import SweepJob
+
+_MOST_PANELS = 3
+
+
+def summary_table(jobs: list[SweepJob]) -> Table:
+    """Give a row per job: its swept settings, its state and all its metrics."""
+    rows = [
+        _state(job) | (job.folder.read_metrics() if job.folder.finished else {}) for job in jobs
+    ]
+    return Table("summary", "Jobs", rows)
+
+
+def jobs_section(jobs: list[SweepJob]) -> Section:
+    rows = [_state(job) | _scores(job) for job in jobs]
+    missing = [job for job in jobs if not job.folder.finished]
+    findings = [f"{len(jobs) - len(missing)} of {len(jobs)} jobs finished."]
+    findings += [f"Job {job.name}: {job.folder.read_failure() or job.status}" for job in missing]
+    table = Table("jobs", "Jobs", rows, "summary.csv has every metric.")
+    return Section("jobs", "Jobs", 5, findings, tables=[table], heading="Sweep report")
+
+
+def comparison_section(jobs: list[SweepJob]) -> Section | None:
+    """Compare the test metrics of each setting, averaged over the jobs that differ only in seed."""
+    groups: dict[str, list[SweepJob]] = defaultdict(list)
+    for job in jobs:
+        groups[describe_settings(job.settings, without=("seed",))].append(job)
+    scores = {name: [_scores(job) for job in members] for name, members in groups.items()}
+    metrics = list(dict.fromkeys(key for each in scores.values() for row in each for key in row))
+    if not metrics:
+        return None
+    rows = []
+    panels: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for metric in metrics:
+        for name, members in groups.items():
+            values = [row[metric] for row in scores[name] if metric in row]
+            mean, low, high = mean_over_seeds(values) if values else (None, None, None)
+            result = {"mean": mean, "low": low, "high": high}
+            settings = {key: value for key, value in members[0].settings.items() if key != "seed"}
+            rows.append(settings | {"metric": metric, "seeds": len(values)} | result)
+            panels[metric].append(result | {"values": values})
+    caption = (
+        "Means over seeds with Student's 95% intervals, which leave out the variation between "
+        "speakers. One seed gives no interval: sweep seed=0,1,2 before you believe a difference."
+    )
+    data = {"settings": list(groups), "metrics": dict(list(panels.items())[:_MOST_PANELS])}
+    size = (8, 1.2 + 0.3 * len(groups))
+    return Section(
+        name="comparison",
+        title="Comparison",
+        order=6,
+        notes=_different_items(jobs),
+        tables=[Table("comparison", "Means over seeds", rows, caption)],
+        figures=[Figure("comparison", "Test metrics", "comparison", data, caption, size)],
+    )
+
+
+def describe_settings(settings: dict[str, Any], without: tuple[str, ...] = ()) -> str:
+    """Name a group of jobs by the settings that they share."""
+    shared = [f"{key}={value}" for key, value in settings.items() if key not in without]
+    return ", ".join(shared) or "all jobs"
+
+
+def _state(job: SweepJob) -> dict[str, Any]:
+    reason = None if job.folder.finished else job.folder.read_failure()
+    return {"job": job.name, **job.settings, "status": job.status, "reason": reason}
+
+
+def _scores(job: SweepJob) -> dict[str, float]:
+    metrics = job.folder.read_metrics() if job.folder.finished else {}
+    return {
+        key: value
+        for key, value in metrics.items()
+        if key.startswith("test/") and not key.endswith(("_low", "_high"))
+    }
+
+
+def _different_items(jobs: list[SweepJob]) -> list[str]:
+    finished = [job.folder for job in jobs if job.folder.finished]
+    tests = {
+        (
+            folder.read_config()["provenance"]["corpus"],
+            folder.read_metrics().get("data/test_items"),
+            *folder.read_splits()["test"],
+        )
+        for folder in finished
+    }
+    return ["These jobs were not all tested on the same items."] if len(tests) > 1 else []
