@@ -1,0 +1,17 @@
+# What every data module of phone-labelled speech takes. See docs/corpora.md.
+root: null # null: the built-in synthetic corpus
+format: null # null: recognised from the files
+labels: null # a folder of label files that lies outside the root
+tier: null # the TextGrid tier that holds the phones
+speaker_pattern: null # a regular expression that finds the speaker in a file's path
+speakers: null # a CSV table that says who speaks where
+phone_set: null # null: judged from the labels
+keep_sa: false # keep the two sentences that every TIMIT speaker reads
+
+val_speakers: null
+test_speakers: null
+split_seed: 0 # apart from `seed`, so that every seed is tested on the same speakers
+timit_test: held_out # held_out: 118 speakers test and 50 validate; all: all 168 test
+
+synthetic_speakers: 24
+synthetic_utterances: 6

@@ -1,0 +1,13 @@
+# @package _global_
+# Kemper's full protocol: 372 epochs, and the last one tested
+defaults:
+  - override /model: phone_cnn
+
+trainer:
+  max_epochs: 372
+test_checkpoint: last
+data:
+  timit_test: all
+results:
+  scores:
+    draw_per_class: 200

@@ -1,0 +1,6 @@
+defaults:
+  - stft
+  - _self_
+
+kind: gammatone
+bands: 64

@@ -1,0 +1,6 @@
+defaults:
+  - stft
+  - _self_
+
+kind: mel
+bands: 64

@@ -1,0 +1,17 @@
+# @package _global_
+# Kemper's (2015) phone convnet
+defaults:
+  - design: frequency
+  - _self_
+
+model:
+  _target_: phonecnn.models.phone_cnn.PhoneCNN
+  dropout: 0.9 # the share dropped
+  lr: 0.01
+  eps: 1.0e-8
+  weight_decay: 5.0e-4
+
+results:
+  scores:
+    _target_: phonecnn.callbacks.scores.Scores
+    draw_per_class: null

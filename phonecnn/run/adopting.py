@@ -1,0 +1,93 @@
+"""Whether a config may take over a folder, and what changes in the folder if it does."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import require
+from phonecnn.run.config_values import flatten
+from phonecnn.store.run_folder import RunFolder, locked
+
+# These change no result.
+_FREE = ("format_version", "provenance", "logger", "report", "reducers")
+_FREE_KEYS = ("trainer.enable_progress_bar", "trainer.log_every_n_steps")
+_WRITTEN = (
+    "metrics.json",
+    "summary.csv",
+    "report.html",
+    "checkpoints",
+    "tables",
+    "figures",
+    "audio",
+)
+
+
+def require_unused(folder: Path) -> None:
+    """Refuse a folder that is not ours, if it holds anything that a run would overwrite."""
+    taken = [name for name in ("config.yaml", *_WRITTEN) if (folder / name).exists()]
+    require(
+        not taken,
+        f"{folder} already holds {', '.join(taken)}, which this command would overwrite. "
+        "Give another output_dir.",
+    )
+
+
+def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
+    """Refuse a config or a corpus other than that which gave the folder's results."""
+    if not folder.has_results:
+        return
+    saved = folder.read_config()
+    # A failed analysis must not hold the trained model hostage.
+    free = (*_FREE, "callbacks") if folder.read_failure() and not folder.finished else _FREE
+    old, new = (flatten({k: v for k, v in c.items() if k not in free}) for c in (saved, wanted))
+    extended = ("trainer.max_epochs",) if adds_epochs(saved, wanted) else ()
+    differences = [
+        f"  {key}: {old.get(key, 'not set')} there, {new.get(key, 'not set')} now"
+        for key in {**old, **new}
+        if key not in (*_FREE_KEYS, *extended) and old.get(key) != new.get(key)
+    ]
+    require(
+        not differences,
+        f"{folder.path} holds the results of a different config:\n"
+        + "\n".join(differences)
+        + "\nGive another output_dir, or repeat the settings that it was made with.",
+    )
+    source = json.dumps({key: wanted[key] for key in ("data", "features")})
+    require_same_corpus(folder, saved, _fingerprint(source))
+
+
+def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:
+    require(
+        saved.get("provenance", {}).get("corpus", fingerprint) == fingerprint,
+        f"The audio, labels or speakers in {saved['data'].get('root')} have changed since "
+        f"{folder.config_file} was written. Give another output_dir.",
+    )
+
+
+def adds_epochs(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    old, new = (config.get("trainer", {}).get("max_epochs") for config in (saved, wanted))
+    return isinstance(old, int) and isinstance(new, int) and 0 <= old < new
+
+
+def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
+    """Make `wanted` the folder's config, once `require_continuable` has let it through."""
+    with locked(folder.path, "job"):
+        if not folder.has_results:
+            folder.write_config(wanted)
+            return
+        saved = folder.read_config()
+        if adds_epochs(saved, wanted):
+            folder.metrics_file.unlink(missing_ok=True)
+        elif folder.finished and saved["report"] != wanted["report"]:
+            from phonecnn.run.redraw import redraw
+
+            redraw(folder.path, wanted["report"])
+        folder.write_config(wanted | {"provenance": saved["provenance"]})
+
+
+@cache
+def _fingerprint(source: str) -> str:
+    from phonecnn.run.assembling import open_data  # Only a folder with results waits for torch.
+
+    return open_data(json.loads(source) | {"seed": 0}).corpus.fingerprint

@@ -1,0 +1,100 @@
+"""A job's data module and trainers, made from its plain config."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from lightning_fabric.utilities.warnings import PossibleUserWarning
+from pytorch_lightning.plugins.environments import (
+    ClusterEnvironment,
+    LightningEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
+
+from phonecnn.data.module import SpeechData
+from phonecnn.errors import UserError, require, require_count
+from phonecnn.features.settings import FeatureSettings
+from phonecnn.run import cluster
+from phonecnn.run.checkpointing import AtomicCheckpointIO
+from phonecnn.run.config_values import build
+
+_OURS = ("callbacks", "logger", "default_root_dir", "enable_checkpointing", "plugins")
+
+
+def quieten_lightning() -> None:
+    """Hide its advertisements, and its advice on DataLoaders, which we do not use."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", category=PossibleUserWarning)
+    warnings.filterwarnings("ignore", message=".*LeafSpec.*")
+
+
+def open_data(config: dict[str, Any]) -> SpeechData:
+    require_count("seed", config["seed"], least=0)
+    features = build("features", config["features"], FeatureSettings)
+    return build("data", config["data"], features=features, seed=config["seed"])
+
+
+def training_trainer(
+    settings: dict[str, Any], folder: Path, callbacks: list[pl.Callback], slot: int | None
+) -> pl.Trainer:
+    for name in _OURS:
+        require(name not in settings, f"trainer.{name} is set by phonecnn. Remove it.")
+    settings = {"num_sanity_val_steps": 0, "enable_model_summary": False, **settings}
+    # Lightning's own choice on a Mac is MPS, which has no float64.
+    if settings["accelerator"] == "auto":
+        settings["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
+    on_gpu = settings["accelerator"] in ("cuda", "gpu") and torch.cuda.is_available()
+    if slot is not None and on_gpu and settings["devices"] == 1:
+        settings["devices"] = [slot % torch.cuda.device_count()]
+    torch.backends.cudnn.deterministic = True
+    environment = _environment(settings)
+    try:
+        trainer: pl.Trainer = build(
+            "trainer",
+            settings,
+            pl.Trainer,
+            default_root_dir=folder,
+            callbacks=callbacks,
+            logger=False,
+            enable_progress_bar=False,
+            use_distributed_sampler=False,
+            plugins=[AtomicCheckpointIO(), environment],
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"The trainer.* options do not work: {error}") from None
+    asked = trainer.num_devices * trainer.num_nodes
+    require(
+        isinstance(environment, LightningEnvironment) or environment.world_size() == asked,
+        f"{environment.world_size()} tasks were started, but trainer.devices x trainer.num_nodes "
+        f"is {asked}. Start one task, or one for each device.",
+    )
+    return trainer
+
+
+def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:
+    """Make a trainer for one device, in float32, whatever the training took."""
+    return pl.Trainer(
+        accelerator=device.type,
+        devices=[device.index or 0] if device.type == "cuda" else 1,
+        default_root_dir=folder,
+        callbacks=callbacks,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        plugins=[LightningEnvironment()],
+    )
+
+
+def _environment(settings: dict[str, Any]) -> ClusterEnvironment:
+    """Choose who starts the ranks. Left to itself, Lightning takes one SLURM task for all."""
+    if not (cluster.ranks_are_started() and cluster.command_is_repeated(settings)):
+        return LightningEnvironment()
+    # Requeueing is left to submitit, and resuming to our checkpoints.
+    torchrun = cluster.under_torchrun()
+    return TorchElasticEnvironment() if torchrun else SLURMEnvironment(auto_requeue=False)

@@ -1,0 +1,58 @@
+"""One job, run from its saved config without Hydra: `python -m phonecnn.run.job FOLDER`."""
+
+import sys
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import UserError, explain, require
+from phonecnn.progress import console
+from phonecnn.run import cluster
+from phonecnn.run.command import ending_cleanly
+from phonecnn.run.worker import run_in_worker
+from phonecnn.store.atomic import write_text
+from phonecnn.store.run_folder import RunFolder, locked
+
+
+def run_job(
+    folder: RunFolder, config: dict[str, Any] | None = None, share_gpus: bool = False
+) -> None:
+    """Take the job as far as its end, or record why not and raise that as a `UserError`.
+
+    `config` stands in for the saved one on ranks that cannot wait for it to be written.
+    `share_gpus` spreads jobs that run side by side over the machine's GPUs.
+    """
+    config = config or folder.read_config()
+    if not cluster.is_leader():
+        _execute(folder, config, None)
+        return
+    with locked(folder.path, "job"):
+        if folder.finished:
+            console.print(f"Already finished. Report: {folder.path / 'report.html'}")
+            return
+        folder.failure_file.unlink(missing_ok=True)
+        try:
+            with cluster.slot(folder.path.parent) if share_gpus else nullcontext() as slot:
+                _execute(folder, config, slot)
+        except Exception as error:
+            reason = explain(error)
+            with suppress(OSError):  # The reason may be a full disk.
+                write_text(folder.failure_file, reason + "\n")
+            raise UserError(reason) from None
+
+
+def _execute(folder: RunFolder, config: dict[str, Any], slot: int | None) -> None:
+    if cluster.is_distributed(config.get("trainer", {})) and not cluster.ranks_are_started():
+        run_in_worker(folder, config)
+        return
+    from phonecnn.run.training import train_and_test
+
+    train_and_test(folder, config, slot)
+
+
+if __name__ == "__main__":
+    with ending_cleanly():
+        require(len(sys.argv) == 2, "Give one argument: a folder that holds a config.yaml.")
+        job = RunFolder(Path(sys.argv[1]).resolve())
+        if cluster.is_leader() or not job.finished:
+            run_job(job)

@@ -1,0 +1,58 @@
+"""Overrides as users type them, rewritten so that Hydra reads paths and names as text."""
+
+import re
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from phonecnn.errors import require
+
+PATHS = ("data.root", "data.labels", "data.speakers", "output_dir", "source")
+_TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
+_LISTS_OF_NAMES = ("data.val_speakers", "data.test_speakers", "data.words", "logger.tags")
+
+
+def as_hydra_reads(override: str) -> str:
+    """Quote what Hydra would refuse, split at a comma, or take for a number."""
+    key, equals, value = override.partition("=")
+    require(
+        equals or key.startswith("~"),
+        f"{override!r} is not an option. Options look like data.root=/my/corpus, without spaces "
+        "around the equals sign, and a value that holds spaces needs quotes.",
+    )
+    name = key.lstrip("+")
+    if name in (*PATHS, *_TEXTS):
+        require(value, f"{name} is empty. If its value came from a shell variable, is that set?")
+    if not value or value == "null" or value[0] in "'\"":
+        return override
+    if name in PATHS:
+        whole = name == "output_dir" or Path(value).expanduser().exists()
+        return f"{key}={','.join(map(quoted, [value] if whole else value.split(',')))}"
+    if name in _LISTS_OF_NAMES:
+        lists = re.findall(r"\[([^\]]*)\]", value) or [value]
+        return f"{key}={','.join(map(_list_of_names, lists))}"
+    if name in _TEXTS or not (value[0] in "[{" or _parses(override)):
+        return f"{key}={quoted(value)}"
+    return override
+
+
+def quoted(text: str) -> str:
+    """Give text as a value that neither Hydra's grammar nor an interpolation changes."""
+    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    return QuotedString(literal, Quote.single).with_quotes()
+
+
+def _list_of_names(inside: str) -> str:
+    names = [name.strip() for name in re.findall(r"""\s*'[^']*'|\s*"[^"]*"|[^,]+""", inside)]
+    values = [name if name[0] in "'\"" else quoted(name) for name in names if name]
+    return f"[{','.join(values)}]"
+
+
+def _parses(override: str) -> bool:
+    try:
+        OverridesParser.create().parse_override(override)
+    except HydraException:
+        return False
+    return True

@@ -1,0 +1,92 @@
+"""Which folder each job of a command gets. Nothing is written until every job has passed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import require
+from phonecnn.run.adopting import adopt, require_continuable, require_unused
+from phonecnn.run.composing import Composer, Overrides
+from phonecnn.run.config_values import flatten
+from phonecnn.store.run_folder import RunFolder
+from phonecnn.store.sweep_folder import SweepRecord
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: RunFolder
+    overrides: Overrides
+    config: dict[str, Any]
+
+
+def check_run(composer: Composer, output: Path) -> Plan:
+    """Plan a single run, and write nothing."""
+    require(
+        not SweepRecord.file(output).exists(),
+        f"{output} holds a sweep. Add -m to extend it, or give another output_dir.",
+    )
+    folder, (overrides,) = RunFolder(output), composer.jobs()
+    if folder.config_file.exists():
+        folder.read_config()
+    else:
+        require_unused(output)
+    config, _ = _job(composer, overrides, [])
+    require_continuable(folder, config)
+    return Plan(folder, overrides, config)
+
+
+def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
+    """Give this command's jobs, each in the folder that has its settings, or else a new one."""
+    if SweepRecord.file(output).exists():
+        earlier = SweepRecord.read(output)
+    else:
+        require_unused(output)
+        earlier = SweepRecord()
+    record = SweepRecord(list(dict.fromkeys([*earlier.swept, *composer.swept])))
+    jobs = composer.jobs()
+    shared = {key: text for key, text in jobs[0].items() if key not in record.swept}
+
+    # Results may stay only if this command, given their swept values, would have made them.
+    for name, overrides in earlier.overrides.items():
+        if (folder := RunFolder(output / name)).has_results:
+            own = {key: text for key, text in overrides.items() if key in record.swept}
+            config, settings = _job(composer, shared | own, record.swept)
+            require_continuable(folder, config)
+            record.overrides[name], record.settings[name] = shared | own, settings
+
+    plans: dict[str, Plan] = {}
+    for overrides in jobs:
+        config, settings = _job(composer, overrides, record.swept)
+        known = (
+            name for name, each in (earlier.settings | record.settings).items() if each == settings
+        )
+        name = next(known, None) or _new_name(settings, {*earlier.settings, *record.settings})
+        record.overrides[name], record.settings[name] = overrides, settings
+        plans[name] = Plan(RunFolder(output / name), overrides, config)
+        require_continuable(plans[name].folder, config)
+
+    record.settings = dict(sorted(record.settings.items()))
+    record.write(output)
+    for plan in plans.values():
+        adopt(plan.folder, plan.config)
+    return list(plans.values())
+
+
+def _job(
+    composer: Composer, overrides: Overrides, swept: list[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Give a job's config, and the value that each swept key has in it."""
+    config, groups = composer.compose(overrides)
+    del config["output_dir"]
+    values = flatten(config) | groups
+    typed = {key: text.partition("=")[2] for key, text in overrides.items()}
+    settings = {key: values.get(key, typed.get(key)) for key in swept}
+    return config, {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}
+
+
+def _new_name(settings: dict[str, Any], taken: set[str]) -> str:
+    number = max((int(name.partition("-")[0]) + 1 for name in taken), default=0)
+    parts = [f"{re.split('[./]', key)[-1]}-{str(value)[-24:]}" for key, value in settings.items()]
+    words = re.sub(r"[^A-Za-z0-9_.-]+", "_", "-".join(parts))[:60]
+    return f"{number:03d}-{words}".rstrip("-_.")

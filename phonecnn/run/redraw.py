@@ -1,0 +1,45 @@
+"""The `redraw` command: a run's tables, figures and page again, from its saved sections."""
+
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import require
+from phonecnn.run.command import Arguments, command
+
+_EXAMPLES = """\
+examples:
+  {redraw} source=outputs/my-run report.font_size=12 report.scale=0.8
+  {redraw} source=outputs/my-run '+report.names={{aa:"ɑ",iy:"i"}}' output_dir=paper
+      the run's own files stay as they are
+"""
+
+
+def redraw(folder: Path, settings: dict[str, Any], output: Path | None = None) -> Path:
+    from phonecnn.report.style import Style
+    from phonecnn.report.writing import write_report
+    from phonecnn.run.config_values import build
+
+    return write_report(folder, build("report", settings, Style), output)
+
+
+def _redraw(arguments: Arguments) -> None:
+    from phonecnn.progress import console
+    from phonecnn.report.section_files import section_files
+    from phonecnn.run.adopting import require_unused
+    from phonecnn.run.composing import single_config
+    from phonecnn.store.run_folder import locked
+
+    if not (config := single_config("redraw", arguments)):
+        return
+    source = Path(config["source"])
+    require(section_files(source), f"{source} holds no results. Give a run's or a sweep's folder.")
+    output = Path(config["output_dir"] or source)
+    if output != source and not (output / ".redraw.lock").exists():
+        require_unused(output)
+    with locked(output, "command" if output == source else "redraw"):
+        console.print(f"Report: {redraw(source, config['report'], output)}")
+
+
+def main() -> None:
+    description = "Draw a report again in another style, without computing anything."
+    command(description, lambda program: _EXAMPLES.format(redraw=program), _redraw)

@@ -1,0 +1,51 @@
+"""From a sweep's job folders to its summary and report."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import explain
+from phonecnn.progress import console
+from phonecnn.report.section import Section
+from phonecnn.report.section_files import save_section
+from phonecnn.report.sections.sweep import summary_table
+from phonecnn.report.style import Style
+from phonecnn.report.table_files import write_table
+from phonecnn.report.writing import clear_report, write_report
+from phonecnn.run.config_values import bind, build
+from phonecnn.run.planning import Plan
+from phonecnn.store.run_folder import SweepJob
+
+
+def reduce_sweep(output: Path, jobs: list[SweepJob], plans: list[Plan]) -> list[str]:
+    """Run every reducer that a job's config names, and give the errors of those that failed.
+
+    A reducer takes all the jobs, unfinished ones too, and gives a section or None.
+    """
+    configs = [job.folder.read_config() for job in jobs]
+    synthetic = any(each.get("provenance", {}).get("synthetic") for each in configs)
+    write_table(output / "summary.csv", summary_table(jobs), synthetic)
+    config = plans[0].config
+    reducers = {k: v for each in [*configs, config] for k, v in each["reducers"].items()}
+    sections = [_reduce(name, each, jobs) for name, each in reducers.items() if each]
+    clear_report(output)
+    for section in filter(None, sections):
+        save_section(output, replace(section, synthetic=synthetic))
+    page = write_report(output, build("report", config["report"], Style))
+    console.print(f"\nSummary: {output / 'summary.csv'}\nReport: {page}")
+    # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.
+    if config["logger"] and any(s and s.name not in ("jobs", "comparison") for s in sections):
+        from phonecnn.run.tracking import tracking
+
+        with tracking(output, config, job_type="sweep") as tracker:
+            tracker.publish()
+    return [
+        f"{section.title}: {section.error}" for section in sections if section and section.error
+    ]
+
+
+def _reduce(name: str, config: dict[str, Any], jobs: list[SweepJob]) -> Section | None:
+    try:
+        return bind(f"reducers.{name}", config)(jobs)
+    except Exception as error:
+        return Section(name, name.capitalize(), order=50, error=explain(error))
