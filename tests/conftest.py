@@ -31,3 +31,11 @@ def real_speech():
     if not folder.is_dir():
         pytest.skip("no real speech: set PHONECNN_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run of a small phone convnet. Copy it before you change it."""
+    from tests.commands import TINY, train
+
+    return train(tmp_path_factory.mktemp("tiny") / "run", *TINY)
