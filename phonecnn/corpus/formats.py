@@ -74,7 +74,7 @@ class LabelFiles:
             return self._ctm[path, labels.stem]
         if self.format == "timit":
             phones, word_file = read_timit(path), self._words.get(_beside(labels))
-            words = read_timit(word_file) if word_file else []
+            words = read_timit(word_file) if word_file and word_file.stat().st_size else []
             rate = _timit_rate(path, phones, info)
             return [Track(_in_seconds(phones, rate), _in_seconds(words, rate))]
         return [Track(read_htk(path) if self.format == "htk" else read_festival(path), [])]
@@ -86,22 +86,30 @@ class LabelFiles:
     def _by_format(
         self, files: list[File], format: str | None, any_labels: bool
     ) -> dict[str, list[File]]:
-        found = defaultdict(list)
+        found: dict[str, list[File]] = defaultdict(list)
+        unreadable = []
         kinds = {FORMATS[format]} if format else set(FORMATS.values())
         for file in (file for file in files if file.kind in kinds):
             if file.kind == "ctm":
                 found["ctm"] += self._ctm_recordings(file, any_labels)
             elif file.kind != "lab":
                 found["timit" if file.kind == "phn" else "textgrid"].append(file)
-            elif (kind := lab_kind(file.path)) and format in (None, kind):
-                found[kind].append(file)
+            else:
+                try:
+                    if (kind := lab_kind(file.path)) and format in (None, kind):
+                        found[kind].append(file)
+                except UserError as error:
+                    unreadable.append(error)
+        # Beside other labels, .lab files are an aligner's transcripts, and may be in any state.
+        if unreadable and (not found or found.keys() & {"htk", "festival"}):
+            raise unreadable[0]
         return {name: labels for name, labels in found.items() if labels}
 
     def _ctm_recordings(self, file: File, any_labels: bool) -> list[File]:
         """Stand in a label file for each recording that a CTM names."""
         recordings = read_ctm(file.path)
-        labels = {s.label for tracks in recordings.values() for t in tracks for s in t.phones}
-        if look_like_words(labels) and not any_labels:
+        spans = [span for tracks in recordings.values() for t in tracks for span in t.phones]
+        if not any_labels and look_like_words(spans):
             self._word_level.append(file)
             return []
         for name, tracks in recordings.items():

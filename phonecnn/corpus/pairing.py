@@ -54,25 +54,27 @@ def pair_files(audio: list[File], labels: list[File]) -> list[Pair]:
         lambda file: (place(file), file.stem),
         lambda file: (place(file), file.stem.casefold()),
     ]
-    pairs: list[Pair] = []
+    matches = []
     for key in keys:
         waiting, candidates = _group(audio, key), _group(labels, key)
         for match in [match for match in waiting if match in candidates]:
-            pairs.append(_only_pair(waiting.pop(match), candidates.pop(match)))
+            matches.append((waiting.pop(match), candidates.pop(match)))
         audio = [file for files in waiting.values() for file in files]
         labels = [file for files in candidates.values() for file in files]
 
     # With no labels for Ann and no audio for Bob, `ann/1.wav` and `bob/1.lab` would look like
     # parallel trees. They share fewer folders than true pairs do.
-    depths = Counter(len(place(pair.audio)) for pair in pairs)
+    depths = Counter(len(place(sounds[0])) for sounds, _ in matches)
     usual = max(depths, key=lambda depth: (depths[depth], depth), default=0)
-    return [
-        pair
-        for pair in pairs
-        if len(place(pair.audio)) >= usual
-        or pair.audio.name.casefold() == pair.labels.name.casefold()
-        or audio_stems[pair.audio.stem.casefold()] == label_stems[pair.audio.stem.casefold()] == 1
-    ]
+
+    def plausible(sound: File, label: File) -> bool:
+        stem = sound.stem.casefold()
+        unique = audio_stems[stem] == label_stems[stem] == 1
+        return (
+            unique or len(place(sound)) >= usual or sound.name.casefold() == label.name.casefold()
+        )
+
+    return [_only_pair(*match) for match in matches if plausible(match[0][0], match[1][0])]
 
 
 def _only_pair(audio: list[File], labels: list[File]) -> Pair:

@@ -3,11 +3,11 @@
 import hashlib
 import json
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from phonecnn.corpus.account import Account, some
+from phonecnn.corpus.account import Account
 from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.files import find_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
@@ -125,16 +125,6 @@ def _note_audio(recordings: list[Recording], account: Account) -> None:
         account.notes.append(f"Recordings are resampled to {SAMPLE_RATE} Hz: {found}.")
     if mixed := sum(r.info.channels > 1 and r.tracks[0].channel is None for r in recordings):
         account.notes.append(f"The channels of {mixed} recording(s) are averaged.")
-    alike = defaultdict(list)
-    for recording in recordings:
-        alike[recording.digest].append(recording)
-    shared = [group for group in alike.values() if len({r.speakers for r in group}) > 1]
-    if shared:
-        account.notes.append(
-            f"{len(shared)} recording(s) are filed under several speakers, such as "
-            f"{some((r.audio.relative for r in shared[0]), 2)}. If these are one person, remove "
-            "the copies or say so in a data.speakers table."
-        )
 
 
 def _fingerprint(

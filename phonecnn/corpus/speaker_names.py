@@ -13,13 +13,16 @@ Names = Sequence[tuple[str, ...]]
 
 _SEPARATOR = re.compile(r"[-_. ]+")
 _LIBRISPEECH = re.compile(r"(\d+)-(\d+)-\d{4}|(\d+)_(\d+)_\d{6}_\d{6}")
-_SPEAKER = re.compile(r"(speaker|spkr?|subj(ect)?|participant|talker)[-_ ]?(\d+\w*|[a-z])", re.I)
+_SPEAKER = re.compile(r"(?i:speaker|spkr?|subj(ect)?|participant|talker)[-_ ]?(\d+|[A-Z])")
 _SPEAKER_CODE = re.compile(r"[spfm]\d+", re.I)
+# s1 is as likely to be a session.
+_SURE_CODE = re.compile(r"[pfm]\d+|s\d\d+", re.I)
+_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?!\d)")
 _NO_SPEAKER = re.compile(
     r"wave?s?(\d+k?)?|flac|audio|sounds?|recordings|data|dr[1-8]"
     r"|(train(ing)?|test(ing)?|dev|val(id|idation)?|eval)([-_].*|\d+)?"
     r"|(session|sess?|day|take|block|part|chapter|rec|recording|visit|run|trial|rep|list|task|mic)"
-    r"[-_ ]?\d+|\d{4}-\d\d-\d\d",
+    r"[-_ ]?\d+|" + _DATE.pattern,
     re.I,
 )
 
@@ -56,6 +59,12 @@ def speakers_by_path(files: list[File], root: Path) -> tuple[list[str], str]:
     readers = [_librispeech_reader(file, root) for file in files]
     if all(readers):
         return readers, "the first number of LibriSpeech's speaker-chapter-utterance names"
+    for names, how in (
+        ([file.folders for file in files], "the folders' names"),
+        ([_words(file) for file in files], "the files' names"),
+    ):
+        if all(called := [next(filter(_SPEAKER.fullmatch, path), "") for path in names]):
+            return called, how
     folders = _varying([file.folders for file in files])
     if any(folders):
         return _by_folder(files, folders)
@@ -76,47 +85,38 @@ def _by_folder(files: list[File], folders: Names) -> tuple[list[str], str]:
     for file, names in zip(files, folders, strict=True):
         if not names:
             raise _doubt(file, "it lies outside the folders that hold the other recordings")
-    level = _speaker_level(folders)
-    if level is None:
-        level = _level_in_file_names(files, folders)
+    level = _level_in_file_names(files, folders)
     if level is None:
         if not _nested_alike(folders):
             file, names = max(zip(files, folders, strict=True), key=lambda entry: len(entry[1]))
             raise _doubt(file, f"the speaker could be {names[0]!r} or {names[-1]!r}")
         level = 0
-        if prefixes := _prefixes_across_folders(files, folders):
-            return prefixes, "the start of each file's name"
+        _refuse_prefixes_across_folders(files, folders)
     return [names[level] for names in folders], "the folders' names"
 
 
-def _prefixes_across_folders(files: list[File], folders: Names) -> list[str] | None:
+def _refuse_prefixes_across_folders(files: list[File], folders: Names) -> None:
     """In `read/ann_1` and `ann/heed_1` alike, the start of the name recurs across folders."""
-    words = [tuple(_SEPARATOR.split(file.stem)) for file in files]
+    words = [_words(file) for file in files]
     varying = _varying([names[:-1] for names in words])
-    if (level := _speaker_level(words)) is not None:
-        return [names[level] for names in words]
-    if all(_SPEAKER_CODE.fullmatch(names[0]) for names in folders):
-        return None
+    if all(_SURE_CODE.fullmatch(names[0]) for names in folders):
+        return
     homes = defaultdict(set)
     for file, names, prefix in zip(files, folders, varying, strict=True):
         if prefix and (file.stem[-1].isdigit() or _SPEAKER_CODE.fullmatch(prefix[0])):
             homes[prefix[0]].add(names[0])
             if len(homes[prefix[0]]) > 1 and len(homes) > 1:
                 raise _doubt(file, f"the speaker could be {names[0]!r} or {prefix[0]!r}")
-    return None
 
 
 def _by_file_name(files: list[File], root: Path) -> tuple[list[str], str]:
-    words = [tuple(_SEPARATOR.split(file.stem)) for file in files]
-    how = "the start of each file's name"
-    if (level := _speaker_level(words)) is not None:
-        return [names[level] for names in words], "the files' names"
+    words = [_words(file) for file in files]
     prefixes = _varying([names[:-1] for names in words])
     numbered = all(len(names) > 1 and names[-1][-1:].isdigit() for names in words)
     if len(files) == 1 or (numbered and not any(prefixes)):
         own = [name for name in files[0].folders if not _NO_SPEAKER.fullmatch(name)]
         return [(root.name, *own)[-1]] * len(files), "the one folder that holds all recordings"
-    coded = all(prefix and _SPEAKER_CODE.fullmatch(prefix[0]) for prefix in prefixes)
+    coded = all(prefix and _SURE_CODE.fullmatch(prefix[0]) for prefix in prefixes)
     for file, names, prefix in zip(files, words, prefixes, strict=True):
         if not prefix or not (coded or names[-1][-1:].isdigit()):
             raise _doubt(file, "it is neither in a speaker's folder nor named <speaker>_<number>")
@@ -125,7 +125,7 @@ def _by_file_name(files: list[File], root: Path) -> tuple[list[str], str]:
     if not coded and not _nested_alike(prefixes):
         file, prefix = max(zip(files, prefixes, strict=True), key=lambda entry: len(entry[1]))
         raise _doubt(file, f"the speaker could be {prefix[0]!r} or {prefix[-1]!r}")
-    return [prefix[0] for prefix in prefixes], how
+    return [prefix[0] for prefix in prefixes], "the start of each file's name"
 
 
 def _varying(paths: Names) -> Names:
@@ -136,10 +136,9 @@ def _varying(paths: Names) -> Names:
     return [tuple(name for i, name in enumerate(path) if i not in same) for path in paths]
 
 
-def _speaker_level(paths: Names) -> int | None:
-    """Find the level at which every name is like `speaker3`."""
-    levels = range(min(map(len, paths)))
-    return next((i for i in levels if all(_SPEAKER.fullmatch(path[i]) for path in paths)), None)
+def _words(file: File) -> tuple[str, ...]:
+    """Split a stem into its parts. A date counts as one, which is a session's."""
+    return tuple(_SEPARATOR.split(_DATE.sub("day0", file.stem)))
 
 
 def _level_in_file_names(files: list[File], folders: Names) -> int | None:

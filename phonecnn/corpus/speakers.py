@@ -50,6 +50,10 @@ def assign_speakers(
         names |= {(i, 0): name for i, name in zip(by_path, found, strict=True)}
         sources.append(source)
 
+    # A spreadsheet saves the speaker 007 as 7.
+    listed = {(i, j) for i, row in enumerate(entries) for j, entry in enumerate(row) if entry}
+    padded = {loose_name(name): name for key, name in names.items() if key not in listed}
+    names |= {key: padded.get(loose_name(names[key]), names[key]) for key in listed}
     # File systems disagree on case, and taking Ann and ann for two people would leak her voice.
     spelling = {name.casefold(): name for name in sorted(set(names.values()), reverse=True)}
     described = {loose_name(e.speaker): e for e in table.entries if not e.file and not e.tier}

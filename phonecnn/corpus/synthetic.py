@@ -19,7 +19,7 @@ from phonecnn.seeding import derive_seed, generator
 from phonecnn.store.cache import cached_folder
 
 # Raise this when the synthesiser's output changes, or caches keep the old speech.
-_VERSION = 1
+_VERSION = 2
 _SECONDS = 2.7
 
 

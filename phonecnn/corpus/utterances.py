@@ -30,6 +30,13 @@ def choose_labels(
         account.notes.append(
             f"Labels outside ARPAbet are classes of their own: {some(strays, 20)}."
         )
+    spans = [span for r in recordings if len(r.tracks) == 1 for span in r.tracks[0].phones]
+    empty = sum(span.end - span.start for span in spans if not span.label)
+    if empty > 0.5 * sum(span.end - span.start for span in spans):
+        account.notes.append(
+            "Empty intervals fill most of the phone tiers, and count as silence. If they hold "
+            "speech that nobody labelled, give them the label spn, which leaves them out."
+        )
     return phone_set, classes
 
 

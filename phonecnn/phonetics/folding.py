@@ -11,12 +11,23 @@ _OTHERS = "b|ch|cl|d|dh|dx|el|en|epi|f|g|hh|jh|k|l|m|n|ng|p|r|s|sh|sil|t|th|v|vc
 ARPABET_48 = frozenset(f"{_VOWELS}|{_OTHERS}".split("|"))
 
 _TO_48 = {
-    **{"ax-h": "ax", "axr": "er", "em": "m", "eng": "ng", "hv": "hh", "nx": "n", "ux": "uw"},
+    "ax-h": "ax",
+    "axr": "er",
+    "em": "m",
+    "eng": "ng",
+    "hv": "hh",
+    "nx": "n",
+    "ux": "uw",
     **dict.fromkeys(("bcl", "dcl", "gcl"), "vcl"),
     **dict.fromkeys(("pcl", "tcl", "kcl"), "cl"),
 }
 _TO_39 = {
-    **{"ao": "aa", "ax": "ah", "ix": "ih", "el": "l", "en": "n", "zh": "sh"},
+    "ao": "aa",
+    "ax": "ah",
+    "ix": "ih",
+    "el": "l",
+    "en": "n",
+    "zh": "sh",
     **dict.fromkeys(("cl", "vcl", "epi"), SILENCE),
 }
 _SILENCES = frozenset({"", "sil", "sp", "pau", "h#", "ssil", "<sil>", "<p:>"})

@@ -67,7 +67,7 @@ def _lines(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
+            yield reader.line_num, [" ".join(cell.split()) for cell in cells]
     except csv.Error:
         if strict:
             raise

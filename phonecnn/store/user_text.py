@@ -25,4 +25,7 @@ def read_user_text(path: Path) -> str:
     except UnicodeError as error:
         raise UserError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
     require("\0" not in text, f"{path} is not a text file, or is damaged. Save it as UTF-8 text.")
+    # Joining files and pasting from the web leave invisible marks that would split a name in two.
+    text = text.replace("\ufeff", "").replace("\u200b", "")
+    require(text.strip(), f"{path} is empty. Copy it again, or remove it.")
     return unicodedata.normalize("NFC", text)

@@ -1,18 +1,20 @@
 """CTM files: `recording channel start duration label`, for many recordings at once."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import median
 
 from phonecnn.corpus.labels.tiers import Span, Track, bad_line, number
 from phonecnn.errors import require
+from phonecnn.phonetics.folding import is_silence, judge_phone_set
 from phonecnn.store.user_text import read_user_text
 
 _WORD_POSITION = re.compile(r"(?<=.)_[BEIS]$")
 
 
 def read_ctm(path: Path) -> dict[str, list[Track]]:
-    """Give each recording's tracks, one for each channel, without Kaldi's `_B`, `_I`, `_E`, `_S`."""
+    """Give each recording's tracks, one per channel, without Kaldi's `_B`, `_I`, `_E`, `_S`."""
     spans: dict[str, dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
     for index, line in enumerate(read_user_text(path).split("\n"), 1):
         words = line.split()
@@ -43,7 +45,12 @@ def _channel(path: Path, name: str, first: int) -> int:
     return int(name) - first if name.isdecimal() else ord(name.upper()) - ord("A")
 
 
-def look_like_words(labels: set[str]) -> bool:
-    """Say whether an inventory is too large, or its labels too long, to be one of phones."""
-    long = sum(bool(re.fullmatch(r"[^\W\d_]{4,}", label)) for label in labels)
-    return len(labels) > 1000 or long > 0.3 * len(labels)
+def look_like_words(spans: list[Span]) -> bool:
+    """Say whether labels are too many, too long to write or too long to say to be phones."""
+    speech = [span for span in spans if not is_silence(span.label)]
+    counts = Counter(span.label for span in speech)
+    if not speech or judge_phone_set(counts) == "arpabet":
+        return False
+    spelled = sum(bool(re.fullmatch("[A-Za-z']{4,}", label)) for label in counts)
+    duration = median(span.end - span.start for span in speech)
+    return len(counts) > 1000 or spelled > 0.3 * len(counts) or duration > 0.18

@@ -45,5 +45,5 @@ def number(word: str) -> float | None:
 
 def bad_line(path: Path, index: int, line: str, expected: str) -> UserError:
     return UserError(
-        f"{path}, line {index}, reads {line.strip()[:80]!r}, but should be `{expected}`. Correct it."
+        f"{path}, line {index}, reads {line.strip()[:80]!r}, but should be `{expected}`."
     )

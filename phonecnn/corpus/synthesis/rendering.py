@@ -123,6 +123,8 @@ def _resonate(source: np.ndarray, tract: np.ndarray, voice: Voice) -> np.ndarray
     widths = np.tile(_BANDWIDTHS, (frames, 1))
     widths[:, 1:] *= tract[:, 3:]
     radii = np.exp(-np.pi * widths / SAMPLE_RATE)
+    # A shorter tube has fewer resonances below 8 kHz, so its last one fades.
+    radii[:, -1] *= np.clip((1.2 - voice.scale) / 0.2, 0, 1)
     # The first pole is the glottal source's tilt, less what radiation at the lips gives back.
     poles = np.zeros((frames, 2 * len(_BANDWIDTHS) + 2))
     poles[:, :2] = 1, -0.85

@@ -10,7 +10,7 @@ Formants = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Sound:
-    """One phone to be rendered. Frequencies are in Hz, times in seconds, levels relative to a vowel.
+    """One phone to render. Frequencies are in Hz, times in seconds, levels relative to a vowel.
 
     `formants` are F1 to F3, and a diphthong moves on to `glide`. `noise` is the level of frication
     or of a burst, in the band `noise_band` (centre, width). A plosive is released `vot` seconds

@@ -1,0 +1,117 @@
+import pytest
+
+from phonecnn.corpus.reading import read_corpus
+from phonecnn.errors import UserError
+from tests.corpus.trees import left_out, write, write_utterances
+
+FIRST = [(0, 0.05, ""), (0.05, 0.15, "AA1"), (0.15, 0.25, "S"), (0.25, 0.5, "")]
+SECOND = [(0, 0.2, ""), (0.2, 0.3, "M"), (0.3, 0.4, "IY1"), (0.4, 0.5, "")]
+
+
+def interviews(root, first="A - phones", second="B - phones", **audio):
+    return write_utterances(root, "one", "two", tiers=[(first, FIRST), (second, SECOND)], **audio)
+
+
+def with_table(root, text):
+    return read_corpus(root, speakers=write(root / "who.csv", text))
+
+
+def spoken(corpus):
+    return {u.id: (u.speaker, [i.label for i in u.intervals]) for u in corpus.utterances}
+
+
+def test_each_tier_is_a_speaker_and_overlaps_are_dropped(tmp_path):
+    corpus = read_corpus(interviews(tmp_path))
+    assert spoken(corpus)["one#A"] == ("A", ["sil", "aa"])
+    assert spoken(corpus)["one#B"] == ("B", ["iy", "sil"])
+    assert left_out(corpus) == {"overlapping speech": 4, "pauses in which another speaks": 4}
+    assert "tiers' names" in corpus.notes[0] and "recur in several files (A, B)" in corpus.notes[1]
+
+
+def test_a_shared_pause_belongs_to_one_speaker(tmp_path):
+    tiers = [
+        (f"{s} - phones", [(0, 0.1, ""), (t, t + 0.1, "AA1")]) for s, t in [("a", 0.1), ("b", 0.3)]
+    ]
+    corpus = read_corpus(write_utterances(tmp_path, "x", tiers=tiers))
+    assert spoken(corpus) == {"x#a": ("a", ["sil", "aa"]), "x#b": ("b", ["aa"])}
+
+
+@pytest.mark.parametrize("tiers", [("A", "B"), ("A - phones", "B - phones")])
+def test_the_table_says_who_is_who(tmp_path, tiers):
+    table = "File;Tier;Speaker;Age\n;A;host;\none.wav;B;ann;31\nTWO.TextGrid;b;bob;7,5\n"
+    corpus = with_table(interviews(tmp_path, *tiers), table)
+    assert [u.speaker for u in corpus.utterances] == ["ann", "bob", "host", "host"]
+    assert corpus.speaker_columns == {
+        "host": {"Age": ""},
+        "ann": {"Age": "31"},
+        "bob": {"Age": "7,5"},
+    }
+    assert len(corpus.notes) == 1 and "data.speakers" in corpus.notes[0]
+
+
+def test_an_excluded_speaker_still_masks_the_other(tmp_path):
+    corpus = with_table(interviews(tmp_path), "tier,speaker,exclude\nA,,TRUE\n")
+    assert spoken(corpus) == {name: ("B", ["iy", "sil"]) for name in ("one#B", "two#B")}
+    assert left_out(corpus)["excluded by data.speakers"] == 2
+
+
+def test_speakers_on_their_own_channels_do_not_overlap(tmp_path):
+    corpus = with_table(
+        interviews(tmp_path, channels=2), "tier,speaker,channel\nA,a,1\nB,b,right\n"
+    )
+    assert [(u.channel, len(u.intervals)) for u in corpus.utterances] == [(0, 4)] * 2 + [(1, 4)] * 2
+
+
+def test_a_table_can_describe_or_exclude_recognised_speakers(tmp_path):
+    write_utterances(tmp_path, "007/x", "008/x")
+    corpus = with_table(tmp_path, "speaker,sex,exclude\n7,F,no\n8,M,yes\n9,F,\n")
+    assert corpus.speaker_columns == {"007": {"sex": "F"}} and corpus.speakers == ["007"]
+
+
+def test_files_may_be_written_as_windows_or_a_spreadsheet_writes_them(tmp_path):
+    write_utterances(tmp_path, "a/001", "b/002", "b/003")
+    table = f"file,speaker\n.\\a\\001.wav,ann\n2,Bob\n{tmp_path}/b/003.wav,bob\n"
+    assert [u.speaker for u in with_table(tmp_path, table).utterances] == ["ann", "Bob", "Bob"]
+
+
+def test_a_speaker_whose_zeros_a_spreadsheet_dropped_is_one_person(tmp_path):
+    write_utterances(tmp_path, "007/x", "008/y", "extra/z")
+    assert with_table(tmp_path, "file,speaker\nz,7\n").speakers == ["007", "008"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("file,tier,speaker\nonne,A,ann\n", "line 2: .* fit 'onne A'"),
+        ("file,speaker\none,ann\n", "several speakers in one"),
+        ("tier,speaker\nA,ann\nA,bob\n", "lines 2 and 3 disagree"),
+        ("tier,speaker\nA,\n", "line 2, names no speaker"),
+        ("tier,speaker,channel\nA,ann,0\n", "channel is '0'"),
+        ("tier,speaker,channel\nA,ann,2\n", "has 1 channel"),
+        ("tier,speaker,exclude\nA,ann,maybe\n", "exclude is 'maybe'"),
+        ("recording,speaker\none,ann\n", "'ann' is not a speaker"),
+        ("speaker,exclude\nA,no\nBB,yes\n", "'BB' is not a speaker"),
+        ("file,speaker\n", "has no rows"),
+    ],
+)
+def test_mistakes_in_the_table_are_named(tmp_path, table, message):
+    with pytest.raises(UserError, match=message):
+        with_table(interviews(tmp_path), table)
+
+
+def test_a_name_that_fits_two_files_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"could be a/x\.wav or b/x\.wav"):
+        with_table(write_utterances(tmp_path, "a/x", "b/x"), "file,speaker\nx,ann\n")
+
+
+def test_utt2spk(tmp_path):
+    write(write_utterances(tmp_path, "wav/a", "wav/b") / "data/utt2spk", "a ann\r\nb bob\r\n")
+    corpus = read_corpus(tmp_path)
+    assert corpus.speakers == ["ann", "bob"] and "utt2spk" in corpus.notes[0]
+    with pytest.raises(UserError, match=r"utt2spk does not list wav/c\.wav"):
+        read_corpus(write_utterances(tmp_path, "wav/c"))
+
+
+def test_utt2spk_that_only_repeats_the_utterances_is_passed_over(tmp_path):
+    write(write_utterances(tmp_path, "ann_1", "bob_1") / "utt2spk", "ann_1 ann_1\nbob_1 bob_1\n")
+    assert read_corpus(tmp_path).speakers == ["ann", "bob"]
