@@ -1,7 +1,7 @@
 # @package _global_
 # Kemper's (2015) phone convnet
 defaults:
-  - design: frequency
+  - /model/design: frequency
   - _self_
 
 model:

@@ -31,7 +31,7 @@ def quieten_lightning() -> None:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
-    warnings.filterwarnings("ignore", message=".*LeafSpec.*")
+    warnings.filterwarnings("ignore", message=".*(LeafSpec|Total length of `list`).*")
 
 
 def open_data(config: dict[str, Any]) -> SpeechData:
@@ -45,6 +45,8 @@ def training_trainer(
 ) -> pl.Trainer:
     for name in _OURS:
         require(name not in settings, f"trainer.{name} is set by phonecnn. Remove it.")
+    if settings["max_epochs"] is not None:
+        require_count("trainer.max_epochs", settings["max_epochs"], least=-1)
     settings = {"num_sanity_val_steps": 0, "enable_model_summary": False, **settings}
     # Lightning's own choice on a Mac is MPS, which has no float64.
     if settings["accelerator"] == "auto":
@@ -66,7 +68,7 @@ def training_trainer(
             use_distributed_sampler=False,
             plugins=[AtomicCheckpointIO(), environment],
         )
-    except (MisconfigurationException, TypeError, ValueError) as error:
+    except (MisconfigurationException, AssertionError, TypeError, ValueError) as error:
         raise UserError(f"The trainer.* options do not work: {error}") from None
     asked = trainer.num_devices * trainer.num_nodes
     require(

@@ -1,6 +1,7 @@
 """What every command does: parse its flags, and end with a message instead of a traceback."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -48,6 +49,8 @@ def command(
 @contextmanager
 def ending_cleanly() -> Iterator[None]:
     """Exit non-zero, with a message, on a user's mistake, a file error or a signal."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack phonetic symbols.
     before = signal.signal(signal.SIGTERM, _stop)
     try:
         yield

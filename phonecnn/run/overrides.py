@@ -33,6 +33,8 @@ def as_hydra_reads(override: str) -> str:
     if name in _LISTS_OF_NAMES:
         lists = re.findall(r"\[([^\]]*)\]", value) or [value]
         return f"{key}={','.join(map(_list_of_names, lists))}"
+    if name == "report.names":
+        return f"{key}=" + re.sub(r""":\s*([^,{}'"\s][^,{}]*)""", _quoted_entry, value)
     if name in _TEXTS or not (value[0] in "[{" or _parses(override)):
         return f"{key}={quoted(value)}"
     return override
@@ -42,6 +44,10 @@ def quoted(text: str) -> str:
     """Give text as a value that neither Hydra's grammar nor an interpolation changes."""
     literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
     return QuotedString(literal, Quote.single).with_quotes()
+
+
+def _quoted_entry(entry: re.Match[str]) -> str:
+    return f":{quoted(entry[1].strip())}"
 
 
 def _list_of_names(inside: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.errors import require
-from phonecnn.run.adopting import adopt, require_continuable, require_unused
+from phonecnn.run.adopting import adds_epochs, adopt, require_continuable, require_unused
 from phonecnn.run.composing import Composer, Overrides
 from phonecnn.run.config_values import flatten
 from phonecnn.store.run_folder import RunFolder
@@ -48,12 +48,15 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
     shared = {key: text for key, text in jobs[0].items() if key not in record.swept}
 
     # Results may stay only if this command, given their swept values, would have made them.
+    too_short = []
     for name, overrides in earlier.overrides.items():
         if (folder := RunFolder(output / name)).has_results:
             own = {key: text for key, text in overrides.items() if key in record.swept}
             config, settings = _job(composer, shared | own, record.swept)
             require_continuable(folder, config)
             record.overrides[name], record.settings[name] = shared | own, settings
+            if adds_epochs(folder.read_config(), config):
+                too_short.append(name)
 
     plans: dict[str, Plan] = {}
     for overrides in jobs:
@@ -66,6 +69,12 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
         plans[name] = Plan(RunFolder(output / name), overrides, config)
         require_continuable(plans[name].folder, config)
 
+    left = [name for name in too_short if name not in plans]
+    require(
+        not left,
+        f"This would leave {', '.join(left)} with fewer epochs than the other jobs in {output}. "
+        "Sweep over their values too, or give another output_dir.",
+    )
     record.settings = dict(sorted(record.settings.items()))
     record.write(output)
     for plan in plans.values():

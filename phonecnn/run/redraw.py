@@ -9,7 +9,7 @@ from phonecnn.run.command import Arguments, command
 _EXAMPLES = """\
 examples:
   {redraw} source=outputs/my-run report.font_size=12 report.scale=0.8
-  {redraw} source=outputs/my-run '+report.names={{aa:"ɑ",iy:"i"}}' output_dir=paper
+  {redraw} source=outputs/my-run '+report.names={{aa:ɑ,iy:i}}' output_dir=paper
       the run's own files stay as they are
 """
 

@@ -10,6 +10,7 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
+from phonecnn import __version__
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import require, require_choice
 from phonecnn.models.base import SpeechModel
@@ -32,7 +33,7 @@ from phonecnn.store.atomic import write_json
 from phonecnn.store.checkpoints import read_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
-_PACKAGES = ("phonecnn", "torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soundfile")
+_PACKAGES = ("torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soundfile")
 
 
 def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None = None) -> None:
@@ -72,7 +73,8 @@ def record_provenance(
     folder: RunFolder, config: dict[str, Any], data: SpeechData
 ) -> dict[str, Any]:
     """Write the splits, and add to the config what else it takes to repeat the run."""
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    versions = {"phonecnn": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in _PACKAGES}
     corpus = {"corpus": data.corpus.fingerprint, "synthetic": data.corpus.synthetic}
     config = config | {"provenance": corpus | {"versions": versions}}
     folder.write_config(config)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from phonecnn.analysis.accuracy import confusion, score
+from phonecnn.analysis.classification import classify
+from phonecnn.analysis.seeds import mean_over_seeds
+from phonecnn.data.classes import Classes
+
+
+def guesses(speakers):
+    """Give items of 4 of 5 classes, from speakers who differ much in how easy they are."""
+    rng = np.random.default_rng(0)
+    speaker, truth = rng.integers(speakers, size=3000), rng.integers(4, size=3000)
+    right = rng.random(3000) < np.linspace(0.1, 0.9, speakers)[speaker]
+    return truth, np.where(right, truth, rng.integers(5, size=3000)), speaker
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes")
+def test_scores_match_scikit_learn():
+    truth, guess, speaker = guesses(8)
+    ours = score(truth, guess, speaker, 5)
+    assert ours.natural.value == pytest.approx(metrics.accuracy_score(truth, guess))
+    assert ours.balanced.value == pytest.approx(metrics.balanced_accuracy_score(truth, guess))
+    recall = metrics.recall_score(truth, guess, labels=range(4), average=None)
+    assert [each.value for each in ours.recall[:4]] == pytest.approx(recall)
+    assert ours.recall[4] is None
+    assert (confusion(truth, guess, 5) == metrics.confusion_matrix(truth, guess)).all()
+
+
+def test_the_interval_matches_scipys_bootstrap_over_speakers():
+    truth, guess, speaker = guesses(12)
+    hits, items = np.bincount(speaker, truth == guess), np.bincount(speaker)
+    theirs = stats.bootstrap(
+        (np.arange(12),),
+        lambda drawn: hits[drawn].sum() / items[drawn].sum(),
+        method="percentile",
+        random_state=0,
+    )
+    ours = score(truth, guess, speaker, 5).natural
+    assert ours[1:] == pytest.approx(theirs.confidence_interval, abs=0.01)
+
+
+def test_fewer_than_five_speakers_give_no_interval():
+    assert score(*guesses(4), 5).natural.low is None
+    assert score(*guesses(5), 5).natural.low is not None
+
+
+def test_folding_the_prior_subsets_and_the_draw_give_planted_answers():
+    classes = Classes.found_in(["aa", "ao"] + ["s"] * 8, "arpabet", balanced=True)
+    # Item 0 is `ao` taken for `aa`. Item 1 is right only if the strongest output is chosen before
+    # the fold. Item 2 is wrong until the prior is added.
+    logits = np.array([[9, 0, 0], [1, 1, 1.2], [1, 0, 0.5], [0, 0, 9]])
+    result = classify(
+        logits, np.array([1, 2, 2, 2]), np.array(list("abba")), classes, {"core": ["a"]}, 3
+    )
+    assert result.labels == ["aa", "s"]
+    assert {name: each.value for name, each in result.scores.items()} == pytest.approx(
+        {
+            "accuracy": 3 / 4,
+            "balanced_accuracy": (1 + 2 / 3) / 2,
+            "prior_corrected_accuracy": 1,
+            "core_accuracy": 1,
+            "core_balanced_accuracy": 1,
+            "draw_accuracy": 5 / 6,
+        }
+    )
+    assert result.majority == 3 / 4
+
+
+def test_unbalanced_training_gets_no_second_prior():
+    assert not Classes.found_in("aab", "other", balanced=False).log_prior.any()
+
+
+def test_the_interval_over_seeds_matches_scipy():
+    values = [0.3, 0.35, 0.42]
+    theirs = stats.ttest_1samp(values, 0).confidence_interval()
+    assert mean_over_seeds(values)[1:] == pytest.approx(theirs)
+    assert mean_over_seeds([0.3]) == (0.3, None, None)
