@@ -42,8 +42,8 @@ class CorpusSource:
         corpus = self._read()
         splits = split_speakers(
             corpus,
-            val_speakers=_names("data.val_speakers", self.val_speakers),
-            test_speakers=_names("data.test_speakers", self.test_speakers),
+            val_speakers=speaker_list("data.val_speakers", self.val_speakers),
+            test_speakers=speaker_list("data.test_speakers", self.test_speakers),
             seed=self.split_seed,
             timit_test=self.timit_test,
         )
@@ -64,7 +64,7 @@ class CorpusSource:
         )
 
 
-def _names(option: str, speakers: Sequence[str] | None) -> list[str] | None:
+def speaker_list(option: str, speakers: Sequence[str] | None) -> list[str] | None:
     if speakers is None:
         return None
     require(isinstance(speakers, list | tuple), f"{option} is a list, as in {option}=[19,26].")
