@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
+from phonecnn.features.framing import centre_offset
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.capture import evaluating
 from phonecnn.models.base import SpeechModel
@@ -35,6 +36,14 @@ class Classifier(SpeechModel):
     def input_shape(self) -> tuple[int, ...]:
         """Give the channels, rows and frames of one input."""
         return 1, *self.front_end.shape
+
+    def locate(self, start: int, end: int) -> tuple[int, int, int]:
+        """Say where the input made of a recording's span lies, in samples of that recording.
+
+        Gives the input's first sample, which may be negative, then the start and end of the audio
+        that the input really holds. Here that is the span alone, centred in zeros.
+        """
+        return start - centre_offset(end - start, self.front_end.length), start, end
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         return self._step("train", self(batch.stored), batch) * batch.weight

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Table:
     """Becomes `tables/<name>.csv`, and is on the page if `shown`. A cell of None stays empty.
 
-    `columns` is needed only by a table that may have no rows.
+    `columns` is needed only by a table that may have no rows. A shareable report leaves out the
+    `private` columns, and any that is called speaker, utterance, file or path.
     """
 
     name: str
@@ -17,6 +20,7 @@ class Table:
     caption: str = ""
     shown: bool = True
     columns: list[str] = field(default_factory=list)
+    private: list[str] = field(default_factory=list)
 
     @property
     def header(self) -> list[str]:
@@ -27,7 +31,8 @@ class Table:
 class Figure:
     """Becomes `figures/<name>.png` and `.pdf`, drawn by `plots.<plot>.draw(figure, **data)`.
 
-    `data` holds arrays and plain values. `size` is in inches.
+    `data` holds arrays and plain values. `size` is in inches. A `private` figure shows a
+    recording or names a speaker: a shareable report leaves it out, and W&B treats it as audio.
     """
 
     name: str
@@ -36,6 +41,78 @@ class Figure:
     data: dict[str, Any]
     caption: str = ""
     size: tuple[float, float] = (7.0, 3.0)
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Becomes `audio/<name>.wav` and a button that says `title`. `samples` are floats at 16 kHz.
+
+    Only a sound that owes nothing to the corpus may have `private=False`.
+    """
+
+    name: str
+    title: str
+    samples: np.ndarray
+    private: bool = True
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A small map on a card: `values` (rows, frames), with the first row at the bottom.
+
+    A `signed` one is blue below zero and red above. `bottom`, `top` and `width` say what its
+    edges stand for, as in "0 Hz", "8 kHz" and "230 ms". `box` outlines (left, bottom, width,
+    height), as shares of the picture. Only one that does not show a recording may have
+    `private=False`.
+    """
+
+    title: str
+    values: np.ndarray
+    signed: bool = False
+    bottom: str = ""
+    top: str = ""
+    width: str = ""
+    box: tuple[float, float, float, float] | None = None
+    private: bool = True
+
+
+@dataclass(frozen=True)
+class Example:
+    """One input on a card. `source` says who spoke it and where, and is never shared."""
+
+    label: str
+    detail: str = ""
+    source: str = ""
+    pictures: list[Picture] = field(default_factory=list)
+    sounds: list[Sound] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A line of a card: `name`, then any class `labels` and the `text`, and a tick or a cross."""
+
+    name: str
+    text: str = ""
+    labels: list[str] = field(default_factory=list)
+    passed: bool | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    """One unit of a network. `tone` colours its `verdict`: "good", "mixed" or "poor".
+
+    The page has a filter for each key of `facets`, and sorts by each key of `numbers`, from high
+    to low. `report.names` applies to the labels of `facts` and `examples`, and to `facets`.
+    """
+
+    title: str
+    verdict: str = ""
+    tone: str = "mixed"
+    facts: list[Fact] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
+    facets: dict[str, list[str]] = field(default_factory=dict)
+    numbers: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,7 +120,8 @@ class Section:
     """Sections stand on the page by `order`, and their `findings` together at its top.
 
     `metrics` go to `metrics.json`. `error` says why the analysis failed, if it did. `heading`,
-    if set, is the title of the whole page.
+    if set, is the title of the whole page. `stand_ins` maps texts that hold a name or a path to
+    what a shareable report says in their place, in every section; an empty one drops a note.
     """
 
     name: str
@@ -57,3 +135,12 @@ class Section:
     synthetic: bool = False
     error: str = ""
     heading: str = ""
+    sounds: list[Sound] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    stand_ins: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def all_sounds(self) -> list[Sound]:
+        """Give the section's own sounds and those on its cards."""
+        examples = [example for card in self.cards for example in card.examples]
+        return [*self.sounds, *(sound for example in examples for sound in example.sounds)]

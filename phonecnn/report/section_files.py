@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.errors import UserError
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Section, Sound, Table
 from phonecnn.store.atomic import replacing
 from phonecnn.store.version import FORMAT_VERSION, require_readable
 
@@ -54,4 +54,15 @@ def load_section(path: Path) -> Section:
     require_readable(plain.pop("format_version", None), path)
     plain["tables"] = [Table(**table) for table in plain["tables"]]
     plain["figures"] = [Figure(**figure) for figure in plain["figures"]]
+    plain["sounds"] = [Sound(**sound) for sound in plain.get("sounds", [])]
+    plain["cards"] = [_card(card) for card in plain.get("cards", [])]
     return Section(**plain)
+
+
+def _card(plain: dict[str, Any]) -> Card:
+    for example in plain["examples"]:
+        example["pictures"] = [Picture(**picture) for picture in example["pictures"]]
+        example["sounds"] = [Sound(**sound) for sound in example["sounds"]]
+    plain["examples"] = [Example(**example) for example in plain["examples"]]
+    plain["facts"] = [Fact(**fact) for fact in plain["facts"]]
+    return Card(**plain)

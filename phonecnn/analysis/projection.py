@@ -1,0 +1,64 @@
+"""One unit at one position, projected back onto the input (Zeiler & Fergus 2014)."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from phonecnn.layers.capture import evaluating
+from phonecnn.layers.rules import ReluRule
+from phonecnn.layers.units import run_up_to
+from phonecnn.layers.view import Fields
+
+BATCH = 64
+
+
+def project(
+    network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray, rule: str = "guided"
+) -> Tensor:
+    """Pass a signal of 1 from each input's target down to that input. The shape is the inputs'.
+
+    `targets` (n, axes) index the layer's output for each input: (unit, row, frame) for a
+    convolution. The signal goes through transposed filters without biases, and back through each
+    pool's switches, where it adds up. `rule` is "guided", "deconvnet" or "gradient"; only the last
+    suits a network that has other activations than ReLUs. The network is left as it was.
+    """
+    maps = []
+    with torch.inference_mode(False), torch.enable_grad(), evaluating(network):
+        for start in range(0, len(inputs), BATCH):
+            batch = inputs[start : start + BATCH].detach().clone().requires_grad_()
+            with ReluRule(rule) as relus:
+                output = run_up_to(network, layer, batch.clone())
+            relus.require_applied(output)
+            chosen = _pick(output, targets[start : start + BATCH])
+            maps.append(torch.autograd.grad(chosen.sum(), batch)[0])
+    return torch.cat(maps) if maps else torch.zeros_like(inputs)
+
+
+def respond(network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray) -> Tensor:
+    """Give each input's activation at its target, (n,)."""
+    with torch.no_grad(), evaluating(network):
+        return _pick(run_up_to(network, layer, inputs), targets)
+
+
+def field_cells(fields: Fields, position: np.ndarray, grid: tuple[int, ...]) -> tuple[slice, slice]:
+    """Give the rows and frames of an input of `grid` cells that a (row, frame) position sees."""
+    return fields[0].cells(int(position[0]), grid[0]), fields[1].cells(int(position[1]), grid[1])
+
+
+def crop(maps: np.ndarray, fields: Fields, positions: np.ndarray) -> np.ndarray:
+    """Cut maps (n, rows, frames) to their receptive fields. Cells in the padding are zero."""
+    cropped = np.zeros((len(maps), fields[0].size, fields[1].size), dtype=maps.dtype)
+    for patch, whole, position in zip(cropped, maps, positions, strict=True):
+        inside = whole[field_cells(fields, position, whole.shape)]
+        row, frame = (
+            max(0, -field.start - at * field.stride)
+            for field, at in zip(fields, position, strict=True)
+        )
+        patch[row : row + inside.shape[0], frame : frame + inside.shape[1]] = inside
+    return cropped
+
+
+def _pick(output: Tensor, targets: np.ndarray) -> Tensor:
+    assert targets.shape == (len(output), output.ndim - 1)
+    index = torch.as_tensor(targets, device=output.device)
+    return output[(torch.arange(len(output), device=output.device), *index.T)]

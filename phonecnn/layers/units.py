@@ -1,0 +1,95 @@
+"""The convolutional and hidden dense layers of a network, and where their units are read."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, fx, nn
+
+from phonecnn.errors import require
+from phonecnn.layers.capture import find_layer
+from phonecnn.layers.rules import RELUS
+from phonecnn.layers.view import Layer, list_layers
+from phonecnn.seeding import seeded
+
+
+@dataclass(frozen=True)
+class UnitLayer(Layer):
+    """`output` names the module whose output is read: the layer, or the batch norm that ends it.
+
+    In eval mode the two are one affine map, and the norm may turn a unit's sign. `rectified` says
+    that a ReLU comes next, so that a unit fires only above zero.
+    """
+
+    output: str
+    rectified: bool
+
+
+def unit_layers(
+    network: nn.Module, input_shape: tuple[int, ...], names: Sequence[str] | None = None
+) -> list[UnitLayer]:
+    """Give the convolutions and all dense layers but the last, or those of them that are named."""
+    layers = [x for x in list_layers(network, input_shape) if x.kind in ("conv", "dense")]
+    usable = [x for x in layers if x.fields or (len(x.shape) == 1 and x is not layers[-1])]
+    known = [layer.name for layer in usable]
+    for name in names or ():
+        require(name in known, f"There is no layer {name!r}. The layers are: {', '.join(known)}.")
+    calls = {n.target: n for n in fx.symbolic_trace(network).graph.nodes if n.op == "call_module"}
+    found = []
+    for layer in (x for x in usable if names is None or x.name in names):
+        require(
+            known.count(layer.name) == 1,
+            f"The network runs {layer.name} more than once, so its units have no one output. "
+            "Name the other layers.",
+        )
+        node = calls[layer.name]
+        if len(node.users) == 1 and _is(network, next(iter(node.users)), _NORMS):
+            node = next(iter(node.users))
+        rectified = any(
+            _is(network, user, nn.ReLU) or user.target in (*RELUS, "relu", "relu_")
+            for user in node.users
+        )
+        found.append(UnitLayer(**vars(layer), output=node.target, rectified=rectified))
+    return found
+
+
+def run_up_to(network: nn.Module, name: str, inputs: Tensor) -> Tensor:
+    """Give a module's output the first time that it runs, and compute nothing after it."""
+    outputs = []
+
+    def stop(module: nn.Module, arguments: Any, output: Any) -> None:
+        outputs.append(output[0] if isinstance(output, tuple) else output)
+        raise _ReachedError
+
+    with find_layer(network, name).register_forward_hook(stop), suppress(_ReachedError):
+        network(inputs)
+    require(outputs, f"The network never runs its layer {name!r}. Choose another.")
+    return outputs[0]
+
+
+def untrained_copy(network: nn.Module, seed: int = 0) -> nn.Module:
+    """Give the same network in eval mode, with PyTorch's initial weights drawn afresh."""
+    device = next(network.parameters()).device
+    with torch.inference_mode(False), torch.no_grad(), seeded(seed, "untrained"):
+        copy = deepcopy(network).cpu()
+        for module in copy.modules():
+            if reset := getattr(module, "reset_parameters", None):
+                reset()
+            else:
+                for parameter in module.parameters(recurse=False):
+                    parameter.normal_(std=float(parameter.square().mean().sqrt()))
+        return copy.to(device).eval()
+
+
+_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
+
+
+class _ReachedError(Exception):
+    pass
+
+
+def _is(network: nn.Module, node: fx.Node, kind: Any) -> bool:
+    return node.op == "call_module" and isinstance(network.get_submodule(str(node.target)), kind)

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu, rankdata
+
+from phonecnn.analysis.contrasts import list_contrasts
+from phonecnn.analysis.rank_tests import centred_ranks, speaker_blocks
+from phonecnn.analysis.selectivity import FDR, selectivity
+from phonecnn.analysis.selectivity_index import selectivity_index
+from phonecnn.phonetics.classes import describe
+
+NAMES = ["aa", "iy", "m", "s", "sil", "z"]
+PHONES = {name: describe(name, "arpabet") for name in NAMES}
+
+
+def tokens(rng, speakers=6, each=150, shares=None):
+    return rng.choice(len(NAMES), speakers * each, p=shares), np.repeat(np.arange(speakers), each)
+
+
+def test_ranks_match_scipy():
+    values = np.random.default_rng(0).normal(size=(5, 40)).round(1).clip(0)
+    np.testing.assert_allclose(centred_ranks(values), rankdata(values, axis=1) - 20.5)
+
+
+def test_auc_matches_a_loop_over_pairs_of_one_speaker():
+    rng = np.random.default_rng(0)
+    labels, speakers = tokens(rng, 3, 60)
+    values = (rng.normal(size=(180, 2)) + (labels == 3)[:, None]).clip(0) + speakers[:, None]
+    result = selectivity(values, labels, NAMES, speakers, phones=PHONES)
+    for column, contrast in enumerate(result.contrasts):
+        wins = pairs = 0
+        for speaker in range(3):
+            own = (speakers == speaker) & np.isin(labels, contrast.among)
+            member = np.isin(labels, contrast.members)
+            for a in values[own & member, 1]:
+                for b in values[own & ~member, 1]:
+                    wins += ((a > b) + (a == b) / 2) / own.sum()
+                    pairs += 1 / own.sum()
+        assert result.raw.auc[1, column] == pytest.approx(wins / pairs, abs=1e-5)
+
+
+def test_features_are_compared_within_their_kind():
+    contrasts = {(c.family, c.name): c for c in list_contrasts(NAMES, PHONES)}
+    voiced, high = contrasts["voicing", "voiced"], contrasts["height", "high"]
+    assert (voiced.members, voiced.among) == ((2, 5), (2, 3, 5))
+    assert (high.members, high.among) == ((1,), (0, 1))
+    assert len(list_contrasts(NAMES)) == len(NAMES)
+
+
+def test_a_planted_unit_is_found_and_one_that_follows_loudness_is_told_apart():
+    rng = np.random.default_rng(0)
+    labels, speakers = tokens(rng)
+    loudness = rng.normal(size=900) + 3 * (labels == 0)
+    values = rng.normal(size=(900, 5))
+    values[:, 0] += 2 * (labels == 3)
+    values[:, 1] += 3 * loudness
+    values[:, 2], values[:, 3] = 0.1, 2 * loudness
+    covariates = np.stack([loudness, np.full(900, 0.3)], axis=1)
+    result = selectivity(values, labels, NAMES, speakers, covariates, PHONES)
+    assert [result.preferred(unit) for unit in range(5)] == [[3], [0], [], [0], []]
+    assert result.robust.any(1).tolist() == [True, False, False, False, False]
+    assert "voiceless" in [result.contrasts[c].name for c in result.preferred(0, features=True)]
+    assert result.index[0].argmax() == 3 and result.index[0, 3] == 5
+
+
+def test_shuffled_labels_seldom_give_a_discovery_with_sparse_units_and_rare_classes():
+    rng = np.random.default_rng(0)
+    labels, speakers = tokens(rng, 6, 60, [0.5, 0.3, 0.1, 0.05, 0.03, 0.02])
+    values = (rng.normal(size=(360, 24)) - np.linspace(0, 2.8, 24)).clip(0)
+    found = [
+        selectivity(values, rng.permutation(labels), NAMES, speakers).raw.discovered.any()
+        for _ in range(200)
+    ]
+    assert np.mean(found) <= FDR
+
+
+def test_what_differs_between_speakers_is_no_discovery():
+    rng = np.random.default_rng(0)
+    labels, speakers = tokens(rng)
+    quirks = 2 * rng.normal(size=(6, len(NAMES), 40))
+    values = rng.normal(size=(900, 40)) + quirks[speakers, labels]
+    assert not selectivity(values, labels, NAMES, speakers).raw.discovered.any()
+    labels[speakers < 3] = rng.choice(6, 450, p=[0.75, *[0.05] * 5])
+    values = rng.normal(size=(900, 4)) + 5 * (speakers < 3)[:, None]
+    assert not selectivity(values, labels, NAMES, speakers).raw.discovered.any()
+
+
+def test_one_speaker_gives_aucs_but_no_test():
+    labels, speakers = tokens(np.random.default_rng(0), 1)
+    result = selectivity((labels == 1)[:, None] * 1.0, labels, NAMES, speakers)
+    assert result.best_auc == pytest.approx([1]) and np.isnan(result.raw.q).all()
+
+
+def test_speakers_of_a_few_items_are_joined_and_never_split():
+    rng = np.random.default_rng(0)
+    labels, speakers = tokens(rng, 200, 2)
+    block = speaker_blocks(speakers)
+    assert (block[::2] == block[1::2]).all() and np.bincount(block).tolist() == [50] * 8
+    values = rng.normal(size=(400, 1)) + 3 * (labels == 2)[:, None]
+    assert selectivity(values, labels, NAMES, speakers).preferred(0) == [2]
+
+
+def test_the_index_matches_scipys_rank_sum_test():
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(4, 6, 20)) + rng.normal(size=(4, 6, 1))).round(1).clip(0)
+    expected = [
+        [
+            sum(mannwhitneyu(a, b, alternative="greater", method="asymptotic")[1] < 0.01 for b in u)
+            for a in u
+        ]
+        for u in values
+    ]
+    assert selectivity_index(values).tolist() == expected and np.any(expected)
