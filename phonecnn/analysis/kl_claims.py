@@ -9,6 +9,15 @@ from scipy import stats
 from phonecnn.seeding import generator
 
 
+class Stage(NamedTuple):
+    """One stage's `curves`, (epochs, members, classes), the first from before its training."""
+
+    number: int
+    layer: str
+    epochs: np.ndarray
+    curves: np.ndarray
+
+
 class Rates(NamedTuple):
     """Nats per epoch, (members, classes), over a whole stage, its first third and the rest."""
 

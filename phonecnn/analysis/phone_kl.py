@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from phonecnn.analysis.mixtures import Mixtures, fit_mixtures, variational_kl
-from phonecnn.analysis.whitening import principal_axes, standardising, whitening
+from phonecnn.analysis.whitening import principal_components, standardising, whitening
 from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.seeding import generator
 
@@ -40,7 +40,7 @@ def draw_sample(
     phones: Sequence[str],
     seed: int,
     most: int = 500,
-    least: int = 60,
+    least: int = 100,
 ) -> PhoneSample:
     """Draw between `least` and `most` frames for each of `phones`.
 
@@ -98,7 +98,7 @@ class PhoneKL:
     def _fit(self, codes: Tensor, used: Tensor | None) -> Mixtures:
         values = codes.flatten(1, -2)
         if values.shape[-1] > self.max_width:
-            values = (values @ principal_axes(values, self.max_width).to(values)).to(codes.dtype)
+            values = principal_components(values, self.max_width)
         if self.diagonal:
             mean, factor = standardising(values)
             points = (values - mean) * factor
@@ -112,7 +112,10 @@ class PhoneKL:
 
 
 def class_pairs(phones: Sequence[str], class_of: Mapping[str, str | None]) -> dict[str, Tensor]:
-    """Which ordered pairs of phones, (P, P), each class averages. Classes with none are absent."""
+    """Which ordered pairs of phones, (P, P), each class averages. Classes with none are absent.
+
+    If no class has a pair, as in a phone set whose classes are unknown, all pairs are averaged.
+    """
     inside = {
         name: torch.tensor([class_of[p] == name for p in phones]).bool() for name in BROAD_CLASSES
     }
@@ -120,7 +123,7 @@ def class_pairs(phones: Sequence[str], class_of: Mapping[str, str | None]) -> di
     pairs = {name: mask[:, None] & mask & different for name, mask in inside.items()}
     across = inside["vowels"][:, None] & inside["plosives"]
     pairs[CONTRAST] = across | across.T
-    return {name: mask for name, mask in pairs.items() if mask.any()}
+    return {name: mask for name, mask in pairs.items() if mask.any()} or {"all_phones": different}
 
 
 def class_means(matrix: Tensor, pairs: Mapping[str, Tensor]) -> Tensor:

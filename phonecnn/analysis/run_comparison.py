@@ -49,7 +49,8 @@ class Morphing:
     `r` holds each rung's correlation, averaged over the target's components. Components are
     usually correlated, so one strong direction can carry that mean: `axes_r` averages over the
     target's principal axes instead. `safe` is the wide morph's share of safe frames, and `rays`
-    its det J over det J at the mean, (pairs, rays, `DISTANCES`).
+    its det J over det J at the mean, (pairs, rays, `DISTANCES`). `widths` counts each morph's
+    tanh units, and `components` those of the code.
     """
 
     pairs: np.ndarray
@@ -58,6 +59,7 @@ class Morphing:
     safe: np.ndarray
     rays: np.ndarray
     widths: dict[str, int]
+    components: int
 
     def matrix(self, rung: str) -> np.ndarray:
         """A rung's r as (source, target), with ones on the diagonal."""
@@ -121,4 +123,5 @@ def morph_all_pairs(
         torch.cat(safe).cpu().numpy(),
         torch.cat(along).cpu().numpy(),
         widths,
+        fitting.shape[-1],
     )

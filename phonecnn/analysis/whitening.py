@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from phonecnn.seeding import seeded
+
 
 def standardising(values: Tensor) -> tuple[Tensor, Tensor]:
     """The mean of (..., N, D) values and 1 / their deviation, each (..., 1, D) in float64.
@@ -27,10 +29,14 @@ def whitening(values: Tensor) -> tuple[Tensor, Tensor]:
     return mean, factor.mT * axes * variances[..., None, :].rsqrt().where(real, 0)
 
 
-def principal_axes(values: Tensor, count: int) -> Tensor:
-    """The `count` axes, (..., D, count), along which (..., N, D) values vary most."""
-    centred = values.double() - values.double().mean(dim=-2, keepdim=True)
-    return torch.linalg.eigh(centred.mT @ centred).eigenvectors[..., -count:]
+def principal_components(values: Tensor, count: int) -> Tensor:
+    """Project (..., N, D) values on the `count` axes along which they vary most.
+
+    The axes come from subspace iteration, whose time grows with D and not with its square.
+    """
+    with seeded(0, "principal components"):
+        *_, axes = torch.pca_lowrank(values, q=min(3 * count, *values.shape[-2:]), niter=6)
+    return values @ axes[..., :count]
 
 
 def _rounding(values: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ functions run two to three times faster along frames than along units.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -54,13 +55,13 @@ class Dense(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members, outputs, 1, dtype=torch.float64))
 
     @torch.no_grad()
-    def initialise(
-        self, members: list[Member], scale: float, seed: int, *purpose: str | int
-    ) -> None:
-        """Draw weights from U(±scale), in a way that does not depend on the other members."""
+    def initialise(self, members: list[Member], scale: float, orthogonal: bool, seed: int) -> None:
+        """Draw from U(±scale), or an orthogonal matrix times `scale`, each member by itself."""
         for weight, member in zip(self.weight, members, strict=True):
-            random = generator(seed, "member weights", member.number, *purpose)
-            drawn = random.uniform(-1, 1, size=weight.shape)
+            drawn = generator(seed, member.number).uniform(-1, 1, size=weight.shape)
+            if orthogonal:
+                left, _, right = np.linalg.svd(drawn, full_matrices=False)
+                drawn = left @ right
             weight.copy_(torch.from_numpy(drawn) * scale * member.init_scale)
 
     def affine(self, members: slice = ALL) -> Affine:

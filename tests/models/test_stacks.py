@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from phonecnn.models.autoencoders import SparseStack, TanhStack
 from phonecnn.models.members import draw_member
 from phonecnn.models.scg import ScaledConjugateGradient
+from phonecnn.models.stacks import SparseStack, TanhStack
 
 MEMBERS = [draw_member(0, number, 2.0) for number in range(16)]
 
@@ -39,16 +39,16 @@ def sparse_by_hand(network, member, frames, stage):
         )
 
     down, up = scaling(frames)
-    outer = apply(network.encoder, member, down(frames)).sigmoid()
+    outer = apply(network.to_encoder, member, down(frames)).sigmoid()
     down2, up2 = scaling(outer)
-    inner = apply(network.bottleneck, member, down2(outer)).sigmoid()
-    shallow = up(apply(network.output, member, outer))
-    deep = up(apply(network.output, member, up2(apply(network.decoder, member, inner))))
+    inner = apply(network.to_bottleneck, member, down2(outer)).sigmoid()
+    shallow = up(apply(network.to_output, member, outer))
+    deep = up(apply(network.to_output, member, up2(apply(network.to_decoder, member, inner))))
     if stage == 3:
         return ((deep - frames) ** 2).mean(), deep
     error, codes, layers = {
-        1: (shallow - frames, outer, (network.encoder, network.output)),
-        2: (deep - shallow, inner, (network.bottleneck, network.decoder)),
+        1: (shallow - frames, outer, (network.to_encoder, network.to_output)),
+        2: (deep - shallow, inner, (network.to_bottleneck, network.to_decoder)),
     }[stage]
     wanted = torch.distributions.Bernoulli(torch.tensor(0.05, dtype=torch.float64))
     sparsity = torch.distributions.kl_divergence(
@@ -59,11 +59,11 @@ def sparse_by_hand(network, member, frames, stage):
 
 
 def tanh_by_hand(network, member, frames, stage):
-    rows = (frames - frames.mean(0)) / frames.std(0)
+    rows = (frames - frames.mean(0)) / (4 * frames.std(0))
     for layer in network.dense[:3]:
         rows = apply(layer, member, rows).tanh()
-    variance = frames.var(0).mean()
-    output = apply(network.output, member, rows) * variance.sqrt() + frames.mean(0)
+    variance = 16 * frames.var(0).mean()
+    output = apply(network.to_output, member, rows) * variance.sqrt() + frames.mean(0)
     return ((output - frames) ** 2).mean() / variance, output
 
 

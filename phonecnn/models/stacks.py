@@ -6,36 +6,61 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from phonecnn.errors import require_count, require_number
 from phonecnn.models.backprop import backpropagate
 from phonecnn.models.members import ALL, Affine, Dense, Member, Rescale
+from phonecnn.seeding import derive_seed
+
+LAYERS = ("encoder", "bottleneck", "decoder", "output")
+# This many standard deviations are scaled to 1, so that nearly all frames lie within -1..1.
+_REACH = 4
 
 
-class Autoencoder(nn.Module, ABC):
+class Stack(nn.Module, ABC):
     """Frames, (frames, coefficients), to each member's copy of them, (members, frames, ...).
 
-    Errors are measured in `unit`s of each coefficient: 1, or its standard deviation on the
-    training frames with `standardize`.
+    Each of `LAYERS` is a module that gives (members, frames, units) to a hook. Errors are
+    measured in `unit`s of each coefficient: 1, or with `standardize` its standard deviation on
+    the training frames. Training goes in stages, which count from 1.
     """
 
     unit: Tensor
+    orthogonal_start = False
 
-    def __init__(self, coefficients: int, standardize: bool) -> None:
+    def __init__(
+        self,
+        members: list[Member],
+        seed: int,
+        coefficients: int,
+        hidden: int,
+        n_h: int,
+        standardize: bool,
+        init_scale: float,
+    ) -> None:
         super().__init__()
-        self.standardize = standardize
+        require_count("model.hidden", hidden)
+        require_count("model.n_h", n_h)
+        require_number("model.init_scale", init_scale, least=1e-9)
+        self.standardize, self.n_h, self.init_scale = standardize, n_h, init_scale
         self.register_buffer("unit", torch.ones(coefficients, dtype=torch.float64))
+        self.scale_frames = Rescale(len(members), coefficients)
+        self.dense: list[Dense] = []
+        for depth, sizes in enumerate(pairwise((coefficients, hidden, n_h, hidden, coefficients))):
+            self.dense.append(Dense(len(members), *sizes))
+            own_seed = derive_seed(seed, "init", hidden, n_h, depth)
+            self.dense[-1].initialise(members, init_scale, self.orthogonal_start, own_seed)
+            self.add_module(f"to_{LAYERS[depth]}", self.dense[-1])
+            self.add_module(LAYERS[depth], nn.Identity())
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self.activations(frames)["output"]
-
-    def activations(self, frames: Tensor, members: slice = ALL) -> dict[str, Tensor]:
-        """The layers `encoder`, `bottleneck`, `decoder` and `output`: (members, frames, units)."""
-        *hidden, output = (layer.mT for layer in self._layers(self._columns(frames), members))
-        names = ("encoder", "bottleneck", "decoder", "output")
-        return dict(zip(names, (*hidden, output * self.unit), strict=True))
+        *hidden, output = (values.mT for values in self._layers(self._columns(frames), ALL))
+        for name, values in zip(LAYERS, hidden, strict=False):
+            self.get_submodule(name)(values)
+        return self.get_submodule("output")(output * self.unit)
 
     @torch.no_grad()
     def begin_stage(self, stage: int, frames: Tensor) -> None:
-        """Fit, on training frames, the scalings that a stage needs. Stages count from 1."""
+        """Fit, on the training frames, the scalings that a stage needs."""
         if stage == 1 and self.standardize:
             deviation = frames.to(self.unit).std(dim=0)
             self.unit.copy_(deviation.where(deviation > 0, 1))
@@ -43,20 +68,20 @@ class Autoencoder(nn.Module, ABC):
 
     @torch.no_grad()
     def examples(self, stage: int, frames: Tensor, members: slice = ALL) -> tuple[Tensor, Tensor]:
-        """The inputs and targets for `gradients`, which stay the same throughout a stage."""
+        """Give the inputs and targets for `gradients`, which stay the same throughout a stage."""
         return self._examples(stage, self._columns(frames), members)
 
-    def _columns(self, frames: Tensor) -> Tensor:
-        return (frames.to(self.unit) / self.unit).mT.contiguous()
+    def trained_in(self, stage: int) -> list[nn.Parameter]:
+        return list(self.parameters())
 
     @abstractmethod
     def gradients(
         self, stage: int, inputs: Tensor, targets: Tensor, members: slice = ALL
     ) -> tuple[Tensor, list[Tensor]]:
-        """Each member's loss, (members,), and its gradient for each of `trained_in(stage)`."""
+        """Give each member's loss, (members,), and its gradient for each of `trained_in`."""
 
-    @abstractmethod
-    def trained_in(self, stage: int) -> list[nn.Parameter]: ...
+    def _columns(self, frames: Tensor) -> Tensor:
+        return (frames.to(self.unit) / self.unit).mT.contiguous()
 
     @abstractmethod
     def _layers(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]: ...
@@ -68,7 +93,7 @@ class Autoencoder(nn.Module, ABC):
     def _examples(self, stage: int, columns: Tensor, members: slice) -> tuple[Tensor, Tensor]: ...
 
 
-class SparseStack(Autoencoder):
+class SparseStack(Stack):
     """Section 3.2: two sparse autoencoders with logistic encoders and linear decoders.
 
     Stage 1 trains the outer pair, stage 2 the inner pair on the outer one's codes, and an optional
@@ -93,19 +118,20 @@ class SparseStack(Autoencoder):
         sparsity_weight: float = 4.0,
         sparsity: float = 0.05,
     ) -> None:
-        super().__init__(coefficients, standardize)
+        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale)
+        require_number("model.l2", l2, least=0)
+        require_number("model.sparsity_weight", sparsity_weight, least=0)
+        require_number("model.sparsity", sparsity, least=1e-6, below=1)
         self.l2, self.sparsity_weight, self.sparsity = l2, sparsity_weight, sparsity
-        self.scale_frames = Rescale(len(members), coefficients)
         self.scale_codes = Rescale(len(members), hidden)
-        sizes = (coefficients, hidden, n_h, hidden, coefficients)
-        self.dense = [Dense(len(members), *pair) for pair in pairwise(sizes)]
-        self.encoder, self.bottleneck, self.decoder, self.output = self.dense
-        for depth, layer in enumerate(self.dense):
-            layer.initialise(members, init_scale, seed, "sparse", n_h, depth)
+        self._pairs = {1: self.dense[::3], 2: self.dense[1:3], 3: self.dense}
+
+    def outer_pair(self, frames: Tensor) -> Tensor:
+        """Give the frames as the first stage's pair alone rebuilds them."""
+        return self._decode(ALL)(self._encode(self._columns(frames), ALL)).mT * self.unit
 
     def trained_in(self, stage: int) -> list[nn.Parameter]:
-        layers = {1: [self.encoder, self.output], 2: [self.bottleneck, self.decoder], 3: self.dense}
-        return [param for layer in layers[stage] for param in layer.parameters()]
+        return [param for layer in self._pairs[stage] for param in (layer.weight, layer.bias)]
 
     @torch.no_grad()
     def gradients(
@@ -117,18 +143,14 @@ class SparseStack(Autoencoder):
                 whole = torch.autograd.grad(loss.sum(), self.trained_in(stage))
             return loss.detach(), [gradient[members] for gradient in whole]
 
-        pair = (self.encoder, self.output) if stage == 1 else (self.bottleneck, self.decoder)
-        encoder, decoder = (layer.affine(members) for layer in pair)
+        encoder, decoder = (layer.affine(members) for layer in self._pairs[stage])
         if stage == 1:
             to_frames = self.scale_frames.inverse(members)
         else:
             to_frames = self.scale_codes.inverse(members).then(self._decode(members))
+        layers = [encoder, decoder.then(to_frames)]
         loss, (first, last) = backpropagate(
-            [encoder, decoder.then(to_frames)],
-            inputs,
-            targets,
-            logistic=True,
-            penalty=self._penalty,
+            layers, inputs, targets, logistic=True, penalty=self._penalty
         )
         decay, back = self.l2 / len(self.unit), to_frames.weight.mT
         squares = encoder.weight.square().sum((1, 2)) + decoder.weight.square().sum((1, 2))
@@ -147,15 +169,15 @@ class SparseStack(Autoencoder):
         return weight * divergence.sum(dim=(1, 2)), weight * (off - on)
 
     def _encode(self, columns: Tensor, members: slice) -> Tensor:
-        return self.encoder.affine(members)(self.scale_frames(columns, members)).sigmoid()
+        return self.dense[0].affine(members)(self.scale_frames(columns, members)).sigmoid()
 
     def _decode(self, members: slice) -> Affine:
-        return self.output.affine(members).then(self.scale_frames.inverse(members))
+        return self.dense[3].affine(members).then(self.scale_frames.inverse(members))
 
     def _layers(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]:
         outer = self._encode(columns, members)
-        inner = self.bottleneck.affine(members)(self.scale_codes(outer, members)).sigmoid()
-        rebuilt = self.decoder.affine(members).then(self.scale_codes.inverse(members))(inner)
+        inner = self.dense[1].affine(members)(self.scale_codes(outer, members)).sigmoid()
+        rebuilt = self.dense[2].affine(members).then(self.scale_codes.inverse(members))(inner)
         return outer, inner, rebuilt, self._decode(members)(rebuilt)
 
     def _fit_scaling(self, stage: int, columns: Tensor) -> None:
@@ -171,13 +193,16 @@ class SparseStack(Autoencoder):
         return self.scale_frames(columns, slice(1)) if stage == 1 else columns, columns
 
 
-class TanhStack(Autoencoder):
+class TanhStack(Stack):
     """Section 3.3: three tanh layers and a linear output, trained together without penalties.
 
-    The loss is the mean squared error over the coefficients' mean variance. The first layer sees
-    each coefficient standardised, which leaves the loss as it is and lets the optimiser converge
-    sooner. Weights start from U(±init_scale / sqrt(inputs)).
+    The loss is the mean squared error, after one common factor has scaled the coefficients. The
+    first layer sees each of them scaled by itself, and the weights start orthogonal. Neither moves
+    the minimum, but without them the weakest directions of a wide bottleneck are learned so slowly
+    that the runs end up with different ones.
     """
+
+    orthogonal_start = True
 
     def __init__(
         self,
@@ -187,19 +212,10 @@ class TanhStack(Autoencoder):
         hidden: int = 8,
         n_h: int = 6,
         standardize: bool = False,
-        init_scale: float = 1.5,
+        init_scale: float = 1.0,
     ) -> None:
-        super().__init__(coefficients, standardize)
+        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale)
         self.scale_output = Rescale(len(members), coefficients)
-        self.scale_frames = Rescale(len(members), coefficients)
-        sizes = (coefficients, hidden, n_h, hidden, coefficients)
-        self.dense = [Dense(len(members), *pair) for pair in pairwise(sizes)]
-        self.encoder, self.bottleneck, self.decoder, self.output = self.dense
-        for depth, layer in enumerate(self.dense):
-            layer.initialise(members, init_scale / sizes[depth] ** 0.5, seed, "tanh", n_h, depth)
-
-    def trained_in(self, stage: int) -> list[nn.Parameter]:
-        return list(self.parameters())
 
     @torch.no_grad()
     def gradients(
@@ -213,13 +229,13 @@ class TanhStack(Autoencoder):
         values = [self.scale_frames(columns, members)]
         for layer in self.dense[:-1]:
             values.append(layer.affine(members)(values[-1]).tanh())
-        last = self.output.affine(members).then(self.scale_output.inverse(members))
+        last = self.dense[-1].affine(members).then(self.scale_output.inverse(members))
         return (*values[1:], last(values[-1]))
 
     def _fit_scaling(self, stage: int, columns: Tensor) -> None:
         variance, mean = torch.var_mean(columns, dim=-1, keepdim=True)
-        self.scale_frames.set(mean, variance.sqrt())
-        self.scale_output.set(mean, variance.mean().sqrt())
+        self.scale_frames.set(mean, _REACH * variance.sqrt())
+        self.scale_output.set(mean, _REACH * variance.mean().sqrt())
 
     def _examples(self, stage: int, columns: Tensor, members: slice) -> tuple[Tensor, Tensor]:
         return self.scale_frames(columns, slice(1)), self.scale_output(columns, slice(1))

@@ -1,0 +1,44 @@
+import pytest
+import torch
+
+from phonecnn.callbacks.bottleneck_kl import BottleneckKL
+from phonecnn.data.segments import SegmentData
+from phonecnn.errors import UserError
+from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.models.sparse_ae import SparseAutoencoder
+from phonecnn.report.section_files import load_sections
+from tests.autoencoders import small_data, trainer
+
+
+def convnet_and_data():
+    data = SegmentData(synthetic_speakers=6, synthetic_utterances=2, per_class=4)
+    data.setup()
+    return PhoneCNN(data.front_end, data.classes, dense=[24], dropout=0.5), data
+
+
+@pytest.mark.parametrize(("layer", "named"), [("conv2", "conv2"), (None, "dense_relu1")])
+def test_it_follows_a_convnet_and_leaves_its_training_as_it_was(tmp_path, layer, named):
+    watched, plain = convnet_and_data(), convnet_and_data()
+    callback = BottleneckKL(layer, min_frames=8, components=1, max_width=2)
+    trainer(tmp_path, 1, [callback], precision="32-true").fit(*watched)
+    trainer(tmp_path, 1, precision="32-true").fit(*plain)
+    torch.testing.assert_close(watched[0].state_dict(), plain[0].state_dict(), rtol=0, atol=0)
+    (section,) = load_sections(tmp_path)
+    assert [(row["epoch"], row["layer"]) for row in callback.history] == [(0, named), (1, named)]
+    assert section.metrics["kl/vowels"] == pytest.approx(callback.history[1]["kl"]["vowels"][0])
+    assert section.metrics["kl/vowels"] > 0
+
+
+def test_an_unknown_layer_is_refused_before_training(tmp_path):
+    with pytest.raises(UserError, match="no layer 'conv9'"):
+        trainer(tmp_path, 1, [BottleneckKL("conv9")], precision="32-true").fit(*convnet_and_data())
+
+
+def test_too_little_speech_is_said_and_fails_nothing(tmp_path):
+    data = small_data()
+    model = SparseAutoencoder(data.front_end, data.classes, members=1, planned_epochs=2)
+    trainer(tmp_path, 2, [BottleneckKL(frames=5000, min_frames=5000)]).fit(model, data)
+    (section,) = load_sections(tmp_path)
+    assert not section.error
+    assert not section.metrics
+    assert "no two phones have 5000 frames" in section.findings[0]
