@@ -1,0 +1,1 @@
+"""Folders of spoken words, such as Speech Commands."""
