@@ -10,6 +10,8 @@ import torch
 from phonecnn.callbacks.base import Analysis
 from phonecnn.report.section import Section, Table
 
+FOLLOWER = ["+callbacks.mine._target_=tests.analyses.Follower", "+callbacks.mine.every_n_epochs=1"]
+
 
 class Follower(Analysis):
     """Takes a gradient and a random number, as real analyses do."""

@@ -26,6 +26,14 @@ from phonecnn.run.config_values import build
 _OURS = ("callbacks", "logger", "default_root_dir", "enable_checkpointing", "plugins")
 
 
+class _Slurm(SLURMEnvironment):
+    """Lightning refuses `srun --ntasks`, lest ranks be missing. We count them ourselves."""
+
+    @staticmethod
+    def _validate_srun_variables() -> None:
+        return
+
+
 def quieten_lightning() -> None:
     """Hide its advertisements, and its advice on DataLoaders, which we do not use."""
     for name in ("pytorch_lightning", "lightning_fabric"):
@@ -99,4 +107,4 @@ def _environment(settings: dict[str, Any]) -> ClusterEnvironment:
         return LightningEnvironment()
     # Requeueing is left to submitit, and resuming to our checkpoints.
     torchrun = cluster.under_torchrun()
-    return TorchElasticEnvironment() if torchrun else SLURMEnvironment(auto_requeue=False)
+    return TorchElasticEnvironment() if torchrun else _Slurm(auto_requeue=False)

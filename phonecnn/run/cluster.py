@@ -28,8 +28,7 @@ def is_distributed(trainer: dict[str, Any]) -> bool:
 def slurm_tasks() -> int:
     """Count the tasks that SLURM started. An interactive shell is one, whatever it was given."""
     interactive = os.environ.get("SLURM_JOB_NAME") in ("bash", "interactive")
-    tasks = os.environ.get("SLURM_STEP_NUM_TASKS") or os.environ.get("SLURM_NTASKS", "1")
-    return 1 if interactive else int(tasks)
+    return 1 if interactive else int(os.environ.get("SLURM_NTASKS", "1"))
 
 
 def under_torchrun() -> bool:

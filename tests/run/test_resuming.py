@@ -8,9 +8,8 @@ import soundfile
 from phonecnn.corpus.synthetic import synthetic_corpus
 from phonecnn.errors import UserError
 from phonecnn.store.run_folder import locked
+from tests.analyses import FOLLOWER
 from tests.commands import TINY, assert_same_weights, checkpoint, metrics, rows, train
-
-FOLLOWER = ["+callbacks.mine._target_=tests.analyses.Follower", "+callbacks.mine.every_n_epochs=1"]
 
 
 def contents(folder):
