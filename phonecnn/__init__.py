@@ -12,10 +12,11 @@ if not (Path(__file__).parent / "callbacks").is_dir():
 
 _PUBLIC = {
     "UserError": "phonecnn.errors",
+    "analyze": "phonecnn.run.api",
     "load": "phonecnn.models.loading",
     "read_corpus": "phonecnn.corpus.reading",
 }
-__all__ = ["UserError", "load", "read_corpus"]
+__all__ = ["UserError", "analyze", "load", "read_corpus"]
 
 
 def __getattr__(name: str) -> Any:

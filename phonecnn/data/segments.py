@@ -61,6 +61,8 @@ class SegmentData(SpeechData):
         self._divide(utterance[kept], spans[kept], labels[kept], store)
 
     def _fit_front_end(self, lengths: np.ndarray) -> FrontEnd:
+        if self.trained:
+            return FrontEnd.restore(self.trained[0].describe())
         longest = int(np.quantile(lengths, 1 - self.drop_longest, method="inverted_cdf"))
         require(
             longest <= LONGEST_INPUT_SECONDS * SAMPLE_RATE,

@@ -80,8 +80,10 @@ class Composer:
         for key in PATHS:
             group, _, name = key.rpartition(".")
             holder = plain.get(group, {}) if group else plain
-            if (value := holder.get(name)) is not None and not str(value).startswith("hf:"):
-                holder[name] = str(Path(str(value)).expanduser().resolve())
+            if (value := holder.get(name)) is not None and not isinstance(value, dict):
+                hub = "hf:" * str(value).startswith("hf:")
+                path = Path(str(value).removeprefix(hub)).expanduser().resolve()
+                holder[name] = f"{hub}{path}" if not hub or path.is_dir() else value
         return plain, groups
 
     def _expand(self, overrides: list[str]) -> dict[str, list[str]]:

@@ -42,6 +42,11 @@ def run_job(
 
 
 def _execute(folder: RunFolder, config: dict[str, Any], slot: int | None) -> None:
+    if "analyses" in config:
+        from phonecnn.run.analysing import analyse
+
+        analyse(folder, config, slot)
+        return
     if cluster.is_distributed(config.get("trainer", {})) and not cluster.ranks_are_started():
         run_in_worker(folder, config)
         return

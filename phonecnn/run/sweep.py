@@ -18,12 +18,13 @@ from phonecnn.store.run_folder import locked
 from phonecnn.store.sweep_folder import SweepRecord
 
 
-def run_command(config_name: str, arguments: Arguments) -> None:
+def run_command(config_name: str, arguments: Arguments) -> Path | None:
+    """Give the folder that was written, if one was."""
     with composing(config_name, arguments) as composer:
         config, groups = composer.compose(composer.jobs()[0])
         if arguments.show_config:
             show_config(config)
-            return
+            return None
         if cluster.command_is_repeated(config.get("trainer", {})):
             require(
                 config["output_dir"] and not composer.multirun,
@@ -34,7 +35,7 @@ def run_command(config_name: str, arguments: Arguments) -> None:
         output = Path(config["output_dir"] or _new_folder(label))
         if not cluster.is_leader():
             _follow(composer, output)
-            return
+            return None
         try:
             with locked(output, "command"):
                 (_run_sweep if composer.multirun else _run_single)(composer, output)
@@ -44,6 +45,7 @@ def run_command(config_name: str, arguments: Arguments) -> None:
             if not config["output_dir"] and not any((output / name).exists() for name in kept):
                 shutil.rmtree(output)
             raise
+        return output
 
 
 def _run_single(composer: Composer, output: Path) -> None:
