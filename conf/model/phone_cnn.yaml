@@ -3,6 +3,7 @@
 defaults:
   - /model/design: frequency
   - _self_
+  - override /callbacks: deconvnet
 
 model:
   _target_: phonecnn.models.phone_cnn.PhoneCNN
@@ -10,6 +11,7 @@ model:
   lr: 0.01
   eps: 1.0e-8
   weight_decay: 5.0e-4
+  fast: true # false: plain PyTorch, with the same result but for rounding
 
 results:
   scores:

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+_MAPPED_FOR_GOOD = 1 << 30
+
 
 def write_rows(
     path: Path, shape: tuple[int, ...], dtype: type, blocks: Iterable[np.ndarray]
@@ -44,5 +46,10 @@ class Rows:
 
     def take(self, rows: np.ndarray) -> Tensor:
         if self._resident is not None:
-            return self._resident[torch.from_numpy(rows).to(self._resident.device)]
+            return self._resident[
+                torch.from_numpy(rows).to(self._resident.device, non_blocking=True)
+            ]
+        if self._mapped.nbytes > _MAPPED_FOR_GOOD:
+            # A page that was read counts as this process's memory for as long as its map lives.
+            self._mapped = np.load(self.path, mmap_mode="r")
         return torch.from_numpy(np.asarray(self._mapped[rows]))

@@ -35,11 +35,11 @@ def cached_spectrograms(
             count, total, squares = moments[speaker_index[each.speaker]]
             for start in range(bounds[index], bounds[index + 1], _BLOCK):
                 end = min(start + _BLOCK, bounds[index + 1])
-                block = front_end.segments(waveform, spans[start:end]).contiguous().numpy()
+                block = front_end.segments(waveform, spans[start:end]).contiguous()
                 count += len(block)
-                total += block.sum(0, dtype=np.float64)
-                squares += np.square(block).sum(0, dtype=np.float64)
-                yield block
+                total += block.sum(0).numpy()
+                squares += block.square().sum(0).numpy()
+                yield block.numpy()
 
     def build(folder: Path) -> None:
         moments = np.zeros((len(speaker_index), 3, *front_end.shape))

@@ -47,6 +47,16 @@ class SpeechModel(pl.LightningModule):
             f"The loss became {loss} in epoch {self.current_epoch + 1}. Lower the learning rate.",
         )
 
+    def optimizer_flags(self) -> dict[str, bool]:
+        """Choose the optimiser's implementation, such as `fused`, for the trainer's device."""
+        return {}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        # A run may resume on another kind of device than the one that chose the saved flags.
+        for optimizer in checkpoint.get("optimizer_states", []):
+            for group in optimizer["param_groups"]:
+                group.update(self.optimizer_flags())
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["phonecnn"] = {
             "format_version": FORMAT_VERSION,

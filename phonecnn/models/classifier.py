@@ -16,21 +16,27 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.capture import evaluating
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.new_audio import as_spans, as_waveform, require_length
+from phonecnn.models.replay import Replay, can_replay
 from phonecnn.models.tally import Tally
 
 Audio = np.ndarray | Tensor | str | Path
 
 
 class Classifier(SpeechModel):
-    """A subclass sets `network`, which gives a logit per class, and configures an optimiser."""
+    """A subclass sets `network`, which gives a logit per class, and configures an optimiser.
+
+    One that is `replayable` has a `fast` setting, and a step that `Replay` can record.
+    """
 
     monitor = "val/balanced_accuracy"
+    replayable = False
 
     def __init__(
         self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
     ) -> None:
         super().__init__(front_end, classes, seed, settings)
-        self._tallies = {split: Tally() for split in ("train", "val")}
+        self._tallies: dict[str, Tally] = {}
+        self._replay: Replay | None = None
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -45,11 +51,51 @@ class Classifier(SpeechModel):
         """
         return start - centre_offset(end - start, self.front_end.length), start, end
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        return self._step("train", self(batch.stored), batch) * batch.weight
+    def fitting_logits(self, stored: Tensor) -> Tensor:
+        """Give the logits for training and validation, which may be augmented or take a short cut.
+
+        The test and the analyses always use `network` itself.
+        """
+        return self(stored)
+
+    def on_train_start(self) -> None:
+        self._tallies["train"] = Tally(self.classes.fold, self.device)
+        if self.replayable and self.settings["fast"] and can_replay(self.trainer):
+            self._replay = Replay(self._whole_step)
+
+    def on_train_end(self) -> None:
+        self._replay = None
+
+    def on_validation_start(self) -> None:
+        self._tallies["val"] = Tally(self.classes.fold, self.device)
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor | None:
+        if self._replay is None:
+            return self._step("train", self.fitting_logits(batch.stored), batch) * batch.weight
+        rates = tuple(group["lr"] for group in self.trainer.optimizers[0].param_groups)
+        self._replay(batch.stored, batch.labels, constants=rates)
+        return None
+
+    def _whole_step(self, stored: Tensor, labels: Tensor) -> None:
+        optimizer, batch = self.trainer.optimizers[0], Batch(stored, labels, 1 / len(labels))
+        optimizer.zero_grad()
+        (self._step("train", self.fitting_logits(stored), batch) * batch.weight).backward()
+        optimizer.step()
+
+    def optimizer_step(
+        self, epoch: int, batch_idx: int, optimizer: Any, optimizer_closure: Any = None
+    ) -> None:
+        if self._replay is None:
+            optimizer.step(closure=optimizer_closure)
+        else:
+            optimizer_closure()
+
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Any) -> None:
+        if self._replay is None:
+            optimizer.zero_grad()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        self._step("val", self(batch.stored), batch)
+        self._step("val", self.fitting_logits(batch.stored), batch)
 
     def test_step(self, batch: Batch, batch_idx: int) -> Tensor:
         return self(batch.stored)
@@ -68,7 +114,7 @@ class Classifier(SpeechModel):
     def _log_epoch(self, split: str) -> None:
         # The ranks share the training items, while each of them has all the validation items.
         pooled = self.trainer.strategy if split == "train" else None
-        values = self._tallies[split].finish(self.classes.fold, pooled)
+        values = self._tallies[split].finish(pooled)
         self.require_finite(values["loss"])
         self.log_dict({f"{split}/{name}": value for name, value in values.items()})
 

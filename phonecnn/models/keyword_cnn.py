@@ -9,7 +9,6 @@ from torch import Tensor
 
 from phonecnn.corpus.keywords.fitting import FULL_SCALE
 from phonecnn.data.augmentation import Augmentation
-from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
 from phonecnn.data.clips import stored_clip
 from phonecnn.errors import require, require_choice, require_count, require_number
@@ -31,6 +30,7 @@ class KeywordCNN(Classifier):
     """
 
     kind = "keyword_cnn"
+    replayable = True
     augmentation: Augmentation
 
     def __init__(
@@ -83,24 +83,24 @@ class KeywordCNN(Classifier):
     def on_train_start(self) -> None:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         self.augmentation = data.augmentation.to(self.device)
+        super().on_train_start()
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        logits = self._fitting_logits(self.augmentation(batch.stored))
-        return self._step("train", logits, batch) * batch.weight
-
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        self._step("val", self._fitting_logits(batch.stored), batch)
-
-    def _fitting_logits(self, clips: Tensor) -> Tensor:
-        inputs = self.inputs(clips)
+    def fitting_logits(self, stored: Tensor) -> Tensor:
+        inputs = self.inputs(self.augmentation(stored) if self.training else stored)
         plain = not (self.settings["fast"] and inputs.is_cpu and len(inputs))
         if plain or torch.is_autocast_enabled("cpu"):
             return self.network(inputs)
         return fast_logits(self.network, inputs)
 
+    def optimizer_flags(self) -> dict[str, bool]:
+        if self.settings["optimizer"] != "adam":
+            return {}
+        on_gpu = self.trainer.strategy.root_device.type == "cuda"
+        return {"fused": on_gpu, "capturable": on_gpu}
+
     def configure_optimizers(self) -> Any:
-        settings = self.settings
-        optimizer = _OPTIMIZERS[settings["optimizer"]](self.parameters(), lr=settings["lr"])
+        settings, flags = self.settings, self.optimizer_flags()
+        optimizer = _OPTIMIZERS[settings["optimizer"]](self.parameters(), settings["lr"], **flags)
         if settings["lr_drop_step"] is None:
             return optimizer
         drop = torch.optim.lr_scheduler.LambdaLR(

@@ -4,19 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
 
 from phonecnn.data.classes import Classes
 from phonecnn.errors import require_number
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.convnet import Size, convnet
+from phonecnn.models.one_axis import one_axis_logits, sliding_axis
 from phonecnn.seeding import seeded
 
 
 class PhoneCNN(Classifier):
-    """A `convnet` trained with Adagrad. The defaults are the thesis's final network."""
+    """A `convnet` trained with Adagrad. The defaults are the thesis's final network.
+
+    Without `fast`, it trains through plain PyTorch, to the same weights but for rounding.
+    """
 
     kind = "phone_cnn"
+    replayable = True
+    network: nn.Sequential
 
     def __init__(
         self,
@@ -32,6 +39,7 @@ class PhoneCNN(Classifier):
         lr: float = 0.01,
         eps: float = 1e-8,
         weight_decay: float = 5e-4,
+        fast: bool = True,
     ) -> None:
         layers: dict[str, Any] = {
             "channels": channels,
@@ -44,9 +52,19 @@ class PhoneCNN(Classifier):
         self._adagrad: dict[str, Any] = {"lr": lr, "eps": eps, "weight_decay": weight_decay}
         for name, value in self._adagrad.items():
             require_number(f"model.{name}", value, least=0)
-        super().__init__(front_end, classes, seed, layers | self._adagrad)
+        super().__init__(front_end, classes, seed, layers | self._adagrad | {"fast": fast})
         with seeded(seed, "init"):
             self.network = convnet(front_end.shape, len(classes.labels), **layers)
+        self._axis = sliding_axis(self.network, front_end.shape) if fast else None
+
+    def fitting_logits(self, stored: Tensor) -> Tensor:
+        if self._axis is None:
+            return self(stored)
+        return one_axis_logits(self.network, self.inputs(stored), self._axis)
+
+    def optimizer_flags(self) -> dict[str, bool]:
+        on_cpu = self.trainer.strategy.root_device.type == "cpu"
+        return {"fused": on_cpu and self.settings["fast"], "foreach": not on_cpu}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adagrad(self.parameters(), **self._adagrad)
+        return torch.optim.Adagrad(self.parameters(), **self._adagrad | self.optimizer_flags())

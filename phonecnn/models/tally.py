@@ -7,25 +7,34 @@ from torch import Tensor
 
 
 class Tally:
-    def __init__(self) -> None:
-        self._steps: list[tuple[Tensor, Tensor, Tensor]] = []
+    """Adds in place and never waits for the device, so that it can be part of a CUDA graph.
+
+    It is no module, because DDP would overwrite each rank's buffers with those of rank 0.
+    """
+
+    def __init__(self, fold: np.ndarray, device: torch.device) -> None:
+        self._fold = torch.from_numpy(fold)
+        self._counts = torch.zeros(len(fold) ** 2, dtype=torch.int64, device=device)
+        self._loss = torch.zeros((), dtype=torch.float64, device=device)
 
     def add(self, summed_loss: Tensor, logits: Tensor, labels: Tensor) -> None:
-        self._steps.append((summed_loss.detach(), logits.detach().argmax(1), labels))
+        cells = logits.detach().argmax(1).add_(labels, alpha=len(self._fold))
+        self._counts.scatter_add_(0, cells, torch.ones_like(cells))
+        self._loss += summed_loss.detach()
 
-    def finish(self, fold: np.ndarray, pooled: Strategy | None) -> dict[str, float]:
+    def finish(self, pooled: Strategy | None) -> dict[str, float]:
         """Give the epoch's figures on the scored classes, over all ranks if `pooled`, and reset."""
-        losses, guesses, labels = zip(*self._steps, strict=True)
-        self._steps = []
-        scored = torch.from_numpy(fold).to(losses[0].device)
-        truth, guess = scored[torch.cat(labels)], scored[torch.cat(guesses)]
-        items = truth.bincount(minlength=len(fold))
-        hits = truth[truth == guess].bincount(minlength=len(fold))
-        loss = torch.stack(losses).sum()
+        totals = [self._counts.clone(), self._loss.clone()]
+        self._counts.zero_()
+        self._loss.zero_()
         if pooled is not None:
-            items, hits, loss = (pooled.reduce(x, reduce_op="sum") for x in (items, hits, loss))
+            totals = [pooled.reduce(total, reduce_op="sum") for total in totals]
+        fold = self._fold
+        counts, loss = totals[0].cpu().view(len(fold), len(fold)), totals[1].item()
+        items = fold.bincount(counts.sum(1).double())
+        hits = fold.bincount((counts * (fold[:, None] == fold)).sum(1).double())
         return {
-            "loss": (loss / items.sum()).item(),
+            "loss": loss / items.sum().item(),
             "accuracy": (hits.sum() / items.sum()).item(),
             "balanced_accuracy": (hits / items)[items > 0].mean().item(),
         }

@@ -39,7 +39,9 @@ def quieten_lightning() -> None:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
-    warnings.filterwarnings("ignore", message=".*(LeafSpec|Total length of `list`).*")
+    warnings.filterwarnings(
+        "ignore", message=".*(LeafSpec|Total length of `list`|returned `None`).*"
+    )
 
 
 def open_data(config: dict[str, Any]) -> SpeechData:

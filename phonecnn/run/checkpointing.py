@@ -1,21 +1,52 @@
 """The last and the best checkpoint, written at the end of each epoch."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
+from lightning_utilities import apply_to_collection
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from torch import Tensor
 
 from phonecnn.store.checkpoints import write_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
 
+_LATER = "while training goes on"
+
+
 class AtomicCheckpointIO(TorchCheckpointIO):
+    """Our own checkpoints are written in order by a thread, since a GPU's epoch is as short."""
+
+    def __init__(self) -> None:
+        self._writer: ThreadPoolExecutor | None = None
+        self._pending: list[Future[None]] = []
+
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
-        write_checkpoint(checkpoint, Path(path))
+        if storage_options != _LATER:
+            write_checkpoint(checkpoint, Path(path))
+            return
+        copy = apply_to_collection(checkpoint, Tensor, lambda x: x.detach().to("cpu", copy=True))
+        self._wait(leaving=1)
+        self._writer = self._writer or ThreadPoolExecutor(max_workers=1)
+        self._pending.append(self._writer.submit(self._write, self._pending[-1:], copy, Path(path)))
+
+    def teardown(self) -> None:
+        self._wait(leaving=0)
+
+    def _wait(self, leaving: int) -> None:
+        while len(self._pending) > leaving:
+            self._pending.pop(0).result()
+
+    @staticmethod
+    def _write(before: list[Future[None]], checkpoint: dict[str, Any], path: Path) -> None:
+        for write in before:
+            write.result()  # Or `last` could speak of a `best` that was never written.
+        write_checkpoint(checkpoint, path)
 
 
 class Checkpoints(Checkpoint):
@@ -31,12 +62,13 @@ class Checkpoints(Checkpoint):
         # The best goes first: after a kill between the two, the epoch is simply done again.
         if self.best is None or (value is not None and value > self.best):
             self.best = value
-            trainer.save_checkpoint(self.folder.checkpoint("best"), weights_only=True)
-        trainer.save_checkpoint(self.folder.checkpoint("last"), weights_only=False)
+            trainer.save_checkpoint(self.folder.checkpoint("best"), True, _LATER)
+        trainer.save_checkpoint(self.folder.checkpoint("last"), False, _LATER)
 
     def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if trainer.max_epochs == 0:
             self.on_train_epoch_end(trainer, pl_module)
+        trainer.strategy.checkpoint_io.teardown()
 
     def state_dict(self) -> dict[str, Any]:
         return {"best": self.best}
