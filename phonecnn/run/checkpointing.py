@@ -13,7 +13,6 @@ from torch import Tensor
 from phonecnn.store.checkpoints import write_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
-
 _LATER = "while training goes on"
 
 
