@@ -5,7 +5,8 @@ labels: null # a folder of label files that lies outside the root
 tier: null # the TextGrid tier that holds the phones
 speaker_pattern: null # a regular expression that finds the speaker in a file's path
 speakers: null # a CSV table that says who speaks where
-phone_set: null # null: judged from the labels
+phone_set: null # arpabet, ipa or other; null: judged from the labels
+phones: null # a CSV table of phonetic classes, which overrules the built-in ones
 keep_sa: false # keep the two sentences that every TIMIT speaker reads
 
 val_speakers: null

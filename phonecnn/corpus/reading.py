@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from phonecnn.corpus.account import Account
@@ -16,9 +16,10 @@ from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.speakers import assign_speakers, speaker_columns
 from phonecnn.corpus.timit import in_test_folder, is_dialect_sentence, timit_name
-from phonecnn.corpus.utterances import choose_labels, utterances_of
+from phonecnn.corpus.utterances import choose_labels, classify_labels, utterances_of
 from phonecnn.errors import require, require_choice
 from phonecnn.phonetics.folding import PHONE_SETS
+from phonecnn.phonetics.phone import Phone
 from phonecnn.progress import track
 
 
@@ -32,12 +33,14 @@ def read_corpus(
     speakers: str | Path | None = None,
     phone_set: str | None = None,
     keep_sa: bool = False,
+    phones: str | Path | None = None,
 ) -> Corpus:
     """Read the labelled recordings under `root`. What is not given is recognised from the files.
 
     `labels` is a tree of label files that lies elsewhere, `tier` the TextGrids' phone tier,
     `speaker_pattern` a regular expression that finds the speaker in a relative path, `speakers` a
-    CSV table of who is who, and `keep_sa` keeps TIMIT's two dialect sentences.
+    CSV table of who is who, `keep_sa` keeps TIMIT's two dialect sentences, and `phones` is a CSV
+    table of phonetic classes.
     """
     if format is not None:
         require_choice("data.format", format, FORMATS)
@@ -73,17 +76,20 @@ def read_corpus(
     reasons = "; ".join(f"{entry.reason}: {entry.count}" for entry in account.left_out())
     require(utterances, f"Nothing is left of {root} ({reasons}). Check the labels and options.")
     _note_audio(recordings, account)
+    phones = None if phones is None else _path("data.phones", phones)
+    phone_table = classify_labels(utterances, phone_set, phones, account)
     names = {utterance.speaker for utterance in utterances}
     return Corpus(
         root=root,
         format=found.format,
         phone_set=phone_set,
         utterances=utterances,
-        fingerprint=_fingerprint(utterances, recordings, phone_set),
+        fingerprint=_fingerprint(utterances, recordings, phone_set, phone_table),
         left_out=account.left_out(),
         notes=tuple(account.notes),
         speaker_columns=speaker_columns(table, names),
         official_test=tuple(sorted(names & _in_timit_test(recordings))),
+        phone_table=phone_table,
     )
 
 
@@ -128,10 +134,15 @@ def _note_audio(recordings: list[Recording], account: Account) -> None:
 
 
 def _fingerprint(
-    utterances: tuple[Utterance, ...], recordings: list[Recording], phone_set: str
+    utterances: tuple[Utterance, ...],
+    recordings: list[Recording],
+    phone_set: str,
+    phone_table: dict[str, Phone],
 ) -> str:
     digests = {recording.audio.path: recording.digest for recording in recordings}
     total = hashlib.sha256(phone_set.encode())
+    for label, phone in phone_table.items():
+        total.update(json.dumps((label, astuple(phone))).encode())
     for u in utterances:
         content = (digests[u.audio], u.channel, u.speaker, u.intervals, u.words)
         total.update(json.dumps(content).encode())

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from phonecnn.phonetics.phone import Phone
+
 SAMPLE_RATE = 16_000
 
 
@@ -47,10 +49,11 @@ class LeftOut:
 class Corpus:
     """Utterances in a fixed order, and an account of how they were read.
 
-    `phone_set` is "arpabet", "other" or "words". `fingerprint` is a hash of the audio, the labels
-    and the speakers. `notes` are sentences for the user. `speaker_columns` holds the further
-    columns of a speaker table, by speaker. `official_test` holds the speakers in TIMIT's TEST
-    folder.
+    `phone_set` is "arpabet", "ipa", "other" or "words", and `phone_table` holds the classes that
+    the user's table changes. `fingerprint` is a hash of those, the audio, the labels and the
+    speakers. `notes` are sentences for the user. `speaker_columns` holds the further columns of a
+    speaker table, by speaker. `official_test` holds the speakers in TIMIT's TEST folder.
+    `automatic` says that labels come from our aligner.
     """
 
     root: Path
@@ -63,6 +66,8 @@ class Corpus:
     synthetic: bool = False
     speaker_columns: dict[str, dict[str, str]] = field(default_factory=dict)
     official_test: tuple[str, ...] = ()
+    phone_table: dict[str, Phone] = field(default_factory=dict)
+    automatic: bool = False
 
     @property
     def speakers(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.intervals import fit_phones, fit_words, without_overlaps
@@ -9,7 +10,10 @@ from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.corpus.timit import timit_name
 from phonecnn.errors import require
+from phonecnn.phonetics.classes import describe
 from phonecnn.phonetics.folding import ARPABET_48, SILENCE, judge_phone_set, training_label
+from phonecnn.phonetics.phone import Phone
+from phonecnn.phonetics.phone_table import read_phone_table
 
 
 def choose_labels(
@@ -38,6 +42,27 @@ def choose_labels(
             "speech that nobody labelled, give them the label spn, which leaves them out."
         )
     return phone_set, classes
+
+
+def classify_labels(
+    utterances: tuple[Utterance, ...], phone_set: str, table: Path | None, account: Account
+) -> dict[str, Phone]:
+    """Give the classes that the user's table changes, and name the labels that have none."""
+    labels = {interval.label for utterance in utterances for interval in utterance.intervals}
+    changed, absent, unread = read_phone_table(table, phone_set, labels) if table else ({}, [], [])
+    if phone_set == "ipa":
+        account.notes.append("The labels are read as IPA.")
+    if absent:
+        account.notes.append(f"Phones in data.phones that the corpus lacks: {some(absent, 20)}.")
+    if unread:
+        account.notes.append(f"Columns of data.phones that are not read: {some(unread, 20)}.")
+    if unknown := [x for x in labels if x not in changed and not describe(x, phone_set)]:
+        account.notes.append(
+            f"Labels with no phonetic class: {some(unknown, 200)}. They are learned and scored, "
+            "but analyses by phonetic class leave them out. Describe them in a data.phones table"
+            + (" or, if they are IPA, give data.phone_set=ipa." if phone_set == "other" else ".")
+        )
+    return changed
 
 
 def utterances_of(

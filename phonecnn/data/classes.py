@@ -1,12 +1,14 @@
 """What a classifier's outputs stand for."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
 from phonecnn.errors import require
+from phonecnn.phonetics.classes import Phone, describe
 from phonecnn.phonetics.folding import scoring_label
 
 
@@ -14,7 +16,8 @@ from phonecnn.phonetics.folding import scoring_label
 class Classes:
     """For each output: its label, the label that it is scored as, and its training items.
 
-    `balanced` says that training draws all classes equally often.
+    `balanced` says that training draws all classes equally often. `phone_table` holds what the
+    user's table changes, as plain values for the checkpoint.
     """
 
     labels: list[str]
@@ -22,9 +25,16 @@ class Classes:
     counts: list[int]
     phone_set: str
     balanced: bool
+    phone_table: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    def found_in(cls, labels: Iterable[str], phone_set: str, balanced: bool) -> "Classes":
+    def found_in(
+        cls,
+        labels: Iterable[str],
+        phone_set: str,
+        balanced: bool,
+        phone_table: Mapping[str, Phone] | None = None,
+    ) -> "Classes":
         """Make a class of every label of the training items."""
         counts = Counter(str(label) for label in labels)
         names = sorted(counts)
@@ -34,7 +44,21 @@ class Classes:
             "Check data.tier and the held-out speakers.",
         )
         scored_as = [scoring_label(name, phone_set) for name in names]
-        return cls(names, scored_as, [counts[name] for name in names], phone_set, balanced)
+        table = {label: asdict(phone) for label, phone in (phone_table or {}).items()}
+        return cls(names, scored_as, [counts[name] for name in names], phone_set, balanced, table)
+
+    @property
+    def phones(self) -> dict[str, Phone | None]:
+        """Give the phonetic classes of each trained or scored label, or None if it has none.
+
+        Every analysis takes them from here, so that ARPAbet, IPA and the user's table all work.
+        """
+        return {
+            label: Phone(**self.phone_table[label])
+            if label in self.phone_table
+            else describe(label, self.phone_set)
+            for label in (*self.labels, *self.scored_as)
+        }
 
     @property
     def scored(self) -> list[str]:

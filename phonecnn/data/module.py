@@ -59,7 +59,9 @@ class SpeechData(pl.LightningDataModule):
             for split, names in self.splits.by_name().items()
         }
         balanced = self.per_class is not None
-        self.classes = Classes.found_in(labels[inside["train"]], self.corpus.phone_set, balanced)
+        self.classes = Classes.found_in(
+            labels[inside["train"]], self.corpus.phone_set, balanced, self.corpus.phone_table
+        )
         known = np.isin(labels, self.classes.labels)
         if unknown := Counter(labels[~known & (inside["val"] | inside["test"])].tolist()):
             reason = (

@@ -21,6 +21,7 @@ class CorpusSource:
     speaker_pattern: str | None = None
     speakers: str | None = None
     phone_set: str | None = None
+    phones: str | None = None
     keep_sa: bool = False
     val_speakers: Sequence[str] | None = None
     test_speakers: Sequence[str] | None = None
@@ -34,8 +35,9 @@ class CorpusSource:
         require_count("data.synthetic_speakers", self.synthetic_speakers, least=2)
         require_count("data.synthetic_utterances", self.synthetic_utterances)
         require(
-            self.root is not None or not (self.labels or self.speakers or self.tier),
-            "data.labels, data.speakers and data.tier describe a corpus. Give data.root too.",
+            self.root is not None or not (self.labels or self.speakers or self.tier or self.phones),
+            "data.labels, data.speakers, data.phones and data.tier describe a corpus. "
+            "Give data.root too.",
         )
 
     def open(self) -> tuple[Corpus, Splits]:
@@ -61,6 +63,7 @@ class CorpusSource:
             speakers=self.speakers,
             phone_set=self.phone_set,
             keep_sa=self.keep_sa,
+            phones=self.phones,
         )
 
 

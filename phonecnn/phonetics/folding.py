@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping
 
-PHONE_SETS = ("arpabet", "other")
+from phonecnn.phonetics.ipa import describe_ipa, only_in_ipa
+
+PHONE_SETS = ("arpabet", "ipa", "other")
 SILENCE = "sil"
 
 _VOWELS = "aa|ae|ah|ao|aw|ax|ay|eh|er|ey|ih|ix|iy|ow|oy|uh|uw"
@@ -60,7 +62,7 @@ def scoring_label(label: str, phone_set: str) -> str:
 
 
 def judge_phone_set(counts: Mapping[str, int]) -> str:
-    """Tell "arpabet" from "other", given how often each label occurs in a whole corpus.
+    """Choose among `PHONE_SETS`, given how often each label occurs in a whole corpus.
 
     Most phone sets share ARPAbet's one-letter consonants, so these are no evidence. Its longer
     labels must outnumber the foreign ones four to one, which a few stray labels do not upset.
@@ -74,4 +76,18 @@ def judge_phone_set(counts: Mapping[str, int]) -> str:
             foreign += count
         elif len(label) > 1:
             typical += count
-    return "arpabet" if typical > 4 * foreign else "other"
+    if typical > 4 * foreign:
+        return "arpabet"
+    return "ipa" if _is_ipa(counts) else "other"
+
+
+def _is_ipa(counts: Mapping[str, int]) -> bool:
+    """ASCII letters are no evidence: y, j, c and x are other sounds in other sets."""
+    speech = {
+        label: count
+        for label, count in counts.items()
+        if training_label(label, "ipa") not in (None, SILENCE)
+    }
+    foreign = sum(count for label, count in speech.items() if not describe_ipa(label))
+    typical = sum(n for label, n in speech.items() if only_in_ipa(label) and describe_ipa(label))
+    return typical > max(4 * foreign, sum(speech.values()) / 50)

@@ -60,8 +60,9 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
 def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:
     require(
         saved.get("provenance", {}).get("corpus", fingerprint) == fingerprint,
-        f"The audio, labels or speakers in {saved['data'].get('root')} have changed since "
-        f"{folder.config_file} was written. Give another output_dir.",
+        f"The audio, labels or speakers in {saved['data'].get('root')}"
+        + (", or the classes in data.phones," if saved["data"].get("phones") else "")
+        + f" have changed since {folder.config_file} was written. Give another output_dir.",
     )
 
 

@@ -9,7 +9,15 @@ from hydra.errors import HydraException
 
 from phonecnn.errors import require
 
-PATHS = ("data.root", "data.labels", "data.speakers", "output_dir", "source")
+PATHS = (
+    "data.root",
+    "data.labels",
+    "data.speakers",
+    "data.phones",
+    "dictionary",
+    "output_dir",
+    "source",
+)
 _TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
 _LISTS_OF_NAMES = ("data.val_speakers", "data.test_speakers", "data.words", "logger.tags")
 

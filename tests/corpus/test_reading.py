@@ -30,7 +30,7 @@ def test_other_phone_sets_are_kept_as_they_are(tmp_path):
 
 def test_a_stray_label_is_pointed_out_and_the_option_overrules(tmp_path):
     corpus, labels = with_labels(tmp_path, *["AA1"] * 5, "PT")
-    assert labels[-2:] == ["aa", "pt"] and "PT" in corpus.notes[-1]
+    assert labels[-2:] == ["aa", "pt"] and "PT" in " ".join(corpus.notes)
     assert read_corpus(tmp_path, phone_set="other").utterances[0].intervals[0].label == "AA1"
 
 
@@ -100,7 +100,7 @@ def test_the_fingerprint_follows_content_and_not_place(tmp_path):
     [
         ({"format": "praat"}, "data.format is 'praat'"),
         ({"format": "htk"}, "no phone labels .data.format=htk"),
-        ({"phone_set": "ipa"}, "data.phone_set"),
+        ({"phone_set": "sampa"}, "data.phone_set"),
         ({"labels": "/no/such/folder"}, "data.labels is .* does not exist"),
         ({"speakers": "/no/such.csv"}, "data.speakers is .* not a file"),
         ({"tier": 2}, "no interval tier called '2'"),

@@ -46,7 +46,7 @@ def test_other_sets_keep_their_labels():
         ("S s t n d @ I aU OY m l", "other"),
         ("sh zh ch ao er eng a1 i2 u3 b p m", "other"),
         ("a i u e o k s sh ch N cl pau", "other"),
-        ("m ə r i l d θ aw ow", "other"),
+        ("m ə r i l d θ aw ow", "ipa"),
     ],
 )
 def test_the_phone_set_is_judged_from_the_whole_inventory(labels, expected):
