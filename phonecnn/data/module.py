@@ -1,6 +1,7 @@
 """What every data module has."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytorch_lightning as pl
@@ -26,6 +27,7 @@ class SpeechData(pl.LightningDataModule):
     unit = "items"
     front_end: FrontEnd
     classes: Classes
+    trained: tuple[FrontEnd, Classes] | None = None
 
     def __init__(
         self, corpus: Corpus, splits: Splits, seed: int, batch_size: int, per_class: int | None
@@ -45,6 +47,13 @@ class SpeechData(pl.LightningDataModule):
         if not self.items:
             self._prepare()
 
+    def setup_for(self, front_end: FrontEnd, classes: Classes) -> None:
+        """Prepare the items for a trained model, with its own front end and classes."""
+        self.trained = front_end, classes
+        self._prepare()
+        self.front_end = FrontEnd.restore(front_end.describe())
+        self.front_end.load_state_dict(front_end.state_dict())
+
     def _prepare(self) -> None:
         raise NotImplementedError
 
@@ -62,6 +71,8 @@ class SpeechData(pl.LightningDataModule):
         self.classes = Classes.found_in(
             labels[inside["train"]], self.corpus.phone_set, balanced, self.corpus.phone_table
         )
+        if self.trained:
+            self.classes = replace(self.trained[1], phone_table=self.classes.phone_table)
         known = np.isin(labels, self.classes.labels)
         if unknown := Counter(labels[~known & (inside["val"] | inside["test"])].tolist()):
             reason = (

@@ -53,6 +53,11 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
         + "\n".join(differences)
         + "\nGive another output_dir, or repeat the settings that it was made with.",
     )
+    if "analyses" in wanted:
+        from phonecnn.run.analysing import require_unchanged
+
+        require_unchanged(folder, saved, wanted)
+        return
     source = json.dumps({key: wanted[key] for key in ("data", "features")})
     require_same_corpus(folder, saved, _fingerprint(source))
 

@@ -17,6 +17,7 @@ PATHS = (
     "dictionary",
     "output_dir",
     "source",
+    "weights",
 )
 _TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
 _LISTS_OF_NAMES = ("data.val_speakers", "data.test_speakers", "data.words", "logger.tags")
