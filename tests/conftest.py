@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,31 @@ def tiny_run(tmp_path_factory):
     from tests.commands import TINY, train
 
     return train(tmp_path_factory.mktemp("tiny") / "run", *TINY)
+
+
+@pytest.fixture(scope="session")
+def analysed_run(tmp_path_factory):
+    """`tiny_run` again, with the convnet's analyses and W&B. Copy it before you change it."""
+    from tests.commands import TINY, train
+
+    analyses = ["callbacks=deconvnet", "callbacks.deconvnet.every_n_epochs=1", "logger=wandb"]
+    return train(tmp_path_factory.mktemp("analysed") / "run", *TINY, *analyses)
+
+
+@pytest.fixture
+def browser_page():
+    """An offline page in the chromium on PATH. A script error or a request fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (program := next(found, None)):
+        pytest.skip("no chromium on PATH")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program) as browser,
+    ):
+        page, faults = browser.new_page(offline=True), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
+        yield page
+        assert not faults

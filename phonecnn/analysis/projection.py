@@ -49,13 +49,23 @@ def crop(maps: np.ndarray, fields: Fields, positions: np.ndarray) -> np.ndarray:
     """Cut maps (n, rows, frames) to their receptive fields. Cells in the padding are zero."""
     cropped = np.zeros((len(maps), fields[0].size, fields[1].size), dtype=maps.dtype)
     for patch, whole, position in zip(cropped, maps, positions, strict=True):
-        inside = whole[field_cells(fields, position, whole.shape)]
-        row, frame = (
-            max(0, -field.start - at * field.stride)
-            for field, at in zip(fields, position, strict=True)
-        )
-        patch[row : row + inside.shape[0], frame : frame + inside.shape[1]] = inside
+        cells = field_cells(fields, position, whole.shape)
+        patch[_in_field(fields, position, cells)] = whole[cells]
     return cropped
+
+
+def uncrop(
+    patch: np.ndarray, fields: Fields, position: np.ndarray, grid: tuple[int, ...]
+) -> np.ndarray:
+    """Put what `crop` gave back in its place, in zeros of the input's rows and frames."""
+    whole, cells = np.zeros(grid, dtype=patch.dtype), field_cells(fields, position, grid)
+    whole[cells] = patch[_in_field(fields, position, cells)]
+    return whole
+
+
+def _in_field(fields: Fields, position: np.ndarray, cells: tuple[slice, ...]) -> tuple[slice, ...]:
+    firsts = [field.start + at * field.stride for field, at in zip(fields, position, strict=True)]
+    return tuple(slice(x.start - by, x.stop - by) for x, by in zip(cells, firsts, strict=True))
 
 
 def _pick(output: Tensor, targets: np.ndarray) -> Tensor:

@@ -98,10 +98,14 @@ def selectivity(
     design = None if covariates is None else _centred(covariates.T.astype(float), block)
     solver = None if design is None else np.linalg.pinv(design, rtol=1e-8)
     groups = _groups(contrasts, labels, block)
-    found = np.full((2, 3, activations.shape[1], len(contrasts)), np.nan)
-    for start in range(0, activations.shape[1], _UNITS):
+    # Half the units of a dense layer may be constant. One of them stands in for the others.
+    varies = np.ptp(activations, axis=0) > 0
+    tested = np.append(np.flatnonzero(varies), np.flatnonzero(~varies)[:1])
+    back = np.where(varies, np.cumsum(varies) - 1, len(tested) - 1)
+    found = np.full((2, 3, len(tested), len(contrasts)), np.nan)
+    for start in range(0, len(tested), _UNITS):
         units = slice(start, start + _UNITS)
-        versions = [np.ascontiguousarray(activations[:, units].T, dtype=np.float32)]
+        versions = [np.ascontiguousarray(activations.take(tested[units], 1).T, dtype=np.float32)]
         if design is not None:
             centred = _centred(versions[0].astype(float), block)
             residuals = (centred - centred @ solver @ design).astype(np.float32)
@@ -113,11 +117,11 @@ def selectivity(
                 found[version, :, units][..., columns] = rank_test(
                     values, member, blocks, least_auc
                 )
-    raw = _tuning(found[0], fdr)
+    raw = _tuning(found[0][:, back], fdr)
     classes, draw = equal_draw(labels, generator(0, "selectivity index"))
     index = np.full((activations.shape[1], len(names)), np.nan)
-    index[:, classes] = selectivity_index(activations[draw].transpose(2, 0, 1))
-    adjusted = raw if design is None else _tuning(found[1], fdr)
+    index[:, classes] = selectivity_index(activations[draw].transpose(2, 0, 1)[tested])[back]
+    adjusted = raw if design is None else _tuning(found[1][:, back], fdr)
     count = int(block.max()) + 1
     return Selectivity(contrasts, raw, adjusted, index, draw.shape[1], count, fdr, least_auc)
 

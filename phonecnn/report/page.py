@@ -1,22 +1,24 @@
 """The report as one HTML file that needs nothing else."""
 
+import re
 from base64 import b64encode
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from phonecnn.report.card_files import picture_png, sound_path
 from phonecnn.report.figure_files import figure_paths
-from phonecnn.report.section import Figure, Section
-from phonecnn.report.table_files import shown
+from phonecnn.report.section import Card, Figure, Section
+from phonecnn.report.style import Style
+from phonecnn.report.table_files import is_missing, shown
 from phonecnn.store.atomic import write_text
 
 
-def write_page(folder: Path, sections: list[Section]) -> Path:
-    """Write `report.html` from the sections, whose figures are already drawn."""
+def write_page(folder: Path, sections: list[Section], style: Style) -> Path:
+    """Write `report.html` from the sections, whose figures and sounds are already written."""
 
     def picture(figure: Figure) -> str:
-        png = figure_paths(folder, figure)[0].read_bytes()
-        return f"data:image/png;base64,{b64encode(png).decode()}"
+        return _embedded("image/png", figure_paths(folder, figure)[0].read_bytes())
 
     templates = Environment(
         loader=PackageLoader("phonecnn.report"),
@@ -25,11 +27,38 @@ def write_page(folder: Path, sections: list[Section]) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(shown=shown, picture=picture)
+    templates.filters.update(
+        shown=shown,
+        picture=picture,
+        cells=lambda each: _embedded("image/png", picture_png(each)),
+        sound=lambda each: _embedded("audio/wav", sound_path(folder, each).read_bytes()),
+        spelled=lambda label: str(style.names.get(label, label)),
+        choices=_choices,
+        finite=lambda numbers: {k: v for k, v in numbers.items() if not is_missing(v)},
+    )
     html = templates.get_template("page.html").render(
         sections=sections,
         heading=next((each.heading for each in sections if each.heading), "phonecnn report"),
         synthetic=any(section.synthetic for section in sections),
+        shareable=style.shareable,
+        recordings=any(sound.private for section in sections for sound in section.all_sounds),
     )
     write_text(folder / "report.html", html)
     return folder / "report.html"
+
+
+def _embedded(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+def _choices(cards: list[Card]) -> dict[str, list[str]]:
+    """Give each filter's values."""
+    found: dict[str, set[str]] = {}
+    for card in cards:
+        for facet, values in card.facets.items():
+            found.setdefault(facet, set()).update(values)
+    return {
+        facet: sorted(values, key=lambda text: re.sub(r"\d+", lambda n: n[0].zfill(9), text))
+        for facet, values in found.items()
+        if values
+    }

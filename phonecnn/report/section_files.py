@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,16 @@ def save_section(folder: Path, section: Section) -> None:
     """Write `sections/<name>.npz`: the section as JSON, beside the arrays that it refers to."""
     arrays: dict[str, Any] = {}
 
-    def set_aside(value: np.ndarray | np.generic) -> Any:
+    def set_aside(value: Any) -> Any:
+        if is_dataclass(value):
+            return vars(value)
         if isinstance(value, np.generic):
             return value.item()
         key = f"array{len(arrays)}"
         arrays[key] = np.asarray(value)
         return {"__array__": key}
 
-    text = json.dumps({"format_version": FORMAT_VERSION, **asdict(section)}, default=set_aside)
+    text = json.dumps({"format_version": FORMAT_VERSION, **vars(section)}, default=set_aside)
     with replacing(folder / "sections" / f"{section.name}.npz") as partial:
         np.savez(partial, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 

@@ -9,6 +9,7 @@ from phonecnn.progress import console
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.sweep import summary_table
+from phonecnn.report.stand_ins import sweep_stand_ins
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import write_table
 from phonecnn.report.writing import clear_report, write_report
@@ -30,7 +31,8 @@ def reduce_sweep(output: Path, jobs: list[SweepJob], plans: list[Plan]) -> list[
     sections = [_reduce(name, each, jobs) for name, each in reducers.items() if each]
     clear_report(output)
     for section in filter(None, sections):
-        save_section(output, replace(section, synthetic=synthetic))
+        stand_ins = sweep_stand_ins(jobs) | section.stand_ins
+        save_section(output, replace(section, synthetic=synthetic, stand_ins=stand_ins))
     page = write_report(output, build("report", config["report"], Style))
     console.print(f"\nSummary: {output / 'summary.csv'}\nReport: {page}")
     # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.

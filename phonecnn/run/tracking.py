@@ -42,6 +42,7 @@ class Tracker:
     logger: WandbLogger | None = None
     upload_audio: bool = False
     fresh: bool = False
+    shareable: bool = False
 
     def replay(self, rows: list[dict[str, float]]) -> None:
         """Log the epochs before a resume, which a killed offline run has lost."""
@@ -53,7 +54,7 @@ class Tracker:
     def publish(self) -> None:
         if self.logger:
             with _optional("take the results"):
-                log_panels(self.logger, self.folder, self.upload_audio)
+                log_panels(self.logger, self.folder, self.upload_audio, self.shareable)
 
 
 def choose_mode(asked: str | None) -> str:
@@ -124,7 +125,8 @@ def _start(
     )
     run.define_metric("*", step_metric="trainer/global_step")
     logger = PatientLogger(experiment=run, save_dir=folder)
-    return Tracker(folder, logger, options.upload_audio, fresh=not run.resumed)
+    shareable = config["report"].get("shareable", False)
+    return Tracker(folder, logger, options.upload_audio, not run.resumed, shareable)
 
 
 @contextmanager

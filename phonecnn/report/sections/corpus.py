@@ -7,6 +7,7 @@ import numpy as np
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.module import SpeechData
 from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.stand_ins import corpus_stand_ins
 
 
 def corpus_section(data: SpeechData) -> Section:
@@ -57,12 +58,19 @@ def corpus_section(data: SpeechData) -> Section:
         metrics={f"data/{split}_items": len(items) for split, items in data.items.items()}
         | {"data/classes": len(labels), "data/synthetic": int(corpus.synthetic)},
         tables=[
-            Table("splits", "Splits", splits, "No speaker is in two splits."),
-            Table("left_out", "Left out", left_out, columns=["count", "of", "why", "examples"]),
+            Table("splits", "Splits", splits, "No speaker is in two splits.", private=["names"]),
+            Table(
+                "left_out",
+                "Left out",
+                left_out,
+                columns=["count", "of", "why", "examples"],
+                private=["examples"],
+            ),
             Table("class_counts", "Items per class", classes),
         ],
         figures=[Figure("class_counts", "Items per class", "bars", bars)],
         synthetic=corpus.synthetic,
+        stand_ins=corpus_stand_ins(corpus, data.notes),
     )
 
 

@@ -1,0 +1,92 @@
+"""An item's audio, its loudness, and the part of it that a projection points to."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.data.items import Items
+from phonecnn.features.filterbanks import bin_frequencies
+from phonecnn.features.front_end import FrontEnd
+
+CONTEXT = SAMPLE_RATE * 80 // 1000
+_WINDOW, _HOP, _FFT = 256, 64, 512
+_PEAK, _FADE = 0.7, 80
+
+
+class Clip(NamedTuple):
+    """The audio that an input holds is `samples[start:end]`, and the rest is context.
+
+    The input itself begins at `origin`, which may lie outside the clip.
+    """
+
+    samples: np.ndarray
+    origin: int
+    start: int
+    end: int
+
+
+def loudness_and_duration(items: Items, chosen: np.ndarray) -> np.ndarray:
+    """Give the chosen items' level in dB of full scale, and their log duration: (n, 2)."""
+    utterance, spans = items.utterance[chosen], items.spans[chosen]
+    order, power = np.argsort(utterance, kind="stable"), np.empty(len(chosen))
+    for own in np.split(order, np.flatnonzero(np.diff(utterance[order])) + 1):
+        each = items.utterances[utterance[own[0]]]
+        first, last = int(spans[own].min()), min(int(spans[own].max()), each.num_samples)
+        wave = read_audio(each.audio, channel=each.channel, start=first, end=last)
+        power[own] = [np.square(wave[start:end]).mean() for start, end in spans[own] - first]
+    return np.stack([10 * np.log10(power + 1e-10), np.log(spans[:, 1] - spans[:, 0])], axis=1)
+
+
+def read_clip(utterance: Utterance, origin: int, start: int, end: int) -> Clip:
+    """Read what `Classifier.locate` gives, with a little context on both sides."""
+    first, last = max(start - CONTEXT, 0), min(end + CONTEXT, utterance.num_samples)
+    samples = read_audio(utterance.audio, channel=utterance.channel, start=first, end=last)
+    return Clip(samples, origin - first, max(start - first, 0), min(end, last) - first)
+
+
+def projected_part(clip: Clip, projection: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    """Keep what a projection (rows, frames) points to, with the clip's own phase and timing.
+
+    The network's frames barely overlap, so the mask is laid over a dense STFT. It is the
+    projection's magnitude, at 1 for the strongest tenth of its cells. What the network did not
+    hear is silent.
+    """
+    strength = np.abs(projection)
+    heard = np.zeros_like(clip.samples)
+    if not strength.any():
+        return heard
+    heard[clip.start : clip.end] = clip.samples[clip.start : clip.end]
+    window = torch.hann_window(_WINDOW)
+    spectrum = torch.stft(
+        torch.from_numpy(heard),
+        _FFT,
+        _HOP,
+        _WINDOW,
+        window,
+        pad_mode="constant",
+        return_complex=True,
+    )
+    times = (np.arange(spectrum.shape[1]) * _HOP - clip.origin) * 1000 / SAMPLE_RATE
+    mask = (
+        _interpolation(bin_frequencies(_FFT), front_end.row_centres)
+        @ (strength / np.quantile(strength[strength > 0], 0.9)).clip(max=1)
+        @ _interpolation(times, front_end.frame_centres_ms).T
+    )
+    masked = spectrum * torch.from_numpy(mask).float()
+    return torch.istft(masked, _FFT, _HOP, _WINDOW, window, length=len(heard)).numpy()
+
+
+def audible(samples: np.ndarray) -> np.ndarray:
+    """Bring a sound to a comfortable peak, and fade its ends so that they do not click."""
+    distance = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
+    faded = samples * (distance / _FADE).clip(max=1)
+    return (faded * _PEAK / max(np.abs(faded).max(), 1e-4)).astype(np.float32)
+
+
+def _interpolation(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Give the weights (points, centres) of linear interpolation, which holds the end values."""
+    index = np.interp(points, centres, np.arange(len(centres)))
+    return (1 - np.abs(index[:, None] - np.arange(len(centres)))).clip(0)

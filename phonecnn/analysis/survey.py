@@ -1,0 +1,97 @@
+"""One pass over the items, which keeps what every analysis of the units needs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from phonecnn.errors import require
+from phonecnn.layers.capture import capturing, evaluating
+from phonecnn.layers.units import UnitLayer
+
+
+@dataclass(frozen=True)
+class Tops:
+    """A layer's strongest inputs, each (units, k), the strongest first.
+
+    An input's `value` is the unit's largest output over all positions, before any ReLU, and
+    `position` says where that is, as an index into the flattened rows and frames.
+    """
+
+    value: np.ndarray
+    item: np.ndarray
+    position: np.ndarray
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`responses` (sampled items, units) are each unit's largest output, after its ReLU.
+
+    `averages` holds the mean input of each of the `classes` that occur, and `intensity` the mean
+    of its inputs' maxima.
+    """
+
+    tops: dict[str, Tops]
+    responses: dict[str, np.ndarray]
+    classes: np.ndarray
+    averages: Tensor
+    intensity: np.ndarray
+
+
+def survey(
+    network: nn.Module,
+    layers: Sequence[UnitLayer],
+    batches: Iterable[Tensor],
+    labels: np.ndarray,
+    top: int,
+    sampled: np.ndarray | None = None,
+) -> Survey:
+    """Run the batches, which hold the items in order. Only `sampled` (n,) ones keep responses."""
+    sampled = np.ones(len(labels), dtype=bool) if sampled is None else sampled
+    classes, label, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    responses = {x.name: np.empty((sampled.sum(), x.units), dtype=np.float32) for x in layers}
+    tops: dict[str, Tops] = {}
+    sums, peaks, seen, kept = torch.zeros(()), np.zeros(len(classes)), 0, 0
+    with (
+        evaluating(network),
+        torch.no_grad(),
+        capturing(network, [x.output for x in layers]) as out,
+    ):
+        for inputs in batches:
+            items = np.arange(seen, seen + len(inputs))
+            rows = slice(kept, kept + sampled[items].sum())
+            network(inputs)
+            for layer in layers:
+                found = out[layer.output].reshape(len(items), layer.units, -1).max(2)
+                value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
+                require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
+                chosen = value[sampled[items]]
+                responses[layer.name][rows] = chosen.clip(0) if layer.rectified else chosen
+                if layer.fields:
+                    new = Tops(value.T, np.broadcast_to(items, value.T.shape), position.T)
+                    tops[layer.name] = _strongest(tops.get(layer.name), new, top)
+            plain = inputs.cpu().double()
+            sums = sums if seen else plain.new_zeros(len(classes), *plain.shape[1:])
+            sums.index_add_(0, torch.from_numpy(label[items]), plain)
+            np.add.at(peaks, label[items], plain[:, 0].amax((1, 2)).numpy())
+            seen, kept = items[-1] + 1, rows.stop
+    assert seen == len(labels)
+    averages = (sums / torch.from_numpy(counts).view(-1, 1, 1, 1)).to(inputs)
+    return Survey(tops, responses, classes, averages, peaks / counts)
+
+
+def unit_range(averages: Tensor) -> Tensor:
+    """Scale each average input's spectrogram to 0..1, as Kemper's experiment 2 does."""
+    scaled = averages.clone()
+    scaled[:, 0] -= scaled[:, 0].amin((1, 2), keepdim=True)
+    scaled[:, 0] /= scaled[:, 0].amax((1, 2), keepdim=True).clamp(min=1e-12)
+    return scaled
+
+
+def _strongest(earlier: Tops | None, new: Tops, count: int) -> Tops:
+    parts = [vars(each).values() for each in (earlier, new) if each]
+    joined = [np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)]
+    order = np.argsort(-joined[0], axis=1, kind="stable")[:, :count]
+    return Tops(*(np.take_along_axis(each, order, axis=1) for each in joined))

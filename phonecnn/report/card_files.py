@@ -1,0 +1,34 @@
+"""A card's sounds as WAV files, and its pictures as PNGs with a pixel for each cell."""
+
+from io import BytesIO
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+import soundfile
+from matplotlib.image import imsave
+
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.report.section import Picture, Sound
+from phonecnn.report.style import SIGNED_MAP
+from phonecnn.store.atomic import replacing
+
+
+def sound_path(folder: Path, sound: Sound) -> Path:
+    return folder / "audio" / f"{quote(sound.name, safe='')}.wav"
+
+
+def write_sound(folder: Path, sound: Sound) -> None:
+    with replacing(sound_path(folder, sound)) as partial:
+        soundfile.write(partial, np.clip(sound.samples, -1, 1), SAMPLE_RATE, subtype="PCM_16")
+
+
+def picture_png(picture: Picture) -> bytes:
+    """Draw no axes, which would take a hundred times longer. The page labels the edges."""
+    values, png = picture.values, BytesIO()
+    if picture.signed:
+        limit = float(np.abs(values).max()) or 1.0
+        imsave(png, values, -limit, limit, SIGNED_MAP, format="png", origin="lower")
+    else:
+        imsave(png, values, cmap="gray_r", format="png", origin="lower")
+    return png.getvalue()

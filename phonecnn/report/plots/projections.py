@@ -1,0 +1,37 @@
+"""Rows of projections, each at its own place in frequency and time."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from phonecnn.report.style import SIGNED_MAP
+
+
+def draw(figure: Figure, rows: list[list[dict[str, Any]]], ylabel: str) -> None:
+    """A panel has a `title`, `labels`, its `values`, and the centres of its `rows` and `times`."""
+    grid = figure.subplots(len(rows), max(map(len, rows)), squeeze=False)
+    for line, panels in zip(grid, rows, strict=True):
+        for axes in line[len(panels) :]:
+            axes.set_axis_off()
+        for axes, panel in zip(line, panels, strict=False):
+            values = panel["values"] / (np.abs(panel["values"]).max() or 1)
+            image = axes.imshow(
+                values,
+                SIGNED_MAP,
+                vmin=-1,
+                vmax=1,
+                origin="lower",
+                aspect="auto",
+                interpolation="none",
+            )
+            axes.set_title(f"{panel['title']}\n{' '.join(panel['labels']) or '–'}", pad=3)
+            for axis, centres in ((axes.xaxis, panel["times"]), (axes.yaxis, panel["rows"])):
+                ticks = np.unique(np.linspace(0, len(centres) - 1, 3).astype(int))
+                axis.set_ticks(ticks, [f"{value:.0f}" for value in centres[ticks]], size="x-small")
+            axes.tick_params(length=2, pad=1.5, color="0.5")
+            axes.spines[:].set(visible=True, color="0.6", linewidth=0.6)
+    figure.supxlabel("Time (ms)", size="medium")
+    figure.supylabel(ylabel, size="medium")
+    label = "Projection (share of its peak)"
+    figure.colorbar(image, ax=grid, label=label, ticks=[-1, 0, 1], aspect=14 * len(rows), pad=0.02)

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+import soundfile
+
+from phonecnn.analysis.listening import CONTEXT, loudness_and_duration, projected_part, read_clip
+from phonecnn.corpus.records import Utterance
+from phonecnn.data.classes import Classes
+from phonecnn.data.items import Items
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.features.settings import FeatureSettings
+from phonecnn.models.phone_cnn import PhoneCNN
+
+TIME = np.arange(8000) / 16000
+LOW, HIGH = (0.3 * np.sin(2 * np.pi * hz * TIME) for hz in (500, 3000))
+
+
+@pytest.fixture
+def utterance(tmp_path):
+    soundfile.write(tmp_path / "a.wav", LOW + HIGH, 16000, subtype="FLOAT")
+    return Utterance("a", "someone", tmp_path / "a.wav", 8000, ())
+
+
+@pytest.mark.parametrize("settings", [{}, {"kind": "mel", "bands": 64}])
+def test_only_the_projected_band_and_time_are_kept_with_their_phase(utterance, settings):
+    front_end = FrontEnd(FeatureSettings(hop=200, **settings), 3256)
+    model = PhoneCNN(front_end, Classes.found_in("ab", "other", True), dense=[])
+    clip = read_clip(utterance, *model.locate(3000, 5400))
+    projection = -1.0 * np.outer(abs(front_end.row_centres - 3000) < 400, np.arange(16) >= 8)
+    part = np.pad(projected_part(clip, projection, front_end), (3000 - CONTEXT, 0))
+    # The input's later half starts in the middle of the segment, at sample 4200.
+    np.testing.assert_allclose(part[4450:5250], HIGH[4450:5250], atol=0.01)
+    assert abs(part[:3950]).max() < 0.01 and abs(part[5600:]).max() < 0.01
+
+
+def test_loudness_and_duration(utterance):
+    spans = np.array([[0, 1600], [4000, 4800]])
+    items = Items((utterance,), np.zeros(2, int), spans, None, None, None)
+    expected = [[10 * np.log10(0.09), np.log(800)], [10 * np.log10(0.09), np.log(1600)]]
+    np.testing.assert_allclose(loudness_and_duration(items, np.array([1, 0])), expected, 1e-4)

@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from tests.commands import rows
+
+
+@pytest.mark.slow
+def test_cards_filter_sort_and_play(analysed_run, browser_page):
+    page = browser_page
+    page.goto((analysed_run / "report.html").as_uri())
+    features = [x for x in rows(analysed_run / "tables/features.csv") if x["top_inputs"]]
+    cards = page.locator(".card:visible")
+    assert cards.count() == 6
+    page.click(".more")
+    assert cards.count() == len(features)
+
+    page.select_option("[data-facet=Layer]", "conv2")
+    page.select_option(".sort", "likeness to the input")
+    second = [row for row in features if row["layer"] == "conv2"]
+    second.sort(key=lambda row: -float(row["input_rho"]))
+    assert cards.locator("h3").all_inner_texts() == [f"conv2 · {row['unit']}" for row in second]
+
+    cards.locator("button", has_text="part").first.click()
+    page.wait_for_function("document.getElementById('player').readyState >= 2")
+    assert 0.1 < page.evaluate("document.getElementById('player').duration") < 1
+
+    page.select_option("[data-facet=Layer]", "")
+    page.select_option("[data-facet='Phone class']", "vowels")
+    assert 0 < cards.count() < len(features)
+    for card in cards.all():
+        assert "vowels" in json.loads(card.get_attribute("data-facets"))["Phone class"]
+    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
