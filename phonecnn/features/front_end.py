@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.features import filterbanks
@@ -63,9 +64,11 @@ class FrontEnd(nn.Module):
 
     def spectrogram(self, waveforms: Tensor) -> Tensor:
         """Map (..., samples) to (..., rows, frames), before the mean and scale are applied."""
-        frames = waveforms.unfold(-1, self.settings.window, self.hop) * self.window
-        spectrum = torch.fft.rfft(frames, n=self.settings.n_fft)
-        power = spectrum.real.square() + spectrum.imag.square()
+        # Padding the window spares a copy of every frame, and whole rows square faster than parts.
+        n_fft, spare = self.settings.n_fft, (0, self.settings.n_fft - self.settings.window)
+        frames = pad(waveforms, spare).unfold(-1, n_fft, self.hop) * pad(self.window, spare)
+        squares = torch.view_as_real(torch.fft.rfft(frames)).square_()
+        power = squares[..., 0] + squares[..., 1]
         if self.bank is not None:
             power = power @ self.bank
         if self.settings.compression == "log":
