@@ -1,0 +1,1 @@
+"""Our path beside stock Lightning and scikit-learn. `make bench` runs them."""
