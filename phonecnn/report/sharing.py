@@ -38,7 +38,7 @@ def _public(section: Section, stand_ins: dict[str, str]) -> Section:
     return replace(
         section,
         error=section.error and "The reason is left out of a shareable report.",
-        tables=[_public_table(table, stand_ins) for table in section.tables],
+        tables=[x for table in section.tables if (x := _public_table(table, stand_ins)).columns],
         figures=[figure for figure in section.figures if not figure.private],
         sounds=[sound for sound in section.sounds if not sound.private],
         cards=[_public_card(card) for card in section.cards],
