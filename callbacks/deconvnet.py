@@ -20,7 +20,6 @@ from phonecnn.features.framing import centre_segments
 from phonecnn.layers.rules import RULES
 from phonecnn.layers.units import UnitLayer, unit_layers
 from phonecnn.models.classifier import Classifier
-from phonecnn.phonetics.classes import describe
 from phonecnn.report.section import Section
 from phonecnn.report.sections.feature_cards import Recordings
 from phonecnn.report.sections.features import features_section
@@ -110,7 +109,7 @@ class Deconvnet(Analysis):
 
     def _material(self, subject: Subject) -> Material:
         model, items, classes = subject.model, subject.items, subject.model.classes
-        phones = [] if classes.phone_set == "words" else classes.labels
+        phones = {} if classes.phone_set == "words" else classes.phones
         return Material(
             read=lambda chosen: model.inputs(items.read(chosen)),
             labels=items.label,
@@ -118,7 +117,7 @@ class Deconvnet(Analysis):
             speakers=items.speaker,
             sampled=draw_items(len(items), self.max_items),
             mean=(model.front_end.mean / model.front_end.scale).cpu().numpy(),
-            phones={label: describe(label, classes.phone_set) for label in phones},
+            phones={label: phone for label, phone in phones.items() if label in classes.labels},
         )
 
 

@@ -71,8 +71,9 @@ def test_the_files(analysed_run):
     firing = sum(row["verdict"] != "never fires" for row in features)
     assert page.count("<article") == firing == metrics(analysed_run)["features/firing"]
     assert "holds recordings" in page
-    wave, rate = soundfile.read(analysed_run / "audio" / "conv1-0-top1-part.wav")
+    wave, rate = soundfile.read(analysed_run / "audio" / "conv1-0-top1-input.wav")
     assert rate == 16000 and abs(wave).max() == pytest.approx(0.7, abs=0.01)
+    assert len(soundfile.read(analysed_run / "audio" / "conv1-0-top1-part.wav")[0]) == len(wave)
 
 
 def test_wandb_gets_the_tables_and_figures_but_no_audio(analysed_run):

@@ -2,14 +2,16 @@ import json
 
 import pytest
 
-from tests.commands import rows
+from tests.commands import TINY, rows, train
 
 
 @pytest.mark.slow
-def test_cards_filter_sort_and_play(analysed_run, browser_page):
+def test_cards_filter_sort_and_play(tmp_path, browser_page):
+    speakers = "data.test_speakers=[voice01,voice02,voice03,voice04]", "data.val_speakers=[]"
+    run = train(tmp_path, *TINY, *speakers, "data.synthetic_utterances=4", "callbacks=deconvnet")
     page = browser_page
-    page.goto((analysed_run / "report.html").as_uri())
-    features = [x for x in rows(analysed_run / "tables/features.csv") if x["top_inputs"]]
+    page.goto((run / "report.html").as_uri())
+    features = [x for x in rows(run / "tables/features.csv") if x["top_inputs"]]
     cards = page.locator(".card:visible")
     assert cards.count() == 6
     page.click(".more")

@@ -30,8 +30,9 @@ def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
     rule = RULES[study.method.rule]
     if experiment == 1:
         caption = (
-            f"The best features of each layer, projected by {rule} from their top input. Above "
-            "each are the classes that it prefers. A cross marks a picture that fails a check."
+            f"The best features of each layer, projected by {rule} from their top input, which is "
+            "named in the corner. Above each are the classes that it prefers most. A cross marks a "
+            "picture that fails a check."
         )
         return [Figure("projections", "Projections", "projections", data, caption, size)]
     caption = (
@@ -86,13 +87,15 @@ def _panel(study: Study, feature: Feature, front_end: FrontEnd, experiment: int)
     rows, frames = field_cells(*place)
     if experiment == 1:
         labels = preferred_names(feature)[:3] or preferred_names(feature, features=True)[:1]
+        source = [study.material.names[study.material.labels[found.item[index]]]]
         mark = "" if feature.picture_holds else " ×"
     else:
-        labels = [study.material.names[feature.ranked_classes[0]]]
+        labels, source = [study.material.names[feature.ranked_classes[0]]], []
         mark = " *" if found.value[index] <= 0 else ""
     return {
         "title": feature.name + mark,
         "labels": labels,
+        "source": source,
         "values": uncrop(found.patches[index], *place)[rows, frames],
         "rows": front_end.row_centres[rows],
         "times": front_end.frame_centres_ms[frames],

@@ -39,8 +39,8 @@ _COUNTED = {
 }
 _FAULTS = {
     "weights": "an untrained network draws much the same",
-    "input": "it mostly copies the input",
-    "deletion": "its strongest cells matter little more than others",
+    "input": "the picture mostly copies the input",
+    "deletion": "the strongest cells matter little more than others",
 }
 
 
@@ -111,8 +111,13 @@ def _picture_finding(firing: list[Feature]) -> list[str]:
     if not doubtful:
         return [f"All {len(firing)} pictures pass the three checks."] if firing else []
     faults = Counter(name for each in firing for name, passed in each.passed.items() if not passed)
-    reasons = "; ".join(f"for {count}, {_FAULTS[name]}" for name, count in faults.most_common())
-    return [f"Do not believe {doubtful} of the {len(firing)} pictures: {reasons}."]
+    reasons = "; ".join(
+        f"{f'for {count}, ' * (len(faults) > 1)}{_FAULTS[name]}"
+        for name, count in faults.most_common()
+    )
+    names = [each.name for each in firing if not each.picture_holds]
+    which = f" ({', '.join(names)})" if doubtful <= _FEW else ""
+    return [f"Do not believe {doubtful} of the {len(firing)} pictures{which}: {reasons}."]
 
 
 def _notes(study: Study, shown: int, firing: int) -> list[str]:

@@ -64,7 +64,20 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
         rows = [each._asdict() for each in inversions]
         tables.append(Table("inversion", "Inverting the spectrogram (footnote 5)", rows, caption))
     title = "Kemper's experiments"
-    return Section("thesis", title, 40, notes=notes, tables=tables, figures=figures)
+    return Section("thesis", title, 40, _findings(study), notes, tables=tables, figures=figures)
+
+
+def _findings(study: Study) -> list[str]:
+    """A picture that holds may still be true of one input only."""
+    layer = study.layers[-1]
+    within, between = layer.similarity[:2]
+    if len(study.layers) < 2 or np.isnan([within.trained.corr, between.trained.corr]).any():
+        return []
+    return [
+        f"In {layer.layer.name}, one feature's pictures from different inputs correlate at "
+        f"{within.trained.corr:.2f}, those of different features at {between.trained.corr:.2f}, "
+        f"and noise at {within.random.corr:.2f}. Believe what a card's pictures have in common."
+    ]
 
 
 def _similarity(study: Study) -> Table:
