@@ -13,7 +13,6 @@ from phonecnn.errors import require, require_choice, require_count
 from phonecnn.layers.capture import capturing, evaluating
 from phonecnn.layers.view import list_layers
 from phonecnn.models.autoencoder import Autoencoder
-from phonecnn.phonetics.classes import describe
 from phonecnn.report.section import Section
 from phonecnn.report.sections.kl import KLResults, kl_section, too_few_frames_section
 
@@ -143,11 +142,10 @@ class BottleneckKL(Analysis):
 
 def _is_phone(label: str, subject: Subject) -> bool:
     """Silences and closures are not compared."""
-    phone = describe(label, subject.data.classes.phone_set)
+    phone = subject.data.classes.phones[label]
     return phone is None or phone.kind != "neither"
 
 
 def _classes(subject: Subject) -> dict[str, str | None]:
-    classes = subject.data.classes
-    described = {label: describe(label, classes.phone_set) for label in classes.labels}
+    described = subject.data.classes.phones
     return {label: phone.broad_class if phone else None for label, phone in described.items()}

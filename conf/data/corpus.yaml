@@ -1,5 +1,6 @@
 # What every data module of phone-labelled speech takes. See docs/corpora.md.
 root: null # null: the built-in synthetic corpus
+download: false # fetch and align LibriSpeech's dev-clean, in the root or else the cache
 format: null # null: recognised from the files
 labels: null # a folder of label files that lies outside the root
 tier: null # the TextGrid tier that holds the phones

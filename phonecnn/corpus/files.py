@@ -51,8 +51,11 @@ def stem_of(name: str) -> str:
     return _EXTENSIONS.sub("", name)
 
 
-def find_files(root: Path, option: str, account: Account) -> list[File]:
-    """List audio, label and utt2spk files in a fixed order. Each folder is entered once."""
+def find_files(root: Path, option: str, account: Account, transcripts: bool = False) -> list[File]:
+    """List audio, label and utt2spk files in a fixed order, and on request `.txt` files.
+
+    Each folder is entered once.
+    """
     require(root.exists(), f"{option} is {root}, which does not exist. Check the path.")
     require(root.is_dir(), f"{option} is {root}, a file. Give a folder; unpack an archive first.")
     files, seen = [], set()
@@ -87,6 +90,8 @@ def find_files(root: Path, option: str, account: Account) -> list[File]:
                 pending.appendleft((path, (*names, name)))
             elif entry.is_file() and (stem_of(name) != name or name == "utt2spk"):
                 files.append(File(path, names, stem_of(name), kind))
+            elif entry.is_file() and transcripts and name.lower().endswith(".txt"):
+                files.append(File(path, names, stem_of(name[: -len(".txt")]), kind))
     return sorted(files, key=lambda file: (file.name.casefold(), file.name, file.path))
 
 

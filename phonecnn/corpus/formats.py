@@ -138,13 +138,15 @@ class LabelFiles:
         if not found and transcripts and format is None:
             raise UserError(
                 f"The .lab files, such as {transcripts[0].path}, are transcripts without times. "
-                "Run a forced aligner on them, and point data.labels at its TextGrids."
+                "Label English speech with phonecnn-align (align.py). For another language, run a "
+                "forced aligner and point data.labels at its TextGrids."
             )
         wanted = f"data.format={format}" if format else ".PHN, .TextGrid, .lab or .ctm"
         require(
             found,
             f"There are no phone labels ({wanted}) for the audio in {root}. If they lie "
-            "elsewhere, point data.labels at their folder.",
+            "elsewhere, point data.labels at their folder. If you have English transcripts, "
+            "phonecnn-align (align.py) makes labels from them.",
         )
 
 

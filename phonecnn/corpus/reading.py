@@ -8,6 +8,7 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 from phonecnn.corpus.account import Account
+from phonecnn.corpus.alignment.record import with_alignment
 from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.files import find_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
@@ -65,7 +66,7 @@ def read_corpus(
         tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
         recordings.append(Recording(audio, label_file, info, file_digest(audio), tracks))
     utt2spk = [file for file in (*files, *label_files) if file.kind == "utt2spk"]
-    recordings = without_copies(recordings, account)
+    recordings = without_copies(with_alignment(recordings, account), account)
     recordings = assign_speakers(recordings, root, table, speaker_pattern, utt2spk, account)
     recordings = without_repeats(recordings, account)
     if not keep_sa:
@@ -90,6 +91,7 @@ def read_corpus(
         speaker_columns=speaker_columns(table, names),
         official_test=tuple(sorted(names & _in_timit_test(recordings))),
         phone_table=phone_table,
+        automatic=any(recording.aligned_as is not None for recording in recordings),
     )
 
 

@@ -19,7 +19,10 @@ _COPY_MARK = re.compile(
 
 @dataclass(frozen=True)
 class Recording:
-    """An audio file and its tracks. `speakers` has one entry for each; None is an excluded one."""
+    """An audio file and its tracks. `speakers` has one entry for each; None is an excluded one.
+
+    `aligned_as` is None unless our aligner made the labels. Then it is the speaker, if it knew one.
+    """
 
     audio: File
     labels: File
@@ -27,6 +30,7 @@ class Recording:
     digest: str
     tracks: tuple[Track, ...]
     speakers: tuple[str | None, ...] = ()
+    aligned_as: str | None = None
 
 
 def file_digest(file: File) -> str:

@@ -45,7 +45,11 @@ def assign_speakers(
     sources = ["the data.speakers table"] if any(map(any, entries)) else []
     if by_tier:
         sources.append("the tiers' names")
-    if by_path:
+    # Fewer recordings may be left after aligning, and their paths might be read in another way.
+    if by_path and pattern is None and all(recordings[i].aligned_as for i in by_path):
+        names |= {(i, 0): str(recordings[i].aligned_as) for i in by_path}
+        sources.append("the aligner's record")
+    elif by_path:
         found, source = _by_file([recordings[i].audio for i in by_path], root, pattern, utt2spk)
         names |= {(i, 0): name for i, name in zip(by_path, found, strict=True)}
         sources.append(source)

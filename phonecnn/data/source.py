@@ -7,14 +7,19 @@ from phonecnn.corpus.reading import read_corpus
 from phonecnn.corpus.records import Corpus, Splits
 from phonecnn.corpus.splits import split_speakers
 from phonecnn.corpus.synthetic import synthetic_corpus
+from phonecnn.data.librispeech import aligned_dev_clean
 from phonecnn.errors import require, require_count
 
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """See `read_corpus` and `split_speakers`. Without `root`, the built-in synthetic corpus."""
+    """See `read_corpus` and `split_speakers`. Without `root`, the built-in synthetic corpus.
+
+    `download` fetches and aligns LibriSpeech's dev-clean, in `root` or without one in the cache.
+    """
 
     root: str | None = None
+    download: bool = False
     format: str | None = None
     labels: str | None = None
     tier: str | None = None
@@ -34,8 +39,11 @@ class CorpusSource:
         require_count("data.split_seed", self.split_seed, least=0)
         require_count("data.synthetic_speakers", self.synthetic_speakers, least=2)
         require_count("data.synthetic_utterances", self.synthetic_utterances)
+        require(isinstance(self.download, bool), "Give data.download as true or false.")
         require(
-            self.root is not None or not (self.labels or self.speakers or self.tier or self.phones),
+            self.root is not None
+            or self.download
+            or not (self.labels or self.speakers or self.tier or self.phones),
             "data.labels, data.speakers, data.phones and data.tier describe a corpus. "
             "Give data.root too.",
         )
@@ -52,10 +60,11 @@ class CorpusSource:
         return corpus, splits
 
     def _read(self) -> Corpus:
-        if self.root is None:
+        root = aligned_dev_clean(self.root) if self.download else self.root
+        if root is None:
             return synthetic_corpus(self.synthetic_speakers, self.synthetic_utterances)
         return read_corpus(
-            self.root,
+            root,
             format=self.format,
             labels=self.labels,
             tier=self.tier,

@@ -7,6 +7,7 @@ import numpy as np
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.module import SpeechData
 from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.sections.phones import label_findings, phone_tables
 from phonecnn.report.stand_ins import corpus_stand_ins
 
 
@@ -48,6 +49,7 @@ def corpus_section(data: SpeechData) -> Section:
         name="corpus",
         title="Corpus",
         order=80,
+        findings=label_findings(corpus),
         notes=[
             f"{source} ({corpus.format}): {len(corpus.speakers)} speakers, "
             f"{len(corpus.utterances):,} utterances, {sum(hours.values()):.2f} hours, "
@@ -67,6 +69,7 @@ def corpus_section(data: SpeechData) -> Section:
                 private=["examples"],
             ),
             Table("class_counts", "Items per class", classes),
+            *phone_tables(data.classes),
         ],
         figures=[Figure("class_counts", "Items per class", "bars", bars)],
         synthetic=corpus.synthetic,
@@ -85,7 +88,7 @@ def _hours(data: SpeechData) -> dict[str, float]:
 
 def corpus_text(section: Section) -> str:
     """Give the same for a terminal."""
-    splits, left_out, classes = (table.rows for table in section.tables)
+    splits, left_out, classes = (table.rows for table in section.tables[:3])
     lines = list(section.notes)
     for row in splits:
         split, speakers, hours, items, _ = row.values()

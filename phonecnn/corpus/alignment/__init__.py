@@ -1,0 +1,1 @@
+"""Phone labels for English recordings, from their transcripts."""
