@@ -32,6 +32,6 @@ def draw(
     figure.colorbar(image, ax=mosaics, label="Projection (share of its peak)", ticks=[-1, 0, 1])
     for name, values in auc.items():
         curves.plot(epochs, values, marker=".", label=name)
-    curves.set(xlabel="Epoch", ylabel="Median best AUC")
+    curves.set(xlabel="Epoch", ylabel="Median best AUC", ylim=(0.5, 1.01))
     curves.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     curves.legend(fontsize="small")

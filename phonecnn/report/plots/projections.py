@@ -11,7 +11,7 @@ from phonecnn.report.style import SIGNED_MAP
 def draw(figure: Figure, rows: list[list[dict[str, Any]]], ylabel: str) -> None:
     """Each panel has a `title`, `labels`, `values` and the centres of its `rows` and `times`.
 
-    Its `source` is a list of its input's label, or empty.
+    It may have a `source`: a list of its input's label.
     """
     grid = figure.subplots(len(rows), max(map(len, rows)), squeeze=False)
     for line, panels in zip(grid, rows, strict=True):
@@ -29,10 +29,8 @@ def draw(figure: Figure, rows: list[list[dict[str, Any]]], ylabel: str) -> None:
                 interpolation="none",
             )
             axes.set_title(f"{panel['title']}\n{' '.join(panel['labels']) or '–'}", pad=3)
-            for label in panel["source"]:
-                box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
-                place = {"transform": axes.transAxes, "ha": "right", "va": "top"}
-                axes.text(0.96, 0.97, f"from {label}", size="x-small", bbox=box, **place)
+            for label in panel.get("source", []):
+                axes.set_xlabel(f"from {label}", size="small", color="0.35", labelpad=1)
             for axis, centres in ((axes.xaxis, panel["times"]), (axes.yaxis, panel["rows"])):
                 ticks = np.unique(np.linspace(0, len(centres) - 1, 3).astype(int))
                 axis.set_ticks(ticks, [f"{value:.0f}" for value in centres[ticks]], size="x-small")

@@ -26,12 +26,12 @@ def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
         for index in spread
     ]
     data = {"rows": rows, "ylabel": front_end.row_label}
-    size = 1.3 * max(2, *map(len, rows)) + 1.2, 1.75 * len(rows) + 0.5
+    size = 1.3 * max(2, *map(len, rows)) + 1.2, 1.85 * len(rows) + 0.5
     rule = RULES[study.method.rule]
     if experiment == 1:
         caption = (
             f"The best features of each layer, projected by {rule} from their top input, which is "
-            "named in the corner. Above each are the classes that it prefers most. A cross marks a "
+            "named below. Above each are the classes that it prefers most. A cross marks a "
             "picture that fails a check."
         )
         return [Figure("projections", "Projections", "projections", data, caption, size)]
