@@ -1,0 +1,84 @@
+"""The questions of `analyze.py`, as a callback for a user's own LightningModule."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pytorch_lightning as pl
+from torch import nn
+
+from phonecnn.analysis.layerwise.inquiry import TARGETS, Inquiry, ProbeSettings
+from phonecnn.corpus.capping import cap_utterances
+from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.layers.capture import evaluating
+from phonecnn.models.encoders.own import OwnEncoder, PerLayer
+from phonecnn.progress import console
+from phonecnn.report.section import Section
+from phonecnn.report.sections.corpus import corpus_section
+from phonecnn.report.writing import write_report
+
+from .base import Analysis, Subject
+from .questions.base import Question, ask_all
+from .questions.causes import Removal
+from .questions.continua import Continua
+from .questions.layers import Layers
+from .questions.tokens import TokenFiles
+from .questions.units import Units
+
+
+class AnyModel(Analysis):
+    """Writes a report into the trainer's `default_root_dir` after `fit`, `validate` and `test`.
+
+    The module's `forward` takes waveforms; see `OwnEncoder`. It may train on any data, since this
+    reads a corpus of its own from `root`, with the further keywords of `CorpusSource`.
+    """
+
+    name = "profile"
+    title = "Layer profile"
+
+    def __init__(
+        self,
+        root: str | Path | None,
+        layers: Sequence[str],
+        frame_rate: PerLayer,
+        first_frame_ms: PerLayer = None,
+        questions: Sequence[Question] | None = None,
+        targets: Sequence[str] = TARGETS,
+        max_utterances: int | None = None,
+        after_fit: bool = True,
+        **corpus: Any,
+    ) -> None:
+        super().__init__(after_fit=after_fit)
+        self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
+        self.questions = questions or [Layers(), Units(), Removal(), Continua(), TokenFiles()]
+        self.settings, self.reading = ProbeSettings(targets), corpus
+        self.data = data = TokenData(root=root and str(root), **corpus)
+        data.corpus, data.splits = cap_utterances(data.corpus, data.splits, max_utterances)
+        data.setup()
+        self._folder = Path()
+
+    def check(self, subject: Subject) -> None:
+        with evaluating(subject.model):
+            self._inquiry(subject.model, self._folder).targets  # noqa: B018 (checks them)
+
+    def analyse(self, subject: Subject) -> list[Section]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".activations-", dir=self._folder) as scratch:
+            inquiry = self._inquiry(subject.model, Path(scratch))
+            return [*ask_all(inquiry, self.questions), corpus_section(self.data)]
+
+    def _inquiry(self, model: nn.Module, scratch: Path) -> Inquiry:
+        encoder = OwnEncoder(model, self.layers, self.frame_rate, self.first_frame_ms)
+        given = self.data.corpus, Tokens.of(self.data), self._folder, scratch
+        # Weights that are still being trained would fill the cache with vectors used only once.
+        return Inquiry(encoder, *given, self.settings, self.reading, cache=False)
+
+    def _subject(self, trainer: Any, model: pl.LightningModule, split: str) -> Subject:
+        self._folder = Path(trainer.default_root_dir)
+        return Subject(model, self.data, "test")
+
+    def _conclude(self, trainer: pl.Trainer, model: pl.LightningModule, split: str) -> None:
+        super()._conclude(trainer, model, split)
+        if trainer.is_global_zero:
+            console.print(f"Report: {write_report(self._folder)}")

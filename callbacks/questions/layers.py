@@ -1,0 +1,65 @@
+"""Which layer knows which sounds."""
+
+from dataclasses import dataclass, replace
+
+from phonecnn.analysis.layerwise.abx import abx, draw_cells
+from phonecnn.analysis.layerwise.cka import FEWEST_TOKENS, cka
+from phonecnn.analysis.layerwise.comparing import Answers
+from phonecnn.analysis.layerwise.inquiry import Inquiry
+from phonecnn.analysis.layerwise.profile import kl_profile, probe_profile, with_input
+from phonecnn.analysis.phone_kl import PhoneKL
+from phonecnn.errors import require_count
+from phonecnn.models.encoders.exposure import exposure
+from phonecnn.progress import track
+from phonecnn.report.section import Section
+from phonecnn.report.sections.layerwise.profile import Profile, profile_sections
+from phonecnn.seeding import generator
+
+from .base import Question
+
+
+@dataclass(frozen=True)
+class Layers(Question):
+    """Probes, ABX, KL and CKA.
+
+    ABX takes up to `abx_tokens` of each phone from each of `abx_speakers` scored speakers. KL takes
+    between `kl_min_tokens` and `kl_tokens` of each phone; see `PhoneKL` for its other settings.
+    """
+
+    name = "profile"
+    title = "Layer profile"
+
+    abx_tokens: int = 5
+    abx_speakers: int = 12
+    kl_tokens: int = 500
+    kl_min_tokens: int = 100
+    kl_components: int = 3
+    kl_max_width: int = 16
+    cka_tokens: int = 1024
+
+    def __post_init__(self) -> None:
+        least = {"abx_tokens": 2, "cka_tokens": FEWEST_TOKENS, "kl_tokens": 6, "kl_min_tokens": 6}
+        for option, value in vars(self).items():
+            require_count(f"analyses.layers.{option}", value, least.get(option, 1))
+
+    def ask(self, inquiry: Inquiry) -> list[Section]:
+        tokens, scored, seed = inquiry.tokens, inquiry.folds.scored, inquiry.seed
+        probed, vectors = probe_profile(inquiry), with_input(inquiry)
+        usable = scored & tokens.is_speech
+        cells = draw_cells(
+            tokens.phone, tokens.speaker, usable, self.abx_tokens, self.abx_speakers, seed
+        )
+        errors = {layer: abx(x, cells) for layer, x in track(vectors.items(), "Measuring ABX")}
+        measure = PhoneKL(self.kl_components, max_width=self.kl_max_width)
+        least = min(self.kl_min_tokens, self.kl_tokens)
+        separation = kl_profile(inquiry, measure, self.kl_tokens, least)
+        drawn = generator(seed, "cka").permutation(scored.nonzero()[0])[: self.cka_tokens]
+        likeness = cka(each[drawn] for each in vectors.values())
+        caveats, notes = (
+            ([], []) if inquiry.test_only else exposure(inquiry.encoder.name, inquiry.corpus)
+        )
+        Answers.of(inquiry, self.cka_tokens, caveats).write(inquiry.folder)
+        found = Profile(probed, errors, separation, likeness, len(drawn))
+        first, *others = profile_sections(inquiry, found)
+        told = replace(first, findings=[*first.findings, *caveats], notes=[*first.notes, *notes])
+        return [told, *others]

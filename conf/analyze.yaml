@@ -1,0 +1,79 @@
+# See docs/any-model.md.
+defaults:
+  - _self_
+  - data: corpus
+  - callbacks: null # for one of our runs, in place of those that it trains with
+  - logger: wandb
+  - report: default
+
+# A run folder; hf:<name or folder>; a YAML file with the options of this block; or an nn.Module,
+# as in +source._target_=my_package.Net, with its other entries as arguments.
+source: null
+layers: null # null: all of them. Your own module needs a list
+frame_rate: null # of your own module's layers, in Hz: one number, or a list like layers
+first_frame_ms: null # the centre of their first frame; null: measured
+normalize: false # give your own module's waveforms a mean of 0 and a variance of 1
+weights: null # a state dict to load
+weights_prefix: null # what its keys start with
+
+data:
+  max_utterances: null # evenly over the speakers
+  batch_size: 1 # pieces of a hub model's audio that run together, if they need no padding
+  new_speakers: false # true: speakers who only share a name with a run's are other people
+
+pooling: middle_third # of each phone's frames; or centre, for the one frame nearest its middle
+piece_seconds: 30 # longer recordings are cut at pauses
+cache: true # keep the pooled activations for later analyses
+seed: 0
+output_dir: null # a new folder under outputs/
+trainer:
+  accelerator: auto # CUDA if there is a GPU, else the CPU
+
+probes:
+  targets: [phone, manner, place, voicing] # also height, backness, a tier or a speaker column
+  folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
+
+# Switch one off as in analyses.removal=null.
+analyses:
+  layers:
+    _target_: phonecnn.callbacks.questions.layers.Layers
+    abx_tokens: 5 # per speaker and phone
+    abx_speakers: 12
+    kl_tokens: 500 # per phone, at most
+    kl_min_tokens: 100
+    kl_components: 3
+    kl_max_width: 16
+    cka_tokens: 1024
+  units:
+    _target_: phonecnn.callbacks.questions.units.Units
+    cards: 8
+    top: 3 # examples on each
+    max_tokens: 8000
+  ablation:
+    _target_: phonecnn.callbacks.questions.causes.Ablation
+    share: 0.1 # of a layer's units
+    draws: 19 # of random units
+    tokens_per_class: 40
+  removal:
+    _target_: phonecnn.callbacks.questions.causes.Removal
+    max_tokens: 1000
+  continua:
+    _target_: phonecnn.callbacks.questions.continua.Continua
+    plosives: [b, p] # or [d, t] or [g, k]; null: none
+    onsets_ms: [5, 15, 25, 35, 45, 55, 65]
+    vowels: [iy, eh] # null: none
+    vowel_steps: 7
+    voices: 6
+    labels: null # what the corpus calls those phones, as in {iy:i,eh:E}
+  tokens:
+    _target_: phonecnn.callbacks.questions.tokens.TokenFiles
+    activations: false # also write activations/<layer>.npy
+    textgrids: false # also write textgrids/
+
+reducers:
+  models:
+    _target_: phonecnn.report.sections.layerwise.models.models_section
+  jobs:
+    _target_: phonecnn.report.sections.sweep.jobs_section
+  comparison:
+    _target_: phonecnn.report.sections.sweep.comparison_section

@@ -1,0 +1,1 @@
+"""What each layer of any model knows, from one vector per phone."""

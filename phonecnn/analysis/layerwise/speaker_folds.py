@@ -1,0 +1,65 @@
+"""Which speakers fit a probe, which choose its penalty, and which score it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from phonecnn.seeding import derive_seed
+
+
+class Round(NamedTuple):
+    """The `scored` group is tested on a probe that was fitted to all the others.
+
+    Its penalty is that which did best on the group `tuning`, when that was left out too.
+    """
+
+    scored: int
+    tuning: int | None
+
+
+@dataclass(frozen=True)
+class Folds:
+    """`group` (tokens,) numbers groups of speakers. `method` says in a sentence what they are."""
+
+    group: np.ndarray
+    rounds: list[Round]
+    method: str
+
+    @property
+    def scored(self) -> np.ndarray:
+        return np.isin(self.group, [each.scored for each in self.rounds])
+
+
+def held_out(speaker: np.ndarray, split: np.ndarray) -> Folds:
+    """Score the test speakers. Without validation speakers, a fifth of the others tune."""
+    group = np.select([split == "test", split == "val"], [2, 1], 0)
+    if not (group == 1).any():
+        names = _shuffled(speaker[group == 0])
+        group[np.isin(speaker, names[1::5])] = 1
+    counts = [len(np.unique(speaker[group == number])) for number in range(3)]
+    tuning = (
+        f"with a penalty chosen on {counts[1]} of those" if counts[1] else "with a fixed penalty"
+    )
+    method = (
+        f"Probes are fitted on {counts[0] + counts[1]} speaker(s), {tuning}, and scored on the "
+        f"{counts[2]} test speaker(s)."
+    )
+    return Folds(group, [Round(2, 1 if counts[1] else None)], method)
+
+
+def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
+    """Score every speaker once. In each round, the next fold chooses the penalty."""
+    names = _shuffled(speaker)
+    folds = min(folds, len(names))
+    fold = {name: index % folds for index, name in enumerate(names)}
+    rounds = [Round(k, (k + 1) % folds if folds > 2 else None) for k in range(folds)]
+    method = (
+        f"Probes are cross-validated in {folds} folds over all {len(names)} speakers. A speaker's "
+        "probe, and its penalty, owe nothing to that speaker's fold."
+    )
+    return Folds(np.array([fold[name] for name in speaker]), rounds, method)
+
+
+def _shuffled(speaker: np.ndarray) -> list[str]:
+    return sorted(np.unique(speaker).tolist(), key=lambda name: derive_seed(0, "folds", name))

@@ -1,0 +1,50 @@
+"""A corpus cut down to a number of utterances, evenly over its speakers."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import replace
+
+from phonecnn.corpus.records import Corpus, Splits
+from phonecnn.errors import require_count
+from phonecnn.seeding import derive_seed
+
+
+def cap_utterances(corpus: Corpus, splits: Splits, most: int | None) -> tuple[Corpus, Splits]:
+    """Take one utterance of each speaker in turn, by a draw that depends on the names alone.
+
+    With fewer utterances than speakers, each split keeps its share of them.
+    """
+    if most is None:
+        return corpus, splits
+    require_count("data.max_utterances", most, least=3)
+    if most >= len(corpus.utterances):
+        return corpus, splits
+    place = {
+        speaker: index / len(names)
+        for names in splits.by_name().values()
+        for index, speaker in enumerate(sorted(names, key=_drawn))
+    }
+    taken: Counter[str] = Counter()
+    turn = {}
+    for each in sorted(corpus.utterances, key=lambda each: _drawn(each.id)):
+        turn[each.id] = taken[each.speaker], place.get(each.speaker, 1), each.speaker
+        taken[each.speaker] += 1
+    chosen = set(sorted(turn, key=lambda name: turn[name])[:most])
+    kept = tuple(each for each in corpus.utterances if each.id in chosen)
+    content = json.dumps([corpus.fingerprint, sorted(chosen)]).encode()
+    note = f"data.max_utterances keeps {most:,} of the {len(turn):,} utterances."
+    capped = replace(
+        corpus,
+        utterances=kept,
+        fingerprint=hashlib.sha256(content).hexdigest(),
+        notes=(*corpus.notes, note),
+    )
+    left = set(capped.speakers)
+    train, val, test = (tuple(x for x in names if x in left) for names in splits.by_name().values())
+    subsets = {name: names for name, names in splits.test_subsets.items() if left >= set(names)}
+    return capped, Splits(train, val, test, splits.method, subsets)
+
+
+def _drawn(name: str) -> int:
+    return derive_seed(0, "cap", name.casefold())

@@ -1,0 +1,108 @@
+"""Every labelled interval of a corpus as one table, whatever a model makes of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from phonecnn.corpus.records import Interval, Utterance
+from phonecnn.data.classes import Classes
+from phonecnn.data.module import SpeechData
+from phonecnn.data.rows import Rows
+from phonecnn.data.source import CorpusSource
+
+
+class TokenData(SpeechData):
+    """The intervals alone, for a model that computes its own input. See `CorpusSource`."""
+
+    unit = "tokens"
+
+    def __init__(self, seed: int = 0, **source: Any) -> None:
+        super().__init__(*CorpusSource(**source).open(), seed, batch_size=1, per_class=None)
+
+    def _prepare(self) -> None:
+        utterances = self.corpus.utterances
+        intervals = [interval for each in utterances for interval in each.intervals]
+        self._divide(
+            np.repeat(np.arange(len(utterances)), [len(each.intervals) for each in utterances]),
+            np.array([interval[:2] for interval in intervals], dtype=np.int64),
+            np.array([interval.label for interval in intervals]),
+            _NoRows(),
+        )
+
+
+class _NoRows(Rows):
+    def __init__(self) -> None:
+        """Nothing is stored."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Parallel arrays over all splits, in the corpus's order.
+
+    `utterance` indexes `utterances`, `spans` (n, 2) are samples, and `label` indexes
+    `classes.labels`. A token's items are the rows `rows[:, 0]` to `rows[:, 1]` of `store`.
+    """
+
+    utterances: tuple[Utterance, ...]
+    classes: Classes
+    utterance: np.ndarray
+    spans: np.ndarray
+    label: np.ndarray
+    split: np.ndarray
+    rows: np.ndarray
+    store: Rows
+
+    @classmethod
+    def of(cls, data: SpeechData) -> "Tokens":
+        parts = list(data.items.values())
+        order = np.argsort(np.concatenate([items.row for items in parts]))
+        utterance, spans, label, row = (
+            np.concatenate([getattr(items, name) for items in parts])[order]
+            for name in ("utterance", "spans", "label", "row")
+        )
+        split = np.repeat(list(data.items), [len(items) for items in parts])[order]
+        # The frames of one phone are items that follow each other and share its span.
+        new = np.diff(utterance, prepend=-1).astype(bool) | (np.diff(spans[:, 0], prepend=-1) != 0)
+        first = np.flatnonzero(new)
+        rows = np.stack([row[first], row[first] + np.diff(first, append=len(row))], axis=1)
+        columns = (each[first] for each in (utterance, spans, label, split))
+        utterance, spans, label, split = columns
+        store = parts[0].store
+        return cls(parts[0].utterances, data.classes, utterance, spans, label, split, rows, store)
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    @cached_property
+    def speaker(self) -> np.ndarray:
+        return np.array([each.speaker for each in self.utterances])[self.utterance]
+
+    @cached_property
+    def phone(self) -> np.ndarray:
+        """Give each token's index in `classes.scored`."""
+        return self.classes.fold[self.label]
+
+    @cached_property
+    def is_speech(self) -> np.ndarray:
+        """Tell the phones from silences and closures."""
+        phones = self.classes.phones
+        described = [phones[label] for label in self.classes.scored]
+        return np.array([not each or each.kind != "neither" for each in described])[self.phone]
+
+    def by_utterance(self, chosen: np.ndarray | None = None) -> list[tuple[Utterance, np.ndarray]]:
+        """Group tokens, given as rising indices, or all of them."""
+        chosen = np.arange(len(self)) if chosen is None else chosen
+        groups = np.split(chosen, np.flatnonzero(np.diff(self.utterance[chosen])) + 1)
+        return [(self.utterances[self.utterance[own[0]]], own) for own in groups if len(own)]
+
+
+def labels_at(intervals: tuple[Interval, ...], spans: np.ndarray) -> list[str | None]:
+    """Give the label of the interval that holds the middle of each span, if one does."""
+    middles = spans.sum(1) // 2
+    found = np.searchsorted([each.end for each in intervals], middles, side="right")
+    return [
+        intervals[index].label if index < len(intervals) and intervals[index].start <= at else None
+        for index, at in zip(found.tolist(), middles.tolist(), strict=True)
+    ]

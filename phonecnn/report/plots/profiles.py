@@ -1,0 +1,52 @@
+"""Lines over a network's layers or a continuum's steps, with intervals, in panels."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from phonecnn.report.style import COLOURS
+
+_CONTROLS = {
+    "untrained": ("0.35", "--"),
+    "log-mel input": ("#D55E00", "-."),
+    "shuffled": ("0.6", ":"),
+}
+
+
+def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = None) -> None:
+    """A panel has a `ylabel` and `lines`, and may have a `title`, `ticks`, `limits` and a `level`.
+
+    A line has a `name` and `y` (points, 3) as value, low and high, and may have its own `x`.
+    """
+    columns = min(columns or len(panels), len(panels))
+    grid = figure.subplots(-(-len(panels) // columns), columns, squeeze=False).ravel()
+    names = list(dict.fromkeys(line["name"] for panel in panels for line in panel["lines"]))
+    coloured = [name for name in names if name not in _CONTROLS]
+    handles = {}
+    for axes, panel in zip(grid, panels, strict=False):
+        for line in panel["lines"]:
+            name, (value, low, high) = line["name"], line["y"].T
+            x = line.get("x", np.arange(len(value)))
+            colour, style = _CONTROLS.get(name) or (
+                COLOURS[coloured.index(name) % len(COLOURS)],
+                "-",
+            )
+            marker = "o" if name in coloured or len(value) == 1 else None
+            (handles[name],) = axes.plot(x, value, color=colour, ls=style, marker=marker, ms=3)
+            if len(value) > 1:
+                axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+            else:
+                axes.vlines(x, low, high, color=colour)
+        if "level" in panel:
+            axes.axhline(panel["level"], color="0.6", linewidth=0.8, zorder=0)
+        if ticks := panel.get("ticks"):
+            slanted = sum(map(len, ticks)) * columns > 70 and max(map(len, ticks)) > 2
+            turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+            step = 1 if slanted else -(-len(ticks) * columns // 30)
+            axes.set_xticks(range(0, len(ticks), step), ticks[::step], **turn)
+        axes.set(xlabel=xlabel, ylabel=panel["ylabel"], title=panel.get("title", ""))
+        axes.set_ylim(*panel.get("limits", (None, None)))
+    for axes in grid[len(panels) :]:
+        axes.remove()
+    if len(names) > 1:
+        across = 4 if max(map(len, names)) < 22 else 2
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=across)

@@ -1,0 +1,105 @@
+"""Cards for the most selective units of a network that takes waveforms."""
+
+from dataclasses import dataclass
+
+from phonecnn.analysis.layerwise.attribution import HOP, METHODS, Attribution, level_of_half
+from phonecnn.analysis.listening import audible
+from phonecnn.analysis.selectivity import Selectivity
+from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.report.section import Card, Example, Fact, Picture, Section, Sound, Table
+
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class TopToken:
+    phone: str
+    utterance: Utterance
+    start: int
+    end: int
+    activation: float
+    attribution: Attribution
+
+
+@dataclass(frozen=True)
+class Unit:
+    """`of` is its layer's selectivity, and `contrast` the class that it was chosen for."""
+
+    layer: str
+    number: int
+    of: Selectivity
+    contrast: int
+    tops: list[TopToken]
+
+
+def units_section(units: list[Unit]) -> Section:
+    rows = [
+        {"layer": unit.layer, "unit": unit.number, "rank": rank, "phone": top.phone}
+        | {"activation": top.activation, "speaker": top.utterance.speaker}
+        | {"file": top.utterance.id, "start": top.start / SAMPLE_RATE}
+        for unit in units
+        for rank, top in enumerate(unit.tops, 1)
+    ]
+    rules = {top.attribution.rule for unit in units for top in unit.tops}
+    methods = " or ".join(name for rule, name in METHODS.items() if rule in rules)
+    pictures = (
+        f"The coloured maps are {methods} on a spectrogram, with 0.75 s of audio on each side of "
+        "the token: red cells raise the unit, and blue ones lower it. They are not a deconvnet's "
+        "projections, and have not been through its checks."
+        if methods
+        else "No gradient passes through this network, so there are no maps of attribution."
+    )
+    return Section(
+        name="units",
+        title="Most selective units",
+        order=31,
+        notes=[
+            "Each class is shown by its best unit, and the best classes come first. These AUCs are "
+            f"the highest of many, so they are optimistic. {pictures}"
+        ],
+        tables=[Table("top_tokens", "The units' strongest tokens", rows, shown=False)],
+        cards=[_card(unit) for unit in units],
+    )
+
+
+def _card(unit: Unit) -> Card:
+    found, at = unit.of, (unit.number, unit.contrast)
+    classes, kinds = (
+        [found.contrasts[each].name for each in found.preferred(unit.number, features)]
+        for features in (False, True)
+    )
+    auc, robust = float(found.raw.auc[at]), bool(found.robust[at])
+    verdict, tone = ("selective", "good") if robust else ("loudness or duration", "mixed")
+    if not found.raw.selective[at]:
+        verdict, tone = "not significant", "poor"
+    facts = [
+        Fact("Best class", f"(AUC {auc:.2f})", [found.contrasts[unit.contrast].name]),
+        Fact("Prefers", "" if classes else "no single class", classes[:_LISTED]),
+        *([Fact("Phonetically", ", ".join(kinds[:_LISTED]))] if kinds else []),
+        Fact("Beyond loudness, duration", f"AUC {found.adjusted.auc[at]:.2f}", passed=robust),
+    ]
+    examples = [_example(unit, rank, top) for rank, top in enumerate(unit.tops, 1)]
+    facets = {"Layer": [unit.layer], "Prefers": classes}
+    title = f"layer {unit.layer}, unit {unit.number}"
+    return Card(title, verdict, tone, facts, examples, facets, {"best AUC": auc})
+
+
+def _example(unit: Unit, rank: int, top: TopToken) -> Example:
+    found, name = top.attribution, f"{unit.layer}-{unit.number}-top{rank}"
+    width = found.levels.shape[1] * HOP
+    edges = "0 Hz", "8 kHz", f"{width * 1000 / SAMPLE_RATE:.0f} ms"
+    box = found.span[0] / width, 0.0, (found.span[1] - found.span[0]) / width, 1.0
+    pictures = [Picture("Input", found.levels, False, *edges, box=box)]
+    sounds = [Sound(f"{name}-input", "input", audible(found.samples))]
+    if found.rule and found.effect is not None and found.part is not None:
+        # A few cells are far stronger than the rest, and would leave the map blank.
+        limit = 2 * level_of_half(found.effect)
+        pictures.insert(
+            0, Picture(METHODS[found.rule], found.effect.clip(-limit, limit), True, *edges)
+        )
+        sounds.append(Sound(f"{name}-part", "part", audible(found.part)))
+    where = (
+        f"Speaker {top.utterance.speaker}, {top.utterance.id}, at {top.start / SAMPLE_RATE:.2f} s"
+    )
+    lasts = f"{(top.end - top.start) * 1000 / SAMPLE_RATE:.0f} ms"
+    return Example(top.phone, lasts, where, pictures, sounds)

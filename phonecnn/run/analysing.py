@@ -1,0 +1,95 @@
+"""The work of a job that trains nothing: open a model and a corpus, analyse and report."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+
+from phonecnn.analysis.layerwise.inquiry import Inquiry, ProbeSettings
+from phonecnn.callbacks.questions.base import ask_all
+from phonecnn.data.tokens import Tokens
+from phonecnn.errors import require, require_choice, require_count
+from phonecnn.progress import console
+from phonecnn.report.section_files import save_section
+from phonecnn.report.sections.corpus import corpus_section, corpus_text
+from phonecnn.report.style import Style
+from phonecnn.report.writing import clear_report
+from phonecnn.run.adopting import require_same_corpus
+from phonecnn.run.assembling import quieten_lightning, testing_trainer
+from phonecnn.run.config_values import build, build_each
+from phonecnn.run.sources import open_source
+from phonecnn.run.tracking import tracking
+from phonecnn.run.training import conclude, record_provenance
+from phonecnn.store.cache import cache_root
+from phonecnn.store.run_folder import RunFolder
+
+
+def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None = None) -> None:
+    quieten_lightning()
+    require_count("seed", config["seed"], least=0)
+    style = build("report", config["report"], Style)
+    questions = build_each("analyses", config["analyses"])
+    settings = build("probes", config["probes"], ProbeSettings)
+    exports = (config["analyses"] or {}).get("tokens") or {}
+    require(
+        not (style.shareable and (exports.get("activations") or exports.get("textgrids"))),
+        "Activations and TextGrids give the corpus away, so a shareable report cannot have them. "
+        "Ask for them without report.shareable, and redraw into another output_dir to share.",
+    )
+    device = _device(config["trainer"], slot)
+    source = open_source(config, device)
+    source.prepare()
+    data, encoder = source.data, source.encoder
+    found = corpus_section(data)
+    console.print(corpus_text(found))
+    cache_root().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="scratch-", dir=cache_root()) as scratch:
+        inquiry = Inquiry(
+            *(encoder, data.corpus, Tokens.of(data), folder.path, Path(scratch), settings),
+            reading=source.reading,
+            pooling=config["pooling"],
+            seed=config["seed"],
+            test_only=source.model is not None,
+            cache=config["cache"],
+        )
+        if questions:
+            inquiry.targets  # noqa: B018 (refuses bad targets before the model runs)
+        config = record_provenance(folder, config, data)
+        config["provenance"]["model"] = source.fingerprint
+        folder.write_config(config)
+        with tracking(folder.path, config, "analyze") as tracker:
+            clear_report(folder.path)
+            stand_ins = found.stand_ins | {encoder.name: encoder.public_name}
+            heading = f"What {encoder.name} learned"
+            save_section(folder.path, replace(found, heading=heading, stand_ins=stand_ins))
+            if source.model is not None:
+                trainer = testing_trainer(device, folder.path, source.callbacks)
+                with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+                    trainer.test(source.model, datamodule=data, verbose=False)
+                source.model.to(device).eval()  # Lightning hands it back on the CPU.
+            for section in ask_all(inquiry, questions):
+                save_section(folder.path, section)
+            conclude(folder, style, tracker)
+
+
+def require_unchanged(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Refuse to pass off a folder's results as those of another corpus, or of other weights."""
+    source = open_source(wanted, torch.device("cpu"))
+    require_same_corpus(folder, saved, source.data.corpus.fingerprint)
+    require(
+        saved["provenance"].get("model") == source.fingerprint,
+        f"The model has changed since {folder.config_file} was written. Give another output_dir.",
+    )
+
+
+def _device(trainer: dict[str, Any], slot: int | None) -> torch.device:
+    require(len(trainer) == 1, "An analysis takes trainer.accelerator alone. Remove the others.")
+    require_choice("trainer.accelerator", trainer["accelerator"], ("auto", "cpu", "cuda", "gpu"))
+    if trainer["accelerator"] != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", (slot or 0) % torch.cuda.device_count())
+    require(
+        trainer["accelerator"] in ("auto", "cpu"), "There is no GPU. Leave out trainer.accelerator."
+    )
+    return torch.device("cpu")

@@ -1,0 +1,98 @@
+"""Ablation, removal and the listening experiment, on networks whose answers are planted."""
+
+from collections import OrderedDict
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from phonecnn.analysis.layerwise.ablation import ablate_units
+from phonecnn.analysis.layerwise.continuum import listen, voice_onset, vowel_path
+from phonecnn.analysis.layerwise.inquiry import Inquiry
+from phonecnn.analysis.layerwise.removal import remove_layers
+from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.models.encoders.base import LOGITS
+from phonecnn.models.encoders.log_mel import log_mel_encoder
+from phonecnn.models.encoders.trained import ClassifierEncoder
+
+
+@pytest.fixture(scope="module")
+def data():
+    held_out = [f"voice0{number}" for number in range(1, 6)]
+    data = TokenData(synthetic_speakers=8, synthetic_utterances=4, test_speakers=held_out)
+    data.setup()
+    return data
+
+
+def planted(data, tmp_path, early, late):
+    """A classifier that is given each token's class, and needs one layer for each group."""
+    tokens, labels = Tokens.of(data), data.classes.labels
+    count = len(labels)
+
+    def layer(gains):
+        linear = nn.Linear(count, count, bias=False)
+        linear.weight.data = torch.diag(torch.tensor(gains, dtype=torch.float32))
+        return linear
+
+    first, second = ([-1 if label in group else 1 for label in labels] for group in (early, late))
+    layers = {"first": layer(first), "second": layer(second), "relu": nn.ReLU()}
+    network = nn.Sequential(OrderedDict(layers))
+    rows = torch.eye(count)[tokens.label] * torch.tensor(first) * torch.tensor(second)
+    model = SimpleNamespace(
+        network=network, input_shape=(count,), parameters=network.parameters, inputs=lambda x: x
+    )
+    tokens = replace(tokens, store=SimpleNamespace(take=lambda chosen: rows[chosen]))
+    return Inquiry(
+        ClassifierEncoder("planted", model, "centre"), data.corpus, tokens, tmp_path, tmp_path
+    )
+
+
+BACK, FRONT = ("aa", "ao", "uw", "ow"), ("iy", "ih", "eh", "ae")
+
+
+@pytest.mark.parametrize(("early", "late", "sign"), [(BACK, FRONT, 1), (FRONT, BACK, -1)])
+def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late, sign):
+    found = remove_layers(planted(data, tmp_path, early, late), most=10_000)
+    needs_first, needs_second = ("back vowels", "front vowels")[::sign]
+    assert found.intact["all"].value == 1
+    assert found.falls["first"][needs_first].value > 0.5 < found.falls["second"][needs_second].value
+    assert found.falls["first"][needs_second].value == found.falls["second"][needs_first].value == 0
+    contrast = found.claims["back vowels", "front vowels"]
+    assert sign * contrast.low > 1 and sign * contrast.high > 1
+    assert found.claims["front consonants", "back consonants"] == (0, 0, 0)
+
+
+def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tmp_path):
+    inquiry = planted(data, tmp_path, (), ())
+    # A bias that only the mean of a unit falls short of.
+    inquiry.encoder.network.append(nn.Threshold(0.5, 0))
+    found = {x.phone: x for x in ablate_units(inquiry, share=0.01, draws=9, per_phone=20)}
+    for phone in ("iy", "s", "t"):
+        assert found[phone].units == [data.classes.labels.index(phone)]
+        assert found[phone].fall == 1 and found[phone].random_fall < 0.3
+        assert found[phone].excess.low > 0.7
+
+
+def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):
+    inquiry, labels = planted(data, tmp_path, (), ()), data.classes.labels
+
+    def hear(waveform, spans):
+        aspirated = float(np.diff(spans)[0, 0] > 16 * 30)
+        logits = torch.eye(len(labels))[[labels.index("p" if aspirated else "b")]]
+        return {LOGITS: logits, "relu": logits}
+
+    inquiry.encoder.hear = hear
+    heard = listen(inquiry, voice_onset(("b", "p"), [5, 15, 25, 35, 45], 2, closure=False))
+    assert heard.boundary == 30 and heard.answers == list("bbbpp")
+    assert heard.discrimination["relu"] == pytest.approx([0, 0, 90, 0])
+
+
+def test_a_probe_of_the_spectrum_hears_the_vowels_change_midway(data, tmp_path):
+    inquiry = Inquiry(
+        log_mel_encoder("middle_third"), data.corpus, Tokens.of(data), tmp_path, tmp_path
+    )
+    heard = listen(inquiry, vowel_path(("iy", "aa"), 5, voices=5))
+    assert (heard.second[0].value, heard.second[-1].value) == (0, 1) and 25 <= heard.boundary <= 75

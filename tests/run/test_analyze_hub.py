@@ -1,0 +1,21 @@
+"""Published models on real speech."""
+
+import pytest
+
+from phonecnn.report.section_files import load_sections
+from tests.any_models import LAYERS_ONLY, analyze
+from tests.commands import rows
+
+
+@pytest.mark.slow
+def test_wav2vec2_and_whisper_know_phones_that_they_do_not_know_untrained(real_speech, tmp_path):
+    corpus = [f"data.root={real_speech / 'mini-librispeech'}", "data.max_utterances=5"]
+    sources = "source=hf:facebook/wav2vec2-base-960h,hf:openai/whisper-tiny"
+    sweep = analyze(tmp_path, sources, "layers=[0,3,4]", *LAYERS_ONLY, corpus=corpus, multirun=True)
+    jobs = sorted(sweep.glob("00*"))
+    for job in jobs:
+        last = rows(job / "tables" / "layers.csv")[-1]
+        assert float(last["probe_accuracy"]) > float(last["untrained_accuracy"]) + 0.2
+    warned = [any("LibriSpeech" in text for text in load_sections(x)[0].findings) for x in jobs]
+    assert warned == [True, False]
+    assert len(rows(sweep / "tables" / "models_cka.csv")) == 9
