@@ -4,6 +4,8 @@ A morph with as many tanh units as the code has components cannot fold: its dete
 det A · Π(1 - tanh²) · det B, whose sign is the same everywhere. Only a wider one can.
 """
 
+from itertools import product
+
 import torch
 from torch import Tensor
 
@@ -12,7 +14,7 @@ from phonecnn.analysis.whitening import whitening
 from phonecnn.seeding import generator
 
 # Jacobians are held for about this many points at a time.
-_BLOCK_POINTS = {"cpu": 1 << 14}
+_BLOCK_POINTS = {"cpu": 1 << 13}
 _DEVICE_BLOCK_POINTS = 1 << 20
 
 
@@ -23,15 +25,17 @@ def determinants(morphs: Morphs, centre: Tensor, offsets: Tensor, steps: Tensor)
     of either code, or on a mirroring. It is 0 for a morph that is singular at the centre.
     """
     points = _BLOCK_POINTS.get(centre.device.type, _DEVICE_BLOCK_POINTS)
-    block = max(1, points // (offsets.shape[1] * len(steps)))
-    found = []
-    for start in range(0, len(centre), block):
-        pairs = slice(start, start + block)
-        along = centre[pairs, :, None] + offsets[pairs, :, None] * steps[:, None]
+    lines = max(1, points // len(steps))
+    block = max(1, lines // offsets.shape[1])
+    # Filled in place: small results kept between large temporaries would fragment the heap.
+    found = centre.new_empty(*offsets.shape[:2], len(steps))
+    for first, start in product(range(0, len(centre), block), range(0, offsets.shape[1], lines)):
+        pairs, rows = slice(first, first + block), slice(start, start + lines)
+        along = centre[pairs, :, None] + offsets[pairs, rows, None] * steps[:, None]
         values = torch.linalg.det(morphs[pairs].jacobian(along.flatten(1, 2)))
-        found.append(values.unflatten(1, along.shape[1:3]))
+        found[pairs, rows] = values.unflatten(1, along.shape[1:3])
     middle = torch.linalg.det(morphs.jacobian(centre))[..., None]
-    return (torch.cat(found) / middle).where(middle != 0, 0)
+    return found.div_(middle).masked_fill_(middle == 0, 0)
 
 
 def along_rays(morphs: Morphs, source: Tensor, distances: Tensor, rays: int, seed: int) -> Tensor:

@@ -14,10 +14,6 @@ from phonecnn.models.members import Affine
 from phonecnn.models.scg import ScaledConjugateGradient
 from phonecnn.seeding import generator
 
-# On a CPU, morphs are fitted in blocks of about this many pairs x frames, which fit the cache.
-_BLOCK_FRAMES = {"cpu": 1 << 16}
-_DEVICE_BLOCK_FRAMES = 1 << 22
-
 
 @dataclass(frozen=True)
 class Morphs:
@@ -31,11 +27,7 @@ class Morphs:
         return self.outer(self.inner(codes.mT).tanh()).mT
 
     def __getitem__(self, pairs: slice) -> "Morphs":
-        return Morphs(*(Affine(part.weight[pairs], part.bias[pairs]) for part in self.layers))
-
-    @property
-    def layers(self) -> tuple[Affine, Affine]:
-        return self.inner, self.outer
+        return Morphs(self.inner.of(pairs), self.outer.of(pairs))
 
     def jacobian(self, codes: Tensor) -> Tensor:
         """A diag(1 - tanh²) B at (pairs, N, D) codes: (pairs, N, D, D)."""
@@ -83,19 +75,6 @@ def fit_morphs(source: Tensor, target: Tensor, width: int, iterations: int, seed
     It minimises the squared error of the target's standardised components, by scaled conjugate
     gradient. It starts at the least-squares solution for a random first layer.
     """
-    frames = _BLOCK_FRAMES.get(source.device.type, _DEVICE_BLOCK_FRAMES)
-    block = max(1, frames // source.shape[1])
-    fits = [
-        _fit_block(*codes, width, iterations, seed)
-        for codes in zip(source.split(block), target.split(block), strict=True)
-    ]
-    tensors = [torch.cat(parts) for parts in zip(*fits, strict=True)]
-    return Morphs(Affine(*tensors[:2]), Affine(*tensors[2:]))
-
-
-def _fit_block(
-    source: Tensor, target: Tensor, width: int, iterations: int, seed: int
-) -> list[Tensor]:
     pairs, _, units = source.shape
     mean, matrix = whitening(source)
     whiten = Affine(matrix.mT, -(mean @ matrix).mT)
@@ -127,7 +106,7 @@ def _fit_block(
 
     for _ in range(iterations):
         optimizer.step(closure)
-    return [*whiten.then(inner), *outer.then(restore)]
+    return Morphs(whiten.then(inner), outer.then(restore))
 
 
 def families(scores: np.ndarray, threshold: float) -> list[list[int]]:

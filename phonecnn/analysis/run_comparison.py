@@ -12,8 +12,8 @@ from phonecnn.analysis.whitening import standardising, whitening
 
 DISTANCES = np.linspace(0, 6, 25)
 QUANTILES = (0.025, 0.05, 0.5, 0.95, 0.975)
-# Bounds the memory, however many members there are.
-_PAIRS_AT_ONCE = 240
+# This bounds the memory, however many members there are, and on a CPU keeps the work in the cache.
+_CPU_PAIRS, _DEVICE_PAIRS = 30, 240
 
 
 @dataclass(frozen=True)
@@ -92,23 +92,17 @@ def morph_all_pairs(
 
     scores: dict[str, list[Tensor]] = {}
     safe, along = [], []
-    for block in pairs.to(fitting.device).split(_PAIRS_AT_ONCE):
+    at_once = _CPU_PAIRS if fitting.device.type == "cpu" else _DEVICE_PAIRS
+    for block in pairs.to(fitting.device).split(at_once):
         source, target = block.T
-        codes, goal, new, truth = (
-            scaled[source],
-            scaled[target],
-            scaled_out[source],
-            scaled_out[target],
-        )
+        codes, goal, new = scaled[source], scaled[target], scaled_out[source]
         morphs = {rung: fit_morphs(codes, goal, widths[rung], iterations, seed) for rung in widths}
         guesses = {rung: new @ matrix for rung, matrix in linear_maps(codes, goal).items()}
         guesses |= {rung: morph(new) for rung, morph in morphs.items()}
-        axes = to_axes[target]
-        real = axes.any(dim=-2)
+        truth, axes = scaled_out[target], to_axes[target]
+        rank = axes.any(dim=-2).sum(dim=-1).clamp_min(1)
         for rung, guess in guesses.items():
-            by_axis = correlation(guess @ axes, truth @ axes).sum(dim=-1) / real.sum(
-                dim=-1
-            ).clamp_min(1)
+            by_axis = correlation(guess @ axes, truth @ axes).sum(dim=-1) / rank
             both = torch.stack([correlation(guess, truth).mean(dim=-1), by_axis])
             scores.setdefault(rung, []).append(both)
         centre = codes.mean(dim=1, keepdim=True)

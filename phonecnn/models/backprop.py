@@ -11,6 +11,11 @@ from torch import Tensor
 
 from phonecnn.models.members import Affine
 
+Penalty = Callable[[Tensor], tuple[Tensor, Tensor]]
+# On a CPU, members go in blocks of about this many frames in all. Larger tensors leave the cache,
+# and are handed back to the system and fetched again at every step, which doubles the time.
+_BLOCK_FRAMES = 1 << 16
+
 
 def backpropagate(
     layers: Sequence[Affine],
@@ -18,7 +23,7 @@ def backpropagate(
     targets: Tensor,
     *,
     logistic: bool = False,
-    penalty: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None,
+    penalty: Penalty | None = None,
 ) -> tuple[Tensor, list[Affine]]:
     """Each member's mean squared error, (members,), and its gradient for each layer.
 
@@ -26,8 +31,29 @@ def backpropagate(
     `targets` are (members or 1, units, frames). `penalty` takes the mean activations of the last
     hidden layer, (members, units, 1), and gives a term to add to the loss and its derivative.
     """
+    members, block = len(layers[0].weight), max(1, _BLOCK_FRAMES // inputs.shape[-1])
+    inputs, targets = inputs.expand(members, -1, -1), targets.expand(members, -1, -1)
+    if members <= block or inputs.device.type != "cpu":
+        return _block(layers, inputs, targets, logistic, penalty)
+    losses, gradients = [], []
+    for start in range(0, members, block):
+        own = slice(start, start + block)
+        part = [layer.of(own) for layer in layers]
+        loss, gradient = _block(part, inputs[own], targets[own], logistic, penalty)
+        losses.append(loss)
+        gradients.append(gradient)
+    return torch.cat(losses), [Affine.joined(parts) for parts in zip(*gradients, strict=True)]
+
+
+def _block(
+    layers: Sequence[Affine],
+    inputs: Tensor,
+    targets: Tensor,
+    logistic: bool,
+    penalty: Penalty | None,
+) -> tuple[Tensor, list[Affine]]:
     *hidden, last = layers
-    values = [inputs.expand(len(last.weight), -1, -1)]
+    values = [inputs]
     for layer in hidden:
         values.append(layer(values[-1]).sigmoid_() if logistic else _tanh_layer(layer, values[-1]))
     signal = (last.bias - targets).baddbmm_(last.weight, values[-1])

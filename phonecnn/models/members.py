@@ -4,6 +4,7 @@ Values are laid out as (members, units, frames). With so few units, products and
 functions run two to three times faster along frames than along units.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,14 @@ class Affine(NamedTuple):
         """One map for both, so that the frames are passed over once."""
         return Affine(after.weight @ self.weight, after(self.bias))
 
+    def of(self, members: slice) -> "Affine":
+        return self if members == ALL else Affine(self.weight[members], self.bias[members])
+
+    @staticmethod
+    def joined(parts: Iterable["Affine"]) -> "Affine":
+        """Put the members of several maps one after another."""
+        return Affine(*(torch.cat(tensors) for tensors in zip(*parts, strict=True)))
+
 
 class Dense(nn.Module):
     """Each member's own linear layer."""
@@ -65,9 +74,7 @@ class Dense(nn.Module):
             weight.copy_(torch.from_numpy(drawn) * scale * member.init_scale)
 
     def affine(self, members: slice = ALL) -> Affine:
-        if members == ALL:
-            return Affine(self.weight, self.bias)
-        return Affine(self.weight[members], self.bias[members])
+        return Affine(self.weight, self.bias).of(members)
 
 
 class Rescale(nn.Module):

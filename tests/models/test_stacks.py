@@ -86,6 +86,14 @@ def test_loss_gradient_and_output_equal_the_formula(frames, kind, by_hand, stage
             torch.testing.assert_close(gradient[row], slope[member])
 
 
+@pytest.mark.parametrize("kind", [SparseStack, TanhStack])
+def test_many_frames_go_in_blocks_of_members_with_the_same_result(frames, kind):
+    network = prepared(kind, frames)
+    examples = network.examples(1, frames)
+    repeated = (tensor.repeat(1, 1, 150) for tensor in examples)
+    torch.testing.assert_close(network.gradients(1, *repeated), network.gradients(1, *examples))
+
+
 def trained(kind, members, frames):
     network = kind(members, seed=0)
     for stage in (1, 2) if kind is SparseStack else (1,):

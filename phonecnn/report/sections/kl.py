@@ -164,7 +164,9 @@ def _curves_figure(
     caption = (
         "After Figure 2 of ten Bosch & Boves (2018). Lines are means over the members, and bands "
         "hold the middle 80% of them. A stage's first point is before any of its training. The "
-        "grey band spans the classes' sampling floors, with the tested weights."
+        "grey band spans the classes' sampling floors, with the tested weights. No layer can "
+        "truly part two phones better than its input does: a curve above the input's value shows "
+        "that the mixtures fit the codes badly, as they do when units saturate."
     )
     data = {"classes": [n.replace("_", " ") for n in names], "stages": panels, "inputs": of_input}
     return Figure("kl_curves", "KL during training", "kl_curves", data, caption, (8.0, 3.8))

@@ -77,7 +77,8 @@ def claims_table(
     caption = (
         "The spread is the standard deviation over the members, averaged over the last stage. Its "
         "p is exact and one-sided, and with so few classes only a strong trend can pass. A phone's "
-        "KL is its mean with the others of its class; p comes from shuffling the token counts."
+        "KL is its mean with the others of its class; p comes from shuffling the token counts. "
+        "Phones of one class share their pairs, which flatters the class's R²."
     )
     return Table("kl_claims", "Tests of the paper's claims", rows, caption), verdicts
 
