@@ -12,7 +12,7 @@ def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) ->
             if group["low"] is not None:
                 axes.hlines(row, group["low"], group["high"], color="C0")
             if group["values"]:
-                axes.plot(group["mean"], row, "o", color="C0")
+                axes.plot(group["mean"], row, "o", color="C0", markeredgecolor="white", zorder=3)
             if len(group["values"]) > 1:
                 axes.plot(group["values"], np.full(len(group["values"]), row), "|", color="0.2")
         axes.set_xlabel(name)
