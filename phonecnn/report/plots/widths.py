@@ -2,7 +2,8 @@
 
 from matplotlib.figure import Figure
 
-_MARKERS = "osD^v"
+# Open and unlike, so that lines that coincide can still be told apart.
+_MARKERS = "oxs+D"
 
 
 def draw(figure: Figure, groups: list[dict]) -> None:
@@ -14,7 +15,7 @@ def draw(figure: Figure, groups: list[dict]) -> None:
         row = part.subplots(1, len(panels), squeeze=False)[0]
         for axes, (quantity, lines) in zip(row, panels.items(), strict=True):
             for marker, (name, values) in zip(_MARKERS, lines.items(), strict=False):
-                axes.plot(group["widths"], values, marker=marker, markersize=4, label=name)
+                axes.plot(group["widths"], values, marker=marker, fillstyle="none", label=name)
             axes.set(xlabel="Bottleneck width", ylabel=quantity, xticks=group["widths"])
             # Or differences in the fourth digit would fill the panel.
             axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.005)
