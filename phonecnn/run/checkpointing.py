@@ -64,6 +64,16 @@ class Checkpoints(Checkpoint):
             trainer.save_checkpoint(self.folder.checkpoint("best"), True, _LATER)
         trainer.save_checkpoint(self.folder.checkpoint("last"), False, _LATER)
 
+    def on_load_checkpoint(self, trainer: pl.Trainer, _: Any, checkpoint: dict[str, Any]) -> None:
+        """Close the saved epoch. Under `max_steps`, Lightning would enter it again, empty."""
+        if trainer.max_steps == -1:
+            return
+        loop = checkpoint["loops"]["fit_loop"]
+        for counts in loop["epoch_progress"].values():
+            counts["completed"] = counts["processed"]
+        for name in ("epoch_loop.batch_progress", "epoch_loop.val_loop.batch_progress"):
+            loop[name].update(current=dict.fromkeys(loop[name]["current"], 0), is_last_batch=False)
+
     def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if trainer.max_epochs == 0:
             self.on_train_epoch_end(trainer, pl_module)
