@@ -3,6 +3,7 @@
 defaults:
   - override /data: clips
   - override /features: mel
+  - override /callbacks: deconvnet
 
 model:
   _target_: phonecnn.models.keyword_cnn.KeywordCNN
@@ -15,7 +16,7 @@ model:
   lr: 1.0e-3
   lr_drop_step: null # after this many steps, lr is multiplied by lr_drop
   lr_drop: 0.1
-  fast: true # on a CPU, train through a faster form of the same arithmetic
+  fast: true # false: plain PyTorch, with the same result but for rounding
 
 features:
   window: 480

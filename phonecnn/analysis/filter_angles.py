@@ -36,8 +36,9 @@ def random_phases(filters: np.ndarray, draws: int, rng: np.random.Generator) -> 
 def random_mirrors(filters: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
     """Give (draws, n, rows, frames), each negated and reversed along each axis by a coin's toss.
 
-    Random phases spread a filter over its whole area. This null keeps where its energy lies, so
-    filters do not count as related merely because all of them are strongest in the middle.
+    Random phases treat a filter as periodic and spread it over its whole area, so that unrelated
+    smooth filters lie nearer to each other than their null. This null is exact for independent
+    filters from any source that has no preferred sign or direction.
     """
     forms = np.stack([np.flip(filters, axes) for axes in ((), (1,), (2,), (1, 2))])
     forms = np.concatenate([forms, -forms])

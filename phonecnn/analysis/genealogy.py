@@ -41,6 +41,12 @@ class Tested:
         return max(self.p_values.values())
 
     @property
+    def chance(self) -> float:
+        """Give the mean of the null that gave `p`, and at a tie the mean nearer to the value."""
+        distance = {null: abs(mean - self.value) for null, mean in self.expected.items()}
+        return self.expected[max(distance, key=lambda n: (self.p_values[n], -distance[n]))]
+
+    @property
     def significant(self) -> bool:
         return self.p <= LEVEL
 

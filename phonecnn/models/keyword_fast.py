@@ -75,7 +75,7 @@ class _FirstBlock(torch.autograd.Function):
         return pooled
 
     @staticmethod
-    def backward(ctx: Any, signal: Tensor) -> tuple[None, Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, signal: Tensor) -> tuple[None, Tensor, Tensor, None]:
         (patches, pooled), (step, height, width) = ctx.saved_tensors, ctx.sizes
         _, rows, units, count = pooled.shape
         banded = signal.new_zeros(step * units, (step + width - 1) * height)

@@ -60,21 +60,23 @@ def read_clips(
     names, how, nohash = speakers_of(files, home, listed, speaker_pattern)
     words = one_spelling([word_of(file, name) for file, name in zip(files, names, strict=True)])
 
-    recordings = []
+    recordings, word_in = [], {}
     for file, word, name, (info, digest) in zip(files, words, names, _scan(files), strict=True):
         if word != NOISE and info.num_samples > LONGEST_CLIP:
             reason = f"longer than {LONGEST_CLIP // SAMPLE_RATE} s, so not one word"
             account.leave_out(reason, "files", file.relative)
             continue
         channel = entry.channel if (entry := entries[file]) else None
-        labelled = Track([Span(0, info.num_samples, word)], [], channel=channel)
+        # Without its word, so that a file in `no - Copy` is seen to be a copy.
+        labelled = Track([Span(0, info.num_samples, "")], [], channel=channel)
+        word_in[file.path] = word
         recordings.append(Recording(file, file, info, digest, (labelled,), (name,)))
     recordings = without_copies(recordings, account)
     spoken = without_repeats([each for each in recordings if each.speakers[0]], account)
     require(spoken, f"{home} holds no clip of a spoken word. Check data.root.")
     others = [each for each in recordings if not each.speakers[0]]
     ordered = sorted([*spoken, *others], key=lambda r: (r.audio.name.casefold(), r.digest))
-    utterances = [_utterance(recording) for recording in ordered]
+    utterances = [_utterance(each, word_in[each.audio.path]) for each in ordered]
 
     voices = some(each.speaker for each in utterances if each.speaker)
     account.notes.append(f"The speakers ({voices}) are taken from {how}.")
@@ -142,8 +144,8 @@ def _scan(files: list[File]) -> list[tuple[AudioInfo, str]]:
     return [(AudioInfo(*info), digest) for info, digest in saved]
 
 
-def _utterance(recording: Recording) -> Utterance:
+def _utterance(recording: Recording, word: str) -> Utterance:
     file, length, (labelled,) = recording.audio, recording.info.num_samples, recording.tracks
-    whole = Interval(0, length, labelled.phones[0].label)
+    whole = Interval(0, length, word)
     speaker = recording.speakers[0] or ""
     return Utterance(file.name, speaker, file.path, length, (whole,), channel=labelled.channel)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def deal_silence(
     dealt: dict[str, list[Utterance]] = {split: [] for split, size in sizes.items() if size}
     for group in rng.permutation(np.unique(groups)):
         emptiest = min(dealt, key=lambda split: len(dealt[split]) / sizes[split])
-        dealt[emptiest] += [clips[index] for index in np.flatnonzero(groups == group)]
+        dealt[emptiest] += compress(clips, groups == group)
     return dealt
 
 

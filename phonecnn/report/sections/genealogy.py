@@ -26,7 +26,8 @@ _ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
 _NULLS = (
     "Each statistic is pooled over the generations, and compared with {draws:,} draws of two "
     "nulls: the trained filters with random phases, and with random signs and mirrorings. "
-    "p is the larger of the two one-sided p-values, with no correction for several tests."
+    "Random phases alone would call unrelated smooth filters related, so p and chance are those of "
+    "the stricter null. p is one-sided, with no correction for several tests."
 )
 _MEANING = (
     "The shift-tolerant angle is the smallest over shifts of up to {0} row(s) and {1} frame(s), in "
@@ -92,7 +93,7 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
 
 def _findings(family: Family, tree: Genealogy) -> list[str]:
     findings = [
-        f"The generation n_h={width} is {member.status}, so no link goes to it or across it."
+        f"There is no generation n_h={width} ({member.status}), so no link goes to or across it."
         for width, member in family.members.items()
         if not member.recorded
     ]
@@ -100,7 +101,7 @@ def _findings(family: Family, tree: Genealogy) -> list[str]:
         findings.append(
             f"The balanced tree {'appeared' if tree.balanced else 'did not appear'}: "
             f"{share.value:.0%} of the parents have exactly two children, against "
-            f"{share.expected['phases']:.0%} by chance (p = {share.p:.3f})."
+            f"{share.chance:.0%} by chance (p = {share.p:.3f})."
         )
     if tree.links:
         plain, shifted = (_against_chance(tree.tests[name]) for name in ("angle", "shifted_angle"))
@@ -109,12 +110,12 @@ def _findings(family: Family, tree: Genealogy) -> list[str]:
 
 
 def _against_chance(test: Tested) -> str:
-    return f"{test.value:.0f}° (chance {test.expected['phases']:.0f}°, p = {test.p:.3f})"
+    return f"{test.value:.0f}° (chance {test.chance:.0f}°, p = {test.p:.3f})"
 
 
 def _test_row(statistic: str, test: Tested) -> Row:
     return (
-        {"statistic": statistic, "value": test.value, "p": test.p}
+        {"statistic": statistic, "value": test.value, "chance": test.chance, "p": test.p}
         | {f"chance_{null}": value for null, value in test.expected.items()}
         | {f"p_{null}": value for null, value in test.p_values.items()}
     )
@@ -179,7 +180,7 @@ def _add_repeats(section: Section, rows: list[Row]) -> None:
     caption = "The mean angle between the filters of two seeds, paired one to one at their best."
     section.tables.append(Table("repeatability", "Filters between seeds", rows, caption))
     plain = [row for row in rows if row["statistic"] == "angle"]
-    value, chance = (np.mean([row[key] for row in plain]) for key in ("value", "chance_phases"))
+    value, chance = (np.mean([row[key] for row in plain]) for key in ("value", "chance"))
     section.metrics["genealogy/between_seeds_angle"] = float(value)
     section.findings.append(
         f"Between seeds, paired filters lie {value:.0f}° apart (chance {chance:.0f}°), nearer than "
