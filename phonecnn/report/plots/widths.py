@@ -18,7 +18,8 @@ def draw(figure: Figure, groups: list[dict]) -> None:
                 axes.plot(group["widths"], values, marker=marker, fillstyle="none", label=name)
             axes.set(xlabel="Bottleneck width", ylabel=quantity, xticks=group["widths"])
             # Or differences in the fourth digit would fill the panel.
-            axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.005)
+            low = min(axes.get_ylim()[0], 0.9)
+            axes.set_ylim(low, 1 + (1 - low) / 20)
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), fontsize="small")
         if group["title"]:
             part.suptitle(group["title"], size="medium")
