@@ -92,6 +92,11 @@ def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
         folder.write_config(wanted | {"provenance": saved["provenance"]})
 
 
+def forget_corpora() -> None:
+    """A command reads a corpus once for all its jobs, but files may change before the next."""
+    _fingerprint.cache_clear()
+
+
 @cache
 def _fingerprint(source: str) -> str:
     from phonecnn.run.assembling import open_data  # Only a folder with results waits for torch.

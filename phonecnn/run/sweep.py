@@ -8,7 +8,7 @@ from pathlib import Path
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
 from phonecnn.run import cluster
-from phonecnn.run.adopting import adds_epochs, adopt
+from phonecnn.run.adopting import adds_epochs, adopt, forget_corpora
 from phonecnn.run.command import Arguments
 from phonecnn.run.composing import Composer, composing, show_config
 from phonecnn.run.job import run_job
@@ -20,6 +20,7 @@ from phonecnn.store.sweep_folder import SweepRecord
 
 def run_command(config_name: str, arguments: Arguments) -> Path | None:
     """Give the folder that was written, if one was."""
+    forget_corpora()
     with composing(config_name, arguments) as composer:
         config, groups = composer.compose(composer.jobs()[0])
         if arguments.show_config:

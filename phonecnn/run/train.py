@@ -8,6 +8,8 @@ _EXAMPLES = """\
 examples:
   {train}
       the built-in synthetic corpus
+  {train} data.download=true
+      fetch free real speech
   {train} data.root=/corpora/TIMIT trainer.max_epochs=30
   {train} data.root=/corpora/mine data.test_speakers=[s03,s07] features=mel
   {train} model.dropout=0.5,0.9 seed=0,1,2 -m

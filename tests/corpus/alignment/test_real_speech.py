@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -21,10 +19,8 @@ def words(*utterances):
 
 
 def test_boundaries_agree_with_timit(real_speech, tmp_path):
-    for speaker in ("dr1-fvmh0", "dr4-maeb0", "dr8-mbcg0"):
-        shutil.copytree(real_speech / "timit-sample" / speaker, tmp_path / "in" / speaker)
-    assert align_corpus(tmp_path / "in", tmp_path / "out", workers=1).aligned == 30
-    errors, total = boundary_errors(tmp_path / "in", tmp_path / "out")
+    assert align_corpus(real_speech / "timit-sample", tmp_path, workers=1).aligned == 160
+    errors, total = boundary_errors(real_speech / "timit-sample", tmp_path)
     assert len(errors) > total / 2
     assert np.median(errors) <= 15 and np.mean(errors <= 20) >= 0.7
 
