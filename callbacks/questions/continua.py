@@ -75,6 +75,11 @@ class Continua(Question):
         notes = [why for why in obstacles if why]
         if not heard:
             return [Section(self.name, self.title, 45, notes=notes)] if notes else []
+        if encoder.classifies and self.plosives:
+            notes.append(
+                "This model's input is centred on the phone, which grows with the voice onset "
+                "time. A peak of discrimination may therefore come from that shift."
+            )
         return [continua_section(heard, inquiry.predictor, notes)]
 
 
@@ -87,7 +92,7 @@ def _obstacle(inquiry: Inquiry, continuum: Continuum) -> str:
             f"{absent}, since those are not two classes here. Say what the corpus calls them, as "
             "in analyses.continua.labels={iy:i,eh:E}."
         )
-    longest = max(end - start for own in continuum.stimuli for _, (start, end) in own)
+    longest = max(x.phone[1] - x.phone[0] for own in continuum.stimuli for x in own)
     if isinstance(encoder, ClassifierEncoder) and longest > encoder.model.front_end.longest:
         return f"{absent}, since its sounds are longer than the model's input."
     return ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,8 +20,14 @@ from phonecnn.progress import track
 from phonecnn.seeding import generator
 
 _CLOSURE = to_samples(0.05)
-Stimulus = tuple[np.ndarray, tuple[int, int]]
-"""A waveform, and the span of the phone that is judged."""
+
+
+class Stimulus(NamedTuple):
+    """`phone` is the span that is judged. `window` is the same at every step of a voice."""
+
+    wave: np.ndarray
+    phone: tuple[int, int]
+    window: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -42,16 +49,16 @@ def voice_onset(
     ends: Sequence[str], onsets_ms: Sequence[float], voices: int, closure: bool
 ) -> Continuum:
     """Make a plosive before "aa". Without `closure`, its span starts at the release."""
-    stimuli = []
+    stimuli, longest = [], to_samples(max(onsets_ms) / 1000)
     for index in range(voices):
-        syllables = vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], make_voice(index))
-        spans = [each.intervals[1] for each in syllables]
-        stimuli.append(
-            [
-                (each.wave, (span.start + (0 if closure else _CLOSURE), span.end))
-                for each, span in zip(syllables, spans, strict=True)
-            ]
-        )
+        own = []
+        for each in vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], make_voice(index)):
+            start, end, _ = each.intervals[1]
+            release = start + _CLOSURE
+            # Its middle third runs from the release to the latest onset of voicing.
+            window = release - longest, release + 2 * longest
+            own.append(Stimulus(each.wave, (start if closure else release, end), window))
+        stimuli.append(own)
     steps = [float(ms) for ms in onsets_ms]
     return Continuum("vot", "Voice onset time (ms)", (ends[0], ends[1]), steps, stimuli)
 
@@ -67,7 +74,7 @@ def vowel_path(ends: Sequence[str], steps: int, voices: int) -> Continuum:
                 sound_of(ends[0], voice), formants=(f1, f2, f3), duration=0.1, glide=None
             )
             speech = render([rest, sound, rest], voice, generator(0, "vowel"))
-            own.append((speech.wave, (speech.intervals[1].start, speech.intervals[1].end)))
+            own.append(Stimulus(speech.wave, speech.intervals[1][:2], speech.intervals[1][:2]))
         stimuli.append(own)
     shares = np.linspace(0, 100, steps).round(1).tolist()
     return Continuum("vowels", "Way along the path (%)", (ends[0], ends[1]), shares, stimuli)
@@ -100,9 +107,16 @@ def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
     """Play each stimulus alone. The judge is the model's own output, or else the best probe."""
     encoder, classes = inquiry.encoder, inquiry.tokens.classes
     control, grid = log_mel_encoder(inquiry.pooling), (len(continuum.stimuli), len(continuum.steps))
-    flat = [(wave, np.array([span])) for own in continuum.stimuli for wave, span in own]
-    heard = [control.hear(*each) | encoder.hear(*each) for each in track(flat, "Listening")]
-    vectors = {name: torch.cat([x[name] for x in heard]).double().numpy() for name in heard[0]}
+    # Pooling a phone that grows from step to step would fake a peak of discrimination. A
+    # classifier's input, though, is made from the phone's own span.
+    heard, rows = [], 1 if encoder.classifies else 2
+    for each in track([x for own in continuum.stimuli for x in own], "Listening"):
+        spans = np.array([each.phone, each.window])
+        heard.append(control.hear(each.wave, spans) | encoder.hear(each.wave, spans[:rows]))
+    vectors, compared = (
+        {name: torch.stack([x[name][row] for x in heard]).double().numpy() for name in heard[0]}
+        for row in (0, -1)
+    )
     if encoder.classifies:
         logits = vectors[LOGITS]
         scores = np.stack(
@@ -121,7 +135,7 @@ def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
         continuum,
         [SpeakerBootstrap(np.arange(grid[0])).mean(step * 1.0) for step in chose.T],
         [classes.scored[np.bincount(step).argmax()] for step in best.T],
-        {name: _angles(vectors[name].reshape(*grid, -1)) for name in (LOG_MEL, *encoder.layers)},
+        {name: _angles(compared[name].reshape(*grid, -1)) for name in (LOG_MEL, *encoder.layers)},
     )
 
 

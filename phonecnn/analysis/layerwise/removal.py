@@ -13,6 +13,7 @@ from phonecnn.models.encoders.base import LOGITS, Vectors
 from phonecnn.progress import progress_bar
 
 ALL = "all"
+VITAL_FALL = 0.75
 _GROUPS = {
     "front vowels": ("vowel", 1),
     "back vowels": ("vowel", 7),
@@ -29,6 +30,8 @@ class Removal:
 
     `claims` holds, for each pair of `CLAIMS`, how much more its first group loses than its second
     in the first half of the layers, less the same in the second half. Ma et al. predict over 0.
+    It leaves out the `vital` layers, without which the model hardly works: what it then still gets
+    right is whatever it happens to answer to everything.
     """
 
     scorer: str
@@ -36,6 +39,7 @@ class Removal:
     intact: dict[str, Estimate]
     falls: dict[str, dict[str, Estimate]]
     claims: dict[tuple[str, str], Estimate]
+    vital: list[str]
 
 
 def removable(inquiry: Inquiry) -> dict[str, str]:
@@ -54,10 +58,11 @@ def remove_layers(inquiry: Inquiry, most: int) -> Removal:
     truth, boot = tokens.phone[chosen], SpeakerBootstrap(tokens.speaker[chosen])
     groups = _groups(tokens, chosen)
     lost = {layer: (intact == truth) * 1.0 - (guess == truth) for layer, guess in without.items()}
-    claims = {}
+    vital = [x for x, each in lost.items() if each.sum() > VITAL_FALL * (intact == truth).sum()]
+    graded, claims = [each for layer, each in lost.items() if layer not in vital], {}
     for first, second in CLAIMS:
-        if len(lost) > 1 and first in groups and second in groups:
-            each, half = np.array(list(lost.values())), len(lost) // 2
+        if len(graded) > 1 and first in groups and second in groups:
+            each, half = np.array(graded), len(graded) // 2
             earlier = each[:half].mean(0) - each[-half:].mean(0)
             means = boot.means(earlier, groups[first]) - boot.means(earlier, groups[second])
             claims[first, second] = boot.estimate(means, groups[first] | groups[second])
@@ -68,6 +73,7 @@ def remove_layers(inquiry: Inquiry, most: int) -> Removal:
         {name: boot.mean(intact == truth, among) for name, among in groups.items()},
         {k: {name: boot.mean(x, among) for name, among in groups.items()} for k, x in lost.items()},
         claims,
+        vital,
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from phonecnn.report.style import COLOURS
 
@@ -9,6 +10,7 @@ _CONTROLS = {
     "untrained": ("0.35", "--"),
     "log-mel input": ("#D55E00", "-."),
     "shuffled": ("0.6", ":"),
+    "floor": ("0.6", ":"),
 }
 
 
@@ -16,6 +18,7 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
     """A panel has a `ylabel` and `lines`, and may have a `title`, `ticks`, `limits` and a `level`.
 
     A line has a `name` and `y` (points, 3) as value, low and high, and may have its own `x`.
+    A panel that is `logarithmic` leaves out values under zero.
     """
     columns = min(columns or len(panels), len(panels))
     grid = figure.subplots(-(-len(panels) // columns), columns, squeeze=False).ravel()
@@ -36,10 +39,14 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
                 axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
             else:
                 axes.vlines(x, low, high, color=colour)
+        if panel.get("logarithmic"):
+            axes.set_yscale("log", nonpositive="mask")
+            axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         if "level" in panel:
             axes.axhline(panel["level"], color="0.6", linewidth=0.8, zorder=0)
         if ticks := panel.get("ticks"):
-            slanted = sum(map(len, ticks)) * columns > 70 and max(map(len, ticks)) > 2
+            slanted = (longest := max(map(len, ticks))) > 2 and longest * len(ticks) * columns > 60
             turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
             step = 1 if slanted else -(-len(ticks) * columns // 30)
             axes.set_xticks(range(0, len(ticks), step), ticks[::step], **turn)

@@ -65,6 +65,11 @@ def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late
     assert found.claims["front consonants", "back consonants"] == (0, 0, 0)
 
 
+def test_a_layer_that_every_phone_needs_gives_no_verdict(data, tmp_path):
+    found = remove_layers(planted(data, tmp_path, data.classes.labels, FRONT), most=10_000)
+    assert found.vital == ["first"] and not found.claims
+
+
 def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tmp_path):
     inquiry = planted(data, tmp_path, (), ())
     # A bias that only the mean of a unit falls short of.

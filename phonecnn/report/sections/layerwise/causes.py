@@ -4,7 +4,7 @@ import numpy as np
 
 from phonecnn.analysis.accuracy import Estimate
 from phonecnn.analysis.layerwise.ablation import Ablated
-from phonecnn.analysis.layerwise.removal import ALL, CLAIMS, Removal
+from phonecnn.analysis.layerwise.removal import ALL, CLAIMS, VITAL_FALL, Removal
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.layerwise.estimates import cells, line, points
 from phonecnn.report.sections.scores import percent
@@ -55,7 +55,8 @@ def removal_section(found: Removal) -> Section:
         notes=[
             f"Each layer whose output has the shape of its input is skipped in turn. The judge is "
             f"{found.scorer}, on {found.tokens[ALL]:,} scored tokens. Nothing is trained again, so "
-            "a fall shows what the later layers rely on, not what they could do without."
+            "a fall shows what the later layers rely on, not what they could do without.",
+            *([_vital_note(found.vital)] if found.vital else []),
         ],
         tables=[
             *([Table("removal_claims", "Ma et al.'s findings", claims, caption)] if claims else []),
@@ -64,6 +65,13 @@ def removal_section(found: Removal) -> Section:
         figures=[
             Figure("removal", "Layer removal", "profiles", data, size=(2.7 * len(panels), 3.3))
         ],
+    )
+
+
+def _vital_note(layers: list[str]) -> str:
+    return (
+        f"Without {' or '.join(layers)}, over {VITAL_FALL:.0%} of the accuracy is lost. Such a "
+        "layer says nothing about groups of phones, and the test of Ma et al. needs two others."
     )
 
 

@@ -52,7 +52,7 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
             Sound(
                 f"continuum-{x.continuum.name}",
                 " to ".join(x.continuum.ends),
-                audible(np.concatenate([wave for wave, _ in x.continuum.stimuli[0]])),
+                audible(np.concatenate([each.wave for each in x.continuum.stimuli[0]])),
                 private=False,
             )
             for x in results
@@ -62,6 +62,8 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
 
 def _finding(heard: Heard) -> str:
     (first, second), at = heard.continuum.ends, heard.boundary
+    if heard.second[0].value > 0.5 > heard.second[-1].value:
+        return f"The synthetic continuum from {first} to {second} is heard the wrong way round."
     if at is None:
         return f"The synthetic continuum from {first} to {second} gives no boundary between them."
     vot = heard.continuum.name == "vot"

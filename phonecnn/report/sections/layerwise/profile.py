@@ -206,7 +206,7 @@ def _kl_figure(found: Separation) -> Figure:
         f"Gaussian mixtures on {found.tokens} tokens of each of {found.phones} phones, by speakers "
         "of every split. Few tokens inflate KL: the floor is that between two halves of one phone."
     )
-    data = {"panels": [panel | {"limits": (0, None)}], "xlabel": "Layer"}
+    data = {"panels": [panel | {"logarithmic": True}], "xlabel": "Layer"}
     return Figure(
         "layers_kl", "Separation within broad classes", "profiles", data, caption, (6, 3.6)
     )
