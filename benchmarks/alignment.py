@@ -33,8 +33,8 @@ def boundary_errors(corpus: Path, aligned: Path) -> tuple[np.ndarray, int]:
         truth = _phones(utterance)
         total += len(truth) - 1
         found = _phones(ours[_name(utterance)]) if _name(utterance) in ours else []
-        labels = ([phone.label for phone in phones] for phones in (truth, found))
-        for i, j, size in SequenceMatcher(None, *labels, autojunk=False).get_matching_blocks():
+        theirs, mine = ([phone.label for phone in phones] for phones in (truth, found))
+        for i, j, size in SequenceMatcher(None, theirs, mine, autojunk=False).get_matching_blocks():
             errors += [found[j + k].start - truth[i + k].start for k in range(1, size)]
     return np.abs(errors) * 1000 / SAMPLE_RATE, total
 
@@ -92,7 +92,7 @@ if __name__ == "__main__":
                 f"{np.mean(errors <= 20):.1%} within 20 ms"
             )
         case ["misfits", corpus, *count]:
-            for kind, (refused, tried) in refusals(Path(corpus), int(*count or [40])).items():
+            for kind, (refused, tried) in refusals(Path(corpus), int(*count or ["40"])).items():
                 print(f"{kind}: {refused} of {tried} refused")
         case _:
             sys.exit(__doc__)

@@ -76,6 +76,7 @@ def record_provenance(
     versions = {"phonecnn": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in _PACKAGES}
     corpus = {"corpus": data.corpus.fingerprint, "synthetic": data.corpus.synthetic}
+    corpus["automatic_labels"] = data.corpus.automatic
     config = config | {"provenance": corpus | {"versions": versions}}
     folder.write_config(config)
     write_json(folder.splits_file, data.splits.by_name())

@@ -49,7 +49,7 @@ def corpus_section(data: SpeechData) -> Section:
         name="corpus",
         title="Corpus",
         order=80,
-        findings=label_findings(corpus),
+        findings=label_findings(corpus.automatic),
         notes=[
             f"{source} ({corpus.format}): {len(corpus.speakers)} speakers, "
             f"{len(corpus.utterances):,} utterances, {sum(hours.values()):.2f} hours, "

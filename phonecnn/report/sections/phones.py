@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, fields
 
-from phonecnn.corpus.records import Corpus
 from phonecnn.data.classes import Classes
 from phonecnn.phonetics.classes import Phone
 from phonecnn.report.section import Table
@@ -10,8 +9,8 @@ from phonecnn.report.section import Table
 _SETS = {"arpabet": "ARPAbet", "ipa": "IPA"}
 
 
-def label_findings(corpus: Corpus) -> list[str]:
-    if not corpus.automatic:
+def label_findings(automatic: bool) -> list[str]:
+    if not automatic:
         return []
     return [
         "The phone labels are automatic, from forced alignment by PocketSphinx. They are a "

@@ -5,6 +5,7 @@ from typing import Any
 
 from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.sections.phones import label_findings
 from phonecnn.store.run_folder import SweepJob
 
 _MOST_PANELS = 3
@@ -23,6 +24,10 @@ def jobs_section(jobs: list[SweepJob]) -> Section:
     missing = [job for job in jobs if not job.folder.finished]
     findings = [f"{len(jobs) - len(missing)} of {len(jobs)} jobs finished."]
     findings += [f"Job {job.name}: {job.folder.read_failure() or job.status}" for job in missing]
+    origins = (
+        job.folder.read_config().get("provenance", {}) for job in jobs if job.folder.finished
+    )
+    findings += label_findings(any(each.get("automatic_labels") for each in origins))
     table = Table("jobs", "Jobs", rows, "summary.csv has every metric.")
     return Section("jobs", "Jobs", 5, findings, tables=[table], heading="Sweep report")
 
