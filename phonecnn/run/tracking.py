@@ -115,7 +115,7 @@ def _start(
         entity=options.entity,
         group=folder.parent.name if in_sweep else folder.name,
         job_type=job_type,
-        tags=[*options.tags, *(["synthetic"] if synthetic else [])],
+        tags=[*options.tags, _kind(config), *(["synthetic"] if synthetic else [])],
         config=config,
         mode=mode,
         resume="allow" if online else None,
@@ -127,6 +127,11 @@ def _start(
     logger = PatientLogger(experiment=run, save_dir=folder)
     shareable = config["report"].get("shareable", False)
     return Tracker(folder, logger, options.upload_audio, not run.resumed, shareable)
+
+
+def _kind(config: dict[str, Any]) -> str:
+    """Give the tag by which a workspace finds the run: its model's module, such as `phone_cnn`."""
+    return config["model"]["_target_"].split(".")[-2] if "model" in config else "analysis"
 
 
 @contextmanager

@@ -16,7 +16,7 @@ def test_each_job_has_one_grouped_run_that_tells_how_it_ended(tmp_path):
     assert (failed.exit_code, fine.exit_code) == (1, 0)
     assert failed.id != fine.id
     assert failed.group == fine.group == tmp_path.name
-    assert (fine.config["model"]["lr"], list(fine.tags)) == (0.01, ["synthetic"])
+    assert (fine.config["model"]["lr"], list(fine.tags)) == (0.01, ["phone_cnn", "synthetic"])
     assert {"train/loss", "val/accuracy", "figures/confusion", "tables/recall"} <= fine.keys
     assert (
         fine.history[-1]["test/accuracy"] == metrics(next(tmp_path.glob("001*")))["test/accuracy"]
