@@ -1,7 +1,9 @@
 """The `data.*` options that choose a folder of spoken words, its classes and its splits."""
 
+import hashlib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phonecnn.corpus.keywords.reading import ClipFolder, read_clips
@@ -64,6 +66,10 @@ class ClipSource:
         splits = split_clips(folder, val, test, self.split_seed)
         shares = self.unknown_share, self.silence_share
         corpus = choose_clips(folder, splits, self.words, *shares, self.split_seed)
+        if any((folder.home / name).is_file() for name in LISTS):
+            # No config records the lists, and a run must not resume once they have changed.
+            content = json.dumps([corpus.fingerprint, splits.by_name()]).encode()
+            corpus = replace(corpus, fingerprint=hashlib.sha256(content).hexdigest())
         return corpus, splits, folder.noise
 
     def _read(self) -> ClipFolder:

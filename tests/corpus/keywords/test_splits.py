@@ -4,6 +4,7 @@ import pytest
 
 from phonecnn.corpus.keywords.reading import read_clips
 from phonecnn.corpus.keywords.splits import hashed_split, split_clips
+from phonecnn.data.clip_source import ClipSource
 from phonecnn.errors import UserError
 from tests.corpus.trees import write
 from tests.keywords import clips
@@ -29,6 +30,12 @@ def test_lists_that_name_absent_files_and_a_relative_root(tmp_path, monkeypatch)
 def test_lists_that_share_a_speaker_are_refused(tmp_path):
     with pytest.raises(UserError, match="both name clips of bob"):
         split_clips(read_clips(with_lists(tmp_path, test="no/bob_nohash_0.wav")))
+
+
+def test_other_lists_make_another_corpus(tmp_path):
+    before, _, _ = ClipSource(str(with_lists(tmp_path))).open()
+    after, _, _ = ClipSource(str(with_lists(tmp_path, test="no/ann_nohash_0.wav"))).open()
+    assert before.fingerprint != after.fingerprint
 
 
 def test_named_speakers_overrule_the_lists(tmp_path):
