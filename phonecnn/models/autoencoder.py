@@ -20,6 +20,7 @@ from phonecnn.models.classifier import Audio
 from phonecnn.models.member_optimizers import OptimizerChoice
 from phonecnn.models.members import ALL, draw_member
 from phonecnn.models.new_audio import as_waveform
+from phonecnn.models.replay import Replay, can_replay
 from phonecnn.models.stacks import LAYERS, Stack
 
 _DTYPES = {"64-true": torch.float64, "32-true": torch.float32}
@@ -52,6 +53,7 @@ class Autoencoder(SpeechModel):
         sigma: float = 5e-5,
         damping: float = 5e-7,
         lr: float = 0.01,
+        fast: bool = True,
         **network: Any,
     ) -> None:
         require_count("model.members", members)
@@ -59,13 +61,14 @@ class Autoencoder(SpeechModel):
         require_number("model.variation", variation, least=1)
         runs = {"members": members, "first_member": first_member, "variation": variation}
         steps = {"optimizer": optimizer, "sigma": sigma, "damping": damping, "lr": lr}
-        super().__init__(front_end, classes, seed, runs | steps | network)
+        super().__init__(front_end, classes, seed, runs | steps | network | {"fast": fast})
         self.automatic_optimization = False
         self.choice = OptimizerChoice(optimizer, sigma, damping, lr)
         self.members = [draw_member(seed, first_member + n, variation) for n in range(members)]
         self.network = type(self).stack(self.members, seed, front_end.shape[0], **network)
         self.stage = self.stages
         self._examples: tuple[Tensor, ...] = ()
+        self._replay: Replay | None = None
 
     @property
     def code_layer(self) -> str:
@@ -128,9 +131,15 @@ class Autoencoder(SpeechModel):
         self._mine, self._examples = ALL if ranks == 1 else slice(first, end), ()
         self.stage = self.stage_in(0)
 
+    def optimizer_flags(self) -> dict[str, bool]:
+        on_gpu = self.trainer.strategy.root_device.type == "cuda"
+        return {"fused": True, "capturable": on_gpu} if self.choice.name == "adam" else {}
+
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        stages = range(1, self.stages + 1)
-        return [self.choice.build(self.network.trained_in(n), self.members) for n in stages]
+        stages, flags = range(1, self.stages + 1), self.optimizer_flags()
+        return [
+            self.choice.build(self.network.trained_in(n), self.members, **flags) for n in stages
+        ]
 
     def on_train_epoch_start(self) -> None:
         stage = self.stage_in(self.current_epoch)
@@ -142,7 +151,24 @@ class Autoencoder(SpeechModel):
             self._params = self.network.trained_in(stage)
             self._rates = frames.new_tensor([member.lr for member in self.members])[:, None, None]
 
+    def on_train_start(self) -> None:
+        if self.settings["fast"] and self.choice.replayable and can_replay(self.trainer):
+            self._replay = Replay(self._iterate)
+
+    def on_train_end(self) -> None:
+        self._replay = None
+
     def training_step(self, batch: Tensor | slice, batch_idx: int) -> None:
+        if self._replay is None:
+            self._iterate(batch)
+        else:
+            self._replay(*[batch] if isinstance(batch, Tensor) else [], constants=self.stage)
+        # Lightning counts steps in its wrapper of the optimiser, which a replay does not call.
+        steps = self.trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress
+        steps.increment_ready()
+        steps.increment_completed()
+
+    def _iterate(self, batch: Tensor | slice = ALL) -> None:
         inputs, targets = (tensor[..., batch] for tensor in self._examples)
 
         def closure() -> Tensor:
@@ -153,8 +179,7 @@ class Autoencoder(SpeechModel):
                 param.grad = gradient.contiguous()
             return loss
 
-        optimizers: Any = self.optimizers()
-        optimizer = optimizers[self.stage - 1] if self.stages > 1 else optimizers
+        optimizer: Any = self.trainer.optimizers[self.stage - 1]
         with self.choice.own_rates(self._params, self._rates):
             self._loss = optimizer.step(closure=closure)
 

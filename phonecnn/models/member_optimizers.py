@@ -41,10 +41,16 @@ class OptimizerChoice:
         steps = {name: getattr(self, name) * getattr(member, name) for name in own}
         return {"member": member.number, "init_scale": init_scale * member.init_scale, **steps}
 
-    def build(self, params: list[nn.Parameter], members: list[Member]) -> torch.optim.Optimizer:
+    @property
+    def replayable(self) -> bool:
+        """Tell whether a step keeps all its state on the device, as a CUDA graph needs."""
+        return self.name in ("scg", "adam")
+
+    def build(
+        self, params: list[nn.Parameter], members: list[Member], **flags: bool
+    ) -> torch.optim.Optimizer:
         if self.name != "scg":
-            fused = {"fused": True} if self.name == "adam" else {}
-            return _ELEMENTWISE[self.name](params, lr=self.lr, **fused)
+            return _ELEMENTWISE[self.name](params, lr=self.lr, **flags)
         sigmas = [self.sigma * member.sigma for member in members]
         dampings = [self.damping * member.damping for member in members]
         return ScaledConjugateGradient(params, sigmas, dampings)

@@ -1,0 +1,101 @@
+"""Every model and its analyses on a GPU. These are skipped without one."""
+
+import shutil
+
+import pytest
+import torch
+
+from phonecnn.models.replay import Replay
+from phonecnn.store.run_folder import RunFolder
+from tests.commands import QUICK, SMALL_CORPUS, assert_same_weights, metrics, rows, train
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+ON_GPU = [*SMALL_CORPUS, *QUICK, "trainer.accelerator=cuda", "trainer.max_epochs=4"]
+PHONES = ["data.per_class=20", "model.dropout=0.5"]
+MEMBERS = "model.members=3"
+JOBS = {
+    "phone_cnn": PHONES,
+    "phone_cnn_both": [*PHONES, "model/design=both"],
+    "keyword_cnn": ["model=keyword_cnn", "data.batch_size=16", "model.lr_drop_step=12"],
+    "sparse_ae": ["model=sparse_ae", MEMBERS, "trainer.max_epochs=20", "model.planned_epochs=20"],
+    "tanh_ae": ["model=tanh_ae", MEMBERS, "trainer.max_epochs=8"],
+    "tanh_ae_adam": [
+        "model=tanh_ae",
+        MEMBERS,
+        "model.optimizer=adam",
+        "data.batch_size=256",
+        "trainer.max_epochs=8",
+    ],
+    "phone_resnet": ["model=phone_resnet", "model.planned_epochs=4"],
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_run_with_its_analyses_equals_a_resumed_one_without_them(tmp_path, job):
+    whole, parts = train(tmp_path / "whole", *ON_GPU, *JOBS[job]), tmp_path / "parts"
+    epochs = metrics(whole)["train/epochs"]
+    for reach in (epochs - 1, epochs):
+        train(parts, *ON_GPU, *JOBS[job], "callbacks=none", f"trainer.max_epochs={reach}")
+    assert_same_weights(whole, parts)
+
+
+@pytest.mark.parametrize("job", [job for job in JOBS if job != "phone_resnet"])
+def test_replayed_steps_equal_lightnings_own(tmp_path, job, monkeypatch):
+    replays, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
+    replayed = train(tmp_path / "replayed", *ON_GPU, *JOBS[job], "callbacks=none")
+    assert replays
+    replays.clear()
+    for module in ("classifier", "autoencoder"):
+        monkeypatch.setattr(f"phonecnn.models.{module}.can_replay", lambda trainer: False)
+    plain = train(tmp_path / "plain", *ON_GPU, *JOBS[job], "callbacks=none")
+    assert not replays
+    assert_same_weights(replayed, plain)
+    assert rows(replayed / "tables/learning_curves.csv") == rows(
+        plain / "tables/learning_curves.csv"
+    )
+
+
+def test_each_replay_draws_new_random_numbers():
+    drawn, seen = torch.zeros((), device="cuda"), set()
+    replay = Replay(lambda: drawn.copy_(torch.rand((), device="cuda")))
+    for _ in range(5):
+        replay()
+        seen.add(drawn.item())
+    assert len(seen) == 5
+
+
+@pytest.mark.parametrize("job", ["phone_cnn", "keyword_cnn"])
+@pytest.mark.parametrize("devices", [("cpu", "cuda"), ("cuda", "cpu")])
+def test_a_run_moves_between_devices_and_scores_the_same(tmp_path, job, devices):
+    options = [*ON_GPU, *JOBS[job], "callbacks=none"]
+    first = train(tmp_path / "first", *options, f"trainer.accelerator={devices[0]}")
+    moved = RunFolder(shutil.copytree(first, tmp_path / "moved"))
+    config = moved.read_config()
+    config["trainer"]["accelerator"] = devices[1]
+    moved.write_config(config)
+    moved.metrics_file.unlink()
+    options.append(f"trainer.accelerator={devices[1]}")
+    assert metrics(train(moved.path, *options)) == metrics(first)
+    assert metrics(train(moved.path, *options, "trainer.max_epochs=5"))["train/epochs"] == 5
+
+
+def test_a_corpus_too_large_for_the_gpu_streams_to_the_same_weights(tmp_path, monkeypatch):
+    resident = train(tmp_path / "resident", *ON_GPU, *PHONES, "callbacks=none")
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (1000, 1000))
+    assert_same_weights(train(tmp_path / "streamed", *ON_GPU, *PHONES, "callbacks=none"), resident)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "trainer.precision=bf16-mixed",
+        "trainer.gradient_clip_val=1",
+        "callbacks.deconvnet.every_n_epochs=2",
+        "callbacks=kl",
+    ],
+)
+def test_other_settings_still_learn(tmp_path, option):
+    curve = rows(train(tmp_path, *ON_GPU, *PHONES, option) / "tables/learning_curves.csv")
+    assert float(curve[-1]["train/loss"]) < float(curve[0]["train/loss"])
