@@ -130,10 +130,9 @@ def test_bad_options_are_refused_before_training(data, options, message):
 
 @pytest.mark.slow
 def test_every_design_and_front_end_builds(tmp_path):
-    grid = "model/design=frequency,time,both", "features=stft,mel,gammatone"
     small = "data.synthetic_speakers=6", "data.synthetic_utterances=2", "data.per_class=2"
     settings = "experiment=kemper2015_designs", "trainer.max_epochs=1"
-    train(tmp_path, *settings, *grid, *small, *QUICK, multirun=True)
+    train(tmp_path, *settings, *small, *QUICK)
     assert [row["status"] for row in rows(tmp_path / "summary.csv")] == ["finished"] * 9
 
 
