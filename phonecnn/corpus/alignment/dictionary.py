@@ -31,8 +31,7 @@ def plain_text(text: str) -> str:
 def require_pocketsphinx() -> None:
     require(
         find_spec("pocketsphinx"),
-        "Aligning needs PocketSphinx. Install it with: pip install 'phonecnn[pocketsphinx]', or "
-        "in a checkout pip install -e '.[pocketsphinx]'.",
+        "Aligning needs PocketSphinx. Install it with: pip install pocketsphinx",
     )
 
 

@@ -126,7 +126,7 @@ def _transformers(name: str) -> Iterator[Any]:
     except ImportError:
         raise UserError(
             "A source that starts with hf: needs the transformers extra. Install it with "
-            "pip install 'phonecnn[transformers]'."
+            "pip install transformers"
         ) from None
     # Its warnings are about missing heads and weights, which are checked here.
     verbosity = transformers.logging.get_verbosity()

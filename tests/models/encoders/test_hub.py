@@ -145,7 +145,7 @@ def test_an_unknown_layer_lists_the_real_ones(wav2vec2):
 
 def test_a_missing_extra_says_how_to_install_it(wav2vec2, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(UserError, match=r"pip install 'phonecnn\[transformers\]'"):
+    with pytest.raises(UserError, match="pip install transformers"):
         opened(wav2vec2)
 
 
