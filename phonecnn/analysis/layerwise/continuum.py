@@ -12,7 +12,7 @@ from phonecnn.analysis.layerwise.inquiry import Inquiry
 from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.synthesis.rendering import render
-from phonecnn.corpus.synthesis.speaking import sound_of, vot_continuum, vowel_continuum
+from phonecnn.corpus.synthesis.speaking import sound_of, speak, vot_continuum, vowel_continuum
 from phonecnn.corpus.synthesis.voices import make_voice
 from phonecnn.models.encoders.base import LOGITS
 from phonecnn.models.encoders.log_mel import LOG_MEL, log_mel_encoder
@@ -48,16 +48,23 @@ class Continuum:
 def voice_onset(
     ends: Sequence[str], onsets_ms: Sequence[float], voices: int, closure: bool
 ) -> Continuum:
-    """Make a plosive before "aa". Without `closure`, its span starts at the release."""
+    """Make a plosive between "ah" and "aa", since after a pause its closure would be a pause too.
+
+    Without `closure`, its span starts at the release.
+    """
     stimuli, longest = [], to_samples(max(onsets_ms) / 1000)
-    for index in range(voices):
-        own = []
-        for each in vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], make_voice(index)):
-            start, end, _ = each.intervals[1]
-            release = start + _CLOSURE
-            # Its middle third runs from the release to the latest onset of voicing.
-            window = release - longest, release + 2 * longest
-            own.append(Stimulus(each.wave, (start if closure else release, end), window))
+    for voice in map(make_voice, range(voices)):
+        lead, own = speak(["sil", "ah", "sil"], voice, variation=0), []
+        start = lead.intervals[1].end
+        release = start + _CLOSURE
+        # Its middle third runs from the release to the latest onset of voicing.
+        window = release - longest, release + 2 * longest
+        for each in vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], voice):
+            plosive = each.intervals[1]
+            wave = np.concatenate([lead.wave[:start], each.wave[plosive.start :]])
+            wave[start:release] += lead.wave[start:release]
+            end = start + plosive.end - plosive.start
+            own.append(Stimulus(wave, (start if closure else release, end), window))
         stimuli.append(own)
     steps = [float(ms) for ms in onsets_ms]
     return Continuum("vot", "Voice onset time (ms)", (ends[0], ends[1]), steps, stimuli)

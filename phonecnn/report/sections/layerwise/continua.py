@@ -62,15 +62,18 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
 
 def _finding(heard: Heard) -> str:
     (first, second), at = heard.continuum.ends, heard.boundary
+    ends = heard.answers[0], heard.answers[-1]
+    subject = f"The synthetic continuum from {first} to {second}"
+    free = f" Given every class, its ends are heard as {' and '.join(ends)}." * (
+        ends != (first, second)
+    )
     if heard.second[0].value > 0.5 > heard.second[-1].value:
-        return f"The synthetic continuum from {first} to {second} is heard the wrong way round."
+        return f"{subject} is heard the wrong way round.{free}"
     if at is None:
-        return f"The synthetic continuum from {first} to {second} gives no boundary between them."
+        return f"{subject} gives no boundary between them.{free}"
     vot = heard.continuum.name == "vot"
     place = f"at a voice onset time of {at:.0f} ms" if vot else f"{at:.0f}% of the way"
-    ends = heard.answers[0], heard.answers[-1]
-    free = "" if ends == (first, second) else f" Given every class, it hears {' and '.join(ends)}."
-    return f"In a forced choice, synthetic {first} turns into {second} {place}.{free}"
+    return f"{subject} crosses over {place}, in a forced choice.{free}"
 
 
 def _figures(heard: Heard) -> list[Figure]:

@@ -20,6 +20,7 @@ _CONDITIONS = {
     "shuffled": "shuffled",
     "logmel": "log-mel input",
 }
+_BRIEF = ("layer", *(f"{name}_accuracy" for name in _CONDITIONS), "abx_within", "abx_across")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,12 @@ def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]
         order=2,
         notes=[] if found.separation else ["Too few phones have enough tokens for a KL."],
         tables=[
-            Table("layers_in_brief", "Layers", brief, "tables/layers.csv adds the intervals."),
+            Table(
+                "layers_in_brief",
+                "Layers",
+                brief,
+                "tables/layers.csv adds the intervals and the modules' names.",
+            ),
             Table("layers", "Everything about each layer", whole, shown=False),
             Table("probes", "Every probe", [_probe_row(x) for x in found.probed], shown=False),
             Table("cka", "CKA between layers", likeness, shown=False),
@@ -100,16 +106,6 @@ def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]
             ),
         ],
     )
-
-
-_BRIEF = (
-    "layer",
-    "is",
-    "units",
-    "abx_within",
-    "abx_across",
-    *(f"{x}_accuracy" for x in _CONDITIONS),
-)
 
 
 def _unit(inquiry: Inquiry) -> str:
