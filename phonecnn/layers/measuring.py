@@ -98,7 +98,9 @@ class Gauge:
             waveform = noise(_LONG)
             waveform[0, at] = torch.nan
             try:
-                results.append((int(at), self.run(waveform)))
+                # cuDNN may convolve by FFT or in tiles, which would spoil other frames too.
+                with torch.backends.cudnn.flags(enabled=False):
+                    results.append((int(at), self.run(waveform)))
             except (RuntimeError, ValueError, AssertionError) as error:
                 raise UserError(
                     f"The model refuses a sample that is NaN ({error}), so its timing cannot be "

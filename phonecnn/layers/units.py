@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -72,16 +73,28 @@ def run_up_to(network: nn.Module, name: str, inputs: Tensor) -> Tensor:
 
 def untrained_copy(network: nn.Module, seed: int = 0) -> nn.Module:
     """Give the same network in eval mode, with PyTorch's initial weights drawn afresh."""
-    device = next(network.parameters()).device
+    device = next(chain(network.parameters(), network.buffers()), torch.zeros(())).device
     with torch.inference_mode(False), torch.no_grad(), seeded(seed, "untrained"):
         copy = deepcopy(network).cpu()
         for module in copy.modules():
-            if reset := getattr(module, "reset_parameters", None):
-                reset()
-            else:
-                for parameter in module.parameters(recurse=False):
-                    parameter.normal_(std=float(parameter.square().mean().sqrt()))
+            _draw_afresh(module)
         return copy.to(device).eval()
+
+
+def _draw_afresh(module: nn.Module) -> None:
+    """A parameter that the module does not reset itself becomes noise of its own size.
+
+    Those of a weight norm or an adapter are such, even where there is a `reset_parameters`.
+    """
+    own = [x for x in module.parameters(recurse=False) if x.is_floating_point() or x.is_complex()]
+    sizes = [float(parameter.abs().square().mean().sqrt()) for parameter in own]
+    for parameter in own:
+        parameter.fill_(torch.nan)
+    if reset := getattr(module, "reset_parameters", None):
+        reset()
+    for parameter, size in zip(own, sizes, strict=True):
+        if parameter.isnan().any():
+            parameter.normal_(std=size)
 
 
 _NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)

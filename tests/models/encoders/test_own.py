@@ -120,3 +120,33 @@ def test_attribution_finds_the_tone_that_drives_a_unit_and_names_its_rule(tmp_pa
     assert found.rule == rule and row * 50 == 3000
     assert found.span[0] + 500 <= frame * HOP <= found.span[1] - 500
     assert np.abs(np.fft.rfft(found.part, 16_000)).argmax() == pytest.approx(3000, abs=20)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "norm", [nn.utils.weight_norm, nn.utils.spectral_norm, nn.utils.parametrizations.weight_norm]
+)
+def test_the_untrained_control_keeps_no_weight_behind_a_norm(norm):
+    network = energy(0, 0)
+    norm(network.conv)
+    encoder = OwnEncoder(network.eval(), ["conv"], 100)
+    with torch.no_grad():
+        outputs = [x.network(noise(64_000))[0] for x in (encoder, encoder.untrained(0))]
+    assert torch.stack(outputs).corrcoef()[0, 1].abs() < 0.5
+
+
+def test_a_network_without_weights_is_its_own_untrained_control():
+    encoder = OwnEncoder(nn.Sequential(nn.AvgPool1d(160)).eval(), ["0"], 100)
+    assert torch.equal(encoder.untrained(0).network(noise(800)), encoder.network(noise(800)))
+
+
+def test_timing_is_measured_without_convolutions_that_may_spread_a_nan():
+    network, cudnn = energy(0, 0), set()
+
+    def watch(module, inputs):
+        if inputs[0].isnan().any():
+            cudnn.add(torch.backends.cudnn.enabled)
+
+    network.register_forward_pre_hook(watch)
+    OwnEncoder(network, ["conv"], 100)
+    assert cudnn == {False} and torch.backends.cudnn.enabled
