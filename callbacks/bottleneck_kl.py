@@ -100,6 +100,7 @@ class BottleneckKL(Analysis):
             matrix=self.measure.between(self._codes(subject, layer, sample.frames)).cpu(),
             floors={name: floor.cpu() for name, floor in floors.items()},
             input_matrix=self.measure.between(inputs.reshape(1, *sample.frames.shape, -1))[0].cpu(),
+            input_width=inputs[0].numel(),
             history=self.history,
         )
         return [kl_section(results, self.measure, self.split, subject.data.unit)]

@@ -13,7 +13,10 @@ from phonecnn.seeding import generator
 
 @dataclass(frozen=True)
 class Classification:
-    """All on the scored `labels`. `majority` is the accuracy of the commonest training class."""
+    """All on the scored `labels`. `majority` is the accuracy of the commonest training class.
+
+    Unless training was `balanced`, the logits hold the prior already, and none is added.
+    """
 
     labels: list[str]
     scores: dict[str, Estimate]
@@ -21,6 +24,7 @@ class Classification:
     confusion: np.ndarray
     majority: float
     speakers: int
+    balanced: bool
 
 
 def classify(
@@ -61,4 +65,5 @@ def classify(
         confusion=confusion(truth, guess, count),
         majority=float((truth == commonest).mean()),
         speakers=len(np.unique(speaker)),
+        balanced=classes.balanced,
     )

@@ -7,6 +7,7 @@ from phonecnn.analysis.accuracy import confusion, score
 from phonecnn.analysis.classification import classify
 from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.data.classes import Classes
+from phonecnn.report.sections.scores import scores_section
 
 
 def guesses(speakers):
@@ -71,6 +72,14 @@ def test_folding_the_prior_subsets_and_the_draw_give_planted_answers():
 
 def test_unbalanced_training_gets_no_second_prior():
     assert not Classes.found_in("aab", "other", balanced=False).log_prior.any()
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_the_report_speaks_of_an_added_prior_only_if_one_was_added(balanced):
+    classes = Classes.found_in("aab", "other", balanced)
+    section = scores_section(classify(np.eye(2), np.arange(2), np.zeros(2), classes), "test")
+    assert ("with the class prior" in section.findings[1]) == balanced
+    assert ("added" in section.tables[0].rows[2]["meaning"]) == balanced
 
 
 def test_the_interval_over_seeds_matches_scipy():

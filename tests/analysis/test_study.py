@@ -16,6 +16,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
 from phonecnn.layers.units import unit_layers
 from phonecnn.models.convnet import convnet
+from phonecnn.report.sections.features import _picture_finding
 from phonecnn.seeding import seeded
 
 # Without "iy", whose upper formants make the same pattern. A convolution cannot tell where it is.
@@ -97,6 +98,12 @@ def test_a_projection_that_points_at_random_cells_fails_the_deletion(
     with seeded(0):
         planted = studied(network, material)[2].features[0]
     assert planted.passed == {"weights": True, "input": True, "deletion": False}
+
+
+def test_a_blank_projection_is_not_called_a_copy(network, material, monkeypatch):
+    monkeypatch.setattr(features, "project", lambda net, layer, x, *_: torch.zeros_like(x))
+    (finding,) = _picture_finding(studied(network, material)[2].features[:1])
+    assert finding == "Do not believe 1 of the 1 pictures (conv3 · 0): the projection is blank."
 
 
 def test_the_streaming_pass_matches_one_over_everything(network, material):

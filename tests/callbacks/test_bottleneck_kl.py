@@ -27,6 +27,8 @@ def test_it_follows_a_convnet_and_leaves_its_training_as_it_was(tmp_path, layer,
     assert [(row["epoch"], row["layer"]) for row in callback.history] == [(0, named), (1, named)]
     assert section.metrics["kl/vowels"] == pytest.approx(callback.history[1]["kl"]["vowels"][0])
     assert section.metrics["kl/vowels"] > 0
+    # PCA has discarded most of the input, so its KL bounds nothing.
+    assert section.figures[0].caption.endswith("so a layer may exceed it.")
 
 
 def test_an_unknown_layer_is_refused_before_training(tmp_path):

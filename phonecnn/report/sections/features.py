@@ -41,6 +41,7 @@ _FAULTS = {
     "weights": "an untrained network draws much the same",
     "input": "the picture mostly copies the input",
     "deletion": "the strongest cells matter little more than others",
+    "blank": "the projection is blank",
 }
 
 
@@ -110,7 +111,7 @@ def _picture_finding(firing: list[Feature]) -> list[str]:
     doubtful = sum(not each.picture_holds for each in firing)
     if not doubtful:
         return [f"All {len(firing)} pictures pass the three checks."] if firing else []
-    faults = Counter(name for each in firing for name, passed in each.passed.items() if not passed)
+    faults = Counter(name for each in firing for name in _faults(each))
     reasons = "; ".join(
         f"{f'for {count}, ' * (len(faults) > 1)}{_FAULTS[name]}"
         for name, count in faults.most_common()
@@ -118,6 +119,13 @@ def _picture_finding(firing: list[Feature]) -> list[str]:
     names = [each.name for each in firing if not each.picture_holds]
     which = f" ({', '.join(names)})" if doubtful <= _FEW else ""
     return [f"Do not believe {doubtful} of the {len(firing)} pictures{which}: {reasons}."]
+
+
+def _faults(feature: Feature) -> list[str]:
+    """A blank projection passes no check, but it is like nothing else either."""
+    if np.isnan(feature.checks.weights_rho):
+        return ["blank"]
+    return [name for name, passed in feature.passed.items() if not passed]
 
 
 def _notes(study: Study, shown: int, firing: int) -> list[str]:

@@ -19,9 +19,10 @@ _TITLE = "Separation of phones"
 @dataclass(frozen=True)
 class KLResults:
     """`matrix`, (members, P, P), is that of `layer` with the tested weights, and `input_matrix`,
-    (P, P), that of the network's input. `floors` holds (members, P) for each layer followed.
+    (P, P), that of the network's input, which has `input_width` dimensions.
 
-    A row of `history` has an epoch, a stage, a layer and, under "kl", each class's members.
+    `floors` holds (members, P) for each layer followed. A row of `history` has an epoch, a stage,
+    a layer and, under "kl", each class's members.
     """
 
     sample: PhoneSample
@@ -32,6 +33,7 @@ class KLResults:
     matrix: Tensor
     floors: dict[str, Tensor]
     input_matrix: Tensor
+    input_width: int
     history: list[dict[str, Any]]
 
 
@@ -54,8 +56,10 @@ def kl_section(results: KLResults, measure: PhoneKL, split: str, unit: str) -> S
     claims, verdicts = claims_table(
         stages, names, results.matrix.mean(dim=0).numpy(), results.class_of, sample
     )
+    reduced = results.input_width > measure.max_width
+    beside = f"{_FLOOR} {_REDUCED if reduced else _WHOLE}"
     tables = [
-        Table("kl_classes", "Mean KL between the phones of each class, in nats", summary, _BESIDE),
+        Table("kl_classes", "Mean KL between the phones of each class, in nats", summary, beside),
         rates_table(stages, names),
         claims,
         Table(
@@ -63,7 +67,7 @@ def kl_section(results: KLResults, measure: PhoneKL, split: str, unit: str) -> S
         ),
         Table("kl_phones", "KL between phones", _phone_rows(results), shown=False),
     ]
-    figures = [_curves_figure(stages, names, floors, of_input)] if stages else []
+    figures = [_curves_figure(stages, names, floors, of_input, reduced)] if stages else []
     return Section(
         name="kl",
         title=_TITLE,
@@ -86,10 +90,18 @@ def too_few_frames_section(sample: PhoneSample, unit: str) -> Section:
     return Section("kl", _TITLE, 20, [finding], _left_out(sample, unit))
 
 
-_BESIDE = (
+_FLOOR = (
     "The floor is the KL between two halves of one phone's tokens, which is what sampling alone "
-    "gives. The input's KL is measured in the same way; it has more dimensions, and so a higher "
-    "floor of its own."
+    "gives."
+)
+_WHOLE = (
+    "The input's KL is measured in the same way; it has more dimensions, and so a higher floor of "
+    "its own."
+)
+_REDUCED = "The input's KL is that of its leading principal components, so a layer may exceed it."
+_BOUND = (
+    "No layer can truly part two phones better than its input does: a curve above the input's "
+    "value shows that the mixtures fit the codes badly, as they do when units saturate."
 )
 
 
@@ -149,7 +161,11 @@ def _phone_rows(results: KLResults) -> list[dict[str, Any]]:
 
 
 def _curves_figure(
-    stages: list[Stage], names: list[str], floors: dict[str, np.ndarray], of_input: np.ndarray
+    stages: list[Stage],
+    names: list[str],
+    floors: dict[str, np.ndarray],
+    of_input: np.ndarray,
+    reduced: bool,
 ) -> Figure:
     panels = [
         {
@@ -164,9 +180,8 @@ def _curves_figure(
     caption = (
         "After Figure 2 of ten Bosch & Boves (2018). Lines are means over the members, and bands "
         "hold the middle 80% of them. A stage's first point is before any of its training. The "
-        "grey band spans the classes' sampling floors, with the tested weights. No layer can "
-        "truly part two phones better than its input does: a curve above the input's value shows "
-        "that the mixtures fit the codes badly, as they do when units saturate."
+        "grey band spans the classes' sampling floors, with the tested weights. "
+        f"{_REDUCED if reduced else _BOUND}"
     )
     data = {"classes": [n.replace("_", " ") for n in names], "stages": panels, "inputs": of_input}
     return Figure("kl_curves", "KL during training", "kl_curves", data, caption, (8.0, 3.8))

@@ -12,6 +12,7 @@ _MEANINGS = {
     "prior_corrected_accuracy": "Accuracy with the log class prior added to the logits",
     "draw_accuracy": "Accuracy on a draw of equally many items per class",
 }
+_PRIOR_LEARNED = "The same as accuracy, since training was not balanced and so taught the prior"
 
 
 def percent(estimate: Estimate) -> str:
@@ -27,8 +28,12 @@ def scores_section(result: Classification, split: str) -> Section:
         metrics[f"{split}/{name}"] = value
         if low is not None and high is not None:
             metrics |= {f"{split}/{name}_low": low, f"{split}/{name}_high": high}
+    meanings, with_prior = _MEANINGS | {"prior_corrected_accuracy": _PRIOR_LEARNED}, ""
+    if result.balanced:
+        meanings = _MEANINGS
+        with_prior = f", and {percent(scores['prior_corrected_accuracy'])} with the class prior"
     rows = [
-        {"score": name, **each._asdict(), "meaning": _MEANINGS.get(name, "On that subset alone")}
+        {"score": name, **each._asdict(), "meaning": meanings.get(name, "On that subset alone")}
         for name, each in scores.items()
     ]
     recall = [
@@ -53,9 +58,8 @@ def scores_section(result: Classification, split: str) -> Section:
             f"({result.confusion.sum():,} items), balanced accuracy is "
             f"{percent(scores['balanced_accuracy'])}, where chance over the {len(present)} classes "
             f"is {1 / len(present):.1%}.",
-            f"Accuracy is {percent(scores['accuracy'])}, and "
-            f"{percent(scores['prior_corrected_accuracy'])} with the class prior. Always guessing "
-            f"the commonest training class gives {result.majority:.1%}.",
+            f"Accuracy is {percent(scores['accuracy'])}{with_prior}. Always guessing the "
+            f"commonest training class gives {result.majority:.1%}.",
         ],
         notes=[_interval_note(result.speakers), *_absent_note(result)],
         metrics=metrics,

@@ -17,6 +17,7 @@ from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.models.encoders.base import LOGITS
 from phonecnn.models.encoders.log_mel import log_mel_encoder
 from phonecnn.models.encoders.trained import ClassifierEncoder
+from phonecnn.report.sections.layerwise.causes import ablation_section
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,7 @@ def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tm
         assert found[phone].units == [data.classes.labels.index(phone)]
         assert found[phone].fall == 1 and found[phone].random_fall < 0.3
         assert found[phone].excess.low > 0.7
+    assert "falls by 100.0 points" in ablation_section([found["s"]], 9).findings[0]
 
 
 def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):

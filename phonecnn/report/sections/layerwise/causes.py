@@ -110,8 +110,8 @@ def ablation_section(found: list[Ablated], draws: int) -> Section:
         order=40,
         findings=[
             f"Without the {best['units']} unit(s) of {best['layer']} that most prefer a class, its "
-            f"recall falls by {best['fall']:.1%} on average, against {best['random_fall']:.1%} "
-            "without as many random ones."
+            f"recall falls by {100 * best['fall']:.1f} points on average, against "
+            f"{100 * best['random_fall']:.1f} without as many random ones."
         ],
         notes=[
             "An ablated unit gives its mean. Units are ranked by AUC on the speakers that are not "
