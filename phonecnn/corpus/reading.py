@@ -12,8 +12,9 @@ from phonecnn.corpus.alignment.record import with_alignment
 from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.files import find_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
-from phonecnn.corpus.recordings import Recording, file_digest, without_copies, without_repeats
+from phonecnn.corpus.recordings import Recording, file_digest, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
+from phonecnn.corpus.repeats import without_repeats
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.speakers import assign_speakers, speaker_columns
 from phonecnn.corpus.timit import in_test_folder, is_dialect_sentence, timit_name

@@ -51,34 +51,9 @@ def without_copies(recordings: list[Recording], account: Account) -> list[Record
     ]
 
 
-def without_repeats(recordings: list[Recording], account: Account) -> list[Recording]:
-    """Drop recordings that are there twice, under one speaker or, with equal labels, under two.
-
-    Where half the corpus or more is shared between speakers, that is its design, and it stays.
-    """
-    recordings = _distinct(recordings, lambda r: (r.speakers, _unmarked(r.audio.stem)), account)[0]
-    first: dict[Hashable, Recording] = {}
-    kept, shared = [], []
-    for recording in recordings:
-        tracks = tuple((track.channel, *track.phones) for track in recording.tracks)
-        original = first.setdefault(
-            (recording.digest, tracks, None in recording.speakers), recording
-        )
-        if original.speakers == recording.speakers:
-            kept.append(recording)
-        else:
-            shared.append((original.audio.relative, recording.audio.relative))
-    if not shared:
-        return kept
-    account.notes.append(
-        f"{len(shared)} recording(s) are filed under two speakers, as {' and '.join(shared[0])}. "
-        "If these are one person, say so in a data.speakers table, or the test hears a known voice."
-    )
-    if len(shared) >= len(kept):
-        return recordings
-    for _, name in shared:
-        account.leave_out("copies of another speaker's recording", "files", name)
-    return kept
+def without_doubles(recordings: list[Recording], account: Account) -> list[Recording]:
+    """Drop recordings that one speaker has twice, under one name."""
+    return _distinct(recordings, lambda r: (r.speakers, _unmarked(r.audio.stem)), account)[0]
 
 
 def _distinct(

@@ -5,10 +5,20 @@ import shutil
 import sys
 
 import pytest
+import soundfile
 
 from phonecnn.corpus.reading import read_corpus
 from phonecnn.errors import UserError
-from tests.corpus.trees import PHONES, content, left_out, textgrid, write, write_utterances
+from tests.corpus.trees import (
+    PHONES,
+    content,
+    left_out,
+    phn,
+    textgrid,
+    write,
+    write_audio,
+    write_utterances,
+)
 
 
 @pytest.fixture
@@ -87,15 +97,43 @@ def test_a_copy_with_other_labels_is_refused(root):
         read_corpus(root)
 
 
-def test_one_recording_under_two_speakers_is_used_once(root):
-    copy(root, "bob/x", "zoé/z")
+@pytest.mark.parametrize("kind", ["wav", "flac"])
+def test_a_stray_recording_under_two_speakers_is_left_out(root, kind):
+    clean = read_corpus(write_utterances(root, "bob/y"))
+    write_utterances(root, "bob/z", "zoé/w")
+    samples, rate = soundfile.read(root / "bob/z.wav", dtype="int16")
+    (root / "zoé/w.wav").unlink()
+    soundfile.write(root / f"zoé/w.{kind}", samples, rate)
     corpus = read_corpus(root)
-    assert "bob/x.wav and zoé/z.wav" in corpus.notes[-1] and len(corpus.utterances) == 3
+    assert content(corpus) == content(clean)
+    assert left_out(corpus) == {"filed under several speakers": 2}
 
 
-def test_a_corpus_made_of_repeats_is_kept_and_pointed_out(tmp_path):
-    corpus = read_corpus(write_utterances(tmp_path, "ann/x", "bob/x", seed=0))
-    assert corpus.speakers == ["ann", "bob"] and "under two speakers" in corpus.notes[-1]
+def test_a_renamed_copy_of_a_speaker_is_the_same_person_with_its_new_files(root):
+    for name in ("zoe", "zoe2"):
+        shutil.copytree(root / "zoé", root / name)
+    corpus = read_corpus(write_utterances(root, "zoe/new", "zoé/newer"))
+    assert [u.speaker for u in corpus.utterances] == ["bob", *["zoe"] * 4]
+    assert left_out(corpus) == {"copies of another recording": 4}
+
+
+def test_a_corpus_made_of_repeats_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"x\.wav are the same audio.*fewer than two"):
+        read_corpus(write_utterances(tmp_path, "ann/x", "bob/x", "cy/x", seed=0))
+
+
+def test_the_same_audio_under_two_speakers_with_other_labels_is_refused(root):
+    copy(root, "bob/x", "zoé/z")
+    write(root / "zoé/z.TextGrid", textgrid([("phones", PHONES[1:])]))
+    with pytest.raises(UserError, match="same audio with different labels"):
+        read_corpus(root)
+
+
+def test_two_speakers_may_have_their_own_turns_in_copies_of_one_recording(tmp_path):
+    for name, turn in (("ann", PHONES[:2]), ("bob", PHONES[2:])):
+        write_audio(tmp_path / name / "x.wav", seed=0)
+        write(tmp_path / name / "x.phn", phn(turn))
+    assert read_corpus(tmp_path).speakers == ["ann", "bob"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

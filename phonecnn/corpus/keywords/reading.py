@@ -12,8 +12,9 @@ from phonecnn.corpus.audio import AudioInfo, audio_info
 from phonecnn.corpus.files import AUDIO, File, find_files
 from phonecnn.corpus.keywords.names import NOISE, SILENCE, one_spelling, speakers_of, word_of
 from phonecnn.corpus.labels.tiers import Span, Track
-from phonecnn.corpus.recordings import Recording, file_digest, without_copies, without_repeats
+from phonecnn.corpus.recordings import Recording, file_digest, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Interval, Utterance
+from phonecnn.corpus.repeats import without_repeats
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.errors import require
 from phonecnn.progress import track
