@@ -36,6 +36,7 @@ class Answers:
     right: np.ndarray
     sample: np.ndarray
     vectors: list[np.ndarray]
+    known_depths: list[float] | None = None
 
     @classmethod
     def of(cls, inquiry: Inquiry, most: int, caveats: list[str]) -> "Answers":
@@ -66,11 +67,13 @@ class Answers:
             np.array(right),
             keys[sample],
             [inquiry.trained[layer][sample] for layer in encoder.layers],
+            encoder.depths,
         )
 
     @property
     def depths(self) -> np.ndarray:
-        return np.linspace(0, 1, len(self.layers))
+        """Layers whose place in the whole network is not known are spread evenly."""
+        return np.array(self.known_depths or np.linspace(0, 1, len(self.layers)))
 
     @staticmethod
     def file(folder: Path) -> Path:

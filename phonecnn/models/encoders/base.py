@@ -43,6 +43,11 @@ class Encoder(ABC):
         """Leave out the name of a folder, which follows in brackets."""
         return self.name.partition(" (")[0]
 
+    @property
+    def depths(self) -> list[float] | None:
+        """Give each layer's place in the whole network, from 0 to 1, if that is known."""
+        return None
+
     @abstractmethod
     def passes(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[int, Pass]]:
         """Cover the chosen tokens, which are rising indices, in order. Each pass has its count."""

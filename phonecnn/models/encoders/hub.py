@@ -59,6 +59,10 @@ class HubEncoder(SequenceEncoder):
             f"block k. {norm}"
         ]
 
+    @property
+    def depths(self) -> list[float]:
+        return [int(layer) / len(self.removable) for layer in self.layers]
+
     def inputs(self, waveform: Tensor) -> Tensor:
         """Do in torch what the model's own feature extractor does, so that it has a gradient."""
         extractor = self.extractor

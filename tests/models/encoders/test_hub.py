@@ -6,6 +6,8 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from phonecnn.analysis.layerwise.comparing import Answers, compare
+from phonecnn.analysis.layerwise.inquiry import Inquiry
 from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.errors import UserError
 from phonecnn.layers.lesions import recording, replaying, skipping
@@ -141,6 +143,19 @@ def test_a_folder_whose_keys_have_a_wrappers_prefix_is_not_left_random(tmp_path)
 def test_an_unknown_layer_lists_the_real_ones(wav2vec2):
     with pytest.raises(UserError, match=r"no layer '7'\. The layers are: 0, 1, 2\."):
         opened(wav2vec2).choose_layers([0, 7])
+
+
+def test_chosen_layers_keep_their_depth_in_the_whole_network(wav2vec2, tmp_path):
+    data = TokenData(synthetic_speakers=4, synthetic_utterances=2)
+    data.setup()
+    for name, layers in (("all", None), ("some", [1, 2])):
+        encoder, folder = opened(wav2vec2), tmp_path / name
+        encoder.choose_layers(layers)
+        inquiry = Inquiry(encoder, data.corpus, Tokens.of(data), folder, tmp_path, cache=False)
+        Answers.of(inquiry, 10, []).write(folder)
+    _, some = compare([Answers.read(tmp_path / name) for name in ("all", "some")]).models
+    assert some.partner == [1, 2]
+    assert [each.value for each in some.difference] == [0, 0]
 
 
 def test_a_missing_extra_says_how_to_install_it(wav2vec2, monkeypatch):

@@ -79,7 +79,7 @@ def _findings(names: list[str], answers: list[Answers], found: Compared) -> list
 
 
 def _profiles(names: list[str], answers: list[Answers], found: Compared) -> Figure:
-    alike = all(x.layers == answers[0].layers for x in answers)
+    alike = len({(*x.layers, *x.depths) for x in answers}) == 1
     places = [None if alike else x.depths for x in answers]
     shared = {"ticks": answers[0].layers} if alike else {}
     each = list(zip(names, found.models, places, strict=True))
