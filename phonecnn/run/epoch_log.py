@@ -1,5 +1,6 @@
 """Each epoch's logged values, kept for the learning curves and shown as training goes."""
 
+import math
 from typing import Any
 
 import pytorch_lightning as pl
@@ -21,12 +22,12 @@ class EpochLog(Checkpoint):
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.show and trainer.is_global_zero:
-            batches, epochs = trainer.num_training_batches, max(trainer.max_epochs or 0, 0)
-            self._bar = progress_bar()
-            done = int(batches * trainer.current_epoch)
-            self._task = self._bar.add_task(
-                "Training", total=batches * epochs or None, completed=done
-            )
+            batches = int(trainer.num_training_batches)
+            steps = trainer.estimated_stepping_batches
+            total = int(steps) * trainer.accumulate_grad_batches if math.isfinite(steps) else 0
+            self._every = max(total // batches // _MOST_LINES, 1)
+            self._bar, done = progress_bar(), batches * trainer.current_epoch
+            self._task = self._bar.add_task("Training", total=total or None, completed=done)
             self._bar.start()
 
     def on_train_epoch_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
@@ -41,7 +42,7 @@ class EpochLog(Checkpoint):
         epoch = trainer.current_epoch + 1
         values = {name: float(value) for name, value in sorted(trainer.callback_metrics.items())}
         self.rows.append({"epoch": epoch, "step": trainer.global_step, **values})
-        if self._bar and epoch % max((trainer.max_epochs or 0) // _MOST_LINES, 1) == 0:
+        if self._bar and epoch % self._every == 0:
             shown = ("train/loss", "val/loss", pl_module.monitor)
             figures = [f"{name} {value:.3f}" for name, value in values.items() if name in shown]
             console.print("  ".join([f"Epoch {epoch}", *figures]))
