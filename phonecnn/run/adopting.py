@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.errors import require
-from phonecnn.run.config_values import flatten
+from phonecnn.run.config_values import build, flatten
 from phonecnn.store.run_folder import RunFolder, locked
 
 # These change no result.
@@ -20,6 +20,11 @@ _WRITTEN = (
     "tables",
     "figures",
     "audio",
+    "sections",
+    "splits.json",
+    "failure.txt",
+    "activations",
+    "textgrids",
 )
 
 
@@ -41,7 +46,8 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
     # A failed analysis must not hold the trained model hostage.
     free = (*_FREE, "callbacks") if folder.read_failure() and not folder.finished else _FREE
     old, new = (flatten({k: v for k, v in c.items() if k not in free}) for c in (saved, wanted))
-    extended = ("trainer.max_epochs",) if adds_epochs(saved, wanted) else ()
+    movable = adds_epochs(saved, wanted) or _can_stop_sooner(folder, saved, wanted)
+    extended = ("trainer.max_epochs",) if movable else ()
     differences = [
         f"  {key}: {old.get(key, 'not set')} there, {new.get(key, 'not set')} now"
         for key in {**old, **new}
@@ -53,13 +59,26 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
         + "\n".join(differences)
         + "\nGive another output_dir, or repeat the settings that it was made with.",
     )
+    # What would fail later is refused here, while the folder still has its metrics and its report.
+    if saved["report"] != wanted["report"]:
+        from phonecnn.report.style import Style
+
+        build("report", wanted["report"], Style)
+    if adds_epochs(saved, wanted):
+        _epochs_trained(folder)
     if "analyses" in wanted:
         from phonecnn.run.analysing import require_unchanged
 
         require_unchanged(folder, saved, wanted)
         return
     source = json.dumps({key: wanted[key] for key in ("data", "features")})
-    require_same_corpus(folder, saved, _fingerprint(source))
+    fingerprint, splits = _corpus(source)
+    require_same_corpus(folder, saved, fingerprint)
+    # TIMIT's split follows its folders, which the fingerprint leaves out.
+    require(
+        not folder.splits_file.exists() or folder.read_splits() == splits,
+        f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
+    )
 
 
 def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:
@@ -74,6 +93,24 @@ def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: s
 def adds_epochs(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
     old, new = (config.get("trainer", {}).get("max_epochs") for config in (saved, wanted))
     return isinstance(old, int) and isinstance(new, int) and 0 <= old < new
+
+
+def _can_stop_sooner(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """Let a higher `max_epochs` be taken back, as far as training has not passed the lower one."""
+    return (
+        adds_epochs(wanted, saved)
+        and not folder.finished
+        and _epochs_trained(folder) <= wanted["trainer"]["max_epochs"]
+    )
+
+
+def _epochs_trained(folder: RunFolder) -> int:
+    """Refuse checkpoints from which training could not go on."""
+    from phonecnn.store.checkpoints import read_checkpoint
+
+    if not folder.checkpoint("last").exists():
+        return 0
+    return 1 + max(read_checkpoint(folder.checkpoint(each))["epoch"] for each in ("last", "best"))
 
 
 def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
@@ -94,11 +131,12 @@ def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
 
 def forget_corpora() -> None:
     """A command reads a corpus once for all its jobs, but files may change before the next."""
-    _fingerprint.cache_clear()
+    _corpus.cache_clear()
 
 
 @cache
-def _fingerprint(source: str) -> str:
+def _corpus(source: str) -> tuple[str, dict[str, list[str]]]:
     from phonecnn.run.assembling import open_data  # Only a folder with results waits for torch.
 
-    return open_data(json.loads(source) | {"seed": 0}).corpus.fingerprint
+    data = open_data(json.loads(source) | {"seed": 0})
+    return data.corpus.fingerprint, {name: list(x) for name, x in data.splits.by_name().items()}

@@ -67,10 +67,10 @@ class RunFolder:
         write_text(self.config_file, yaml.safe_dump(whole, sort_keys=False, allow_unicode=True))
 
     def read_metrics(self) -> dict[str, float]:
-        return json.loads(self.metrics_file.read_bytes())
+        return read_record(self.metrics_file)
 
     def read_splits(self) -> dict[str, list[str]]:
-        return json.loads(self.splits_file.read_bytes())
+        return read_record(self.splits_file)
 
     def read_failure(self) -> str | None:
         return self.failure_file.read_text("utf-8").strip() if self.failure_file.exists() else None
@@ -92,6 +92,20 @@ class SweepJob:
         if self.folder.finished:
             return "finished"
         return "failed" if self.folder.failure_file.exists() else "unfinished"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Read one of a folder's JSON files."""
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    require(
+        isinstance(record, dict),
+        f"{path} is damaged, or was not written by phonecnn. Restore it from a copy, or give "
+        "another output_dir.",
+    )
+    return record
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """A sweep's record of its jobs."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from phonecnn.store.atomic import write_json
-from phonecnn.store.run_folder import RunFolder, SweepJob
+from phonecnn.store.run_folder import RunFolder, SweepJob, read_record
 from phonecnn.store.version import FORMAT_VERSION, require_readable
 
 
@@ -27,7 +26,7 @@ class SweepRecord:
 
     @classmethod
     def read(cls, folder: Path) -> "SweepRecord":
-        saved = json.loads(cls.file(folder).read_bytes())
+        saved = read_record(cls.file(folder))
         require_readable(saved.pop("format_version", None), cls.file(folder))
         return cls(**saved)
 

@@ -77,11 +77,11 @@ def test_a_changed_corpus_is_refused(tmp_path):
     assert (folder / "metrics.json").exists()
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "report.html"])
+@pytest.mark.parametrize("name", ["config.yaml", "report.html", "splits.json", "sweep.json"])
 @pytest.mark.parametrize("multirun", [False, True])
 def test_someone_elses_files_are_not_overwritten(tmp_path, name, multirun):
     (tmp_path / name).write_text("mine: true")
-    with pytest.raises(UserError, match=name):
+    with pytest.raises(UserError, match=f"{name}|holds a sweep"):
         train(tmp_path, *TINY, multirun=multirun)
     assert (tmp_path / name).read_text() == "mine: true"
 
@@ -119,3 +119,29 @@ def test_a_failed_analysis_keeps_the_model_and_can_be_dropped(tiny_run, tmp_path
     assert "ZeroDivisionError" in (tmp_path / "report.html").read_text()
     assert metrics(train(tmp_path, *TINY)) == metrics(tiny_run)
     assert "ZeroDivisionError" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("damaged", "override", "message"),
+    [
+        (None, "report.font=Nope", "not installed"),
+        ("checkpoints/last.ckpt", "seed=0", "last.ckpt is damaged"),
+        ("checkpoints/best.ckpt", "seed=0", "best.ckpt is damaged"),
+        ("splits.json", "seed=0", "no longer split"),
+    ],
+)
+def test_an_extension_that_cannot_work_leaves_the_run_finished(copy, damaged, override, message):
+    if damaged:
+        (copy / damaged).write_text("{}")
+    before = contents(copy)
+    with pytest.raises(UserError, match=message):
+        train(copy, *TINY, "trainer.max_epochs=3", override)
+    assert contents(copy) == before
+
+
+def test_an_extension_that_failed_can_be_taken_back(copy, tiny_run):
+    with pytest.raises(UserError, match=r"no option logger\.typo"):
+        train(copy, *TINY, "trainer.max_epochs=9", "logger=wandb", "+logger.typo=1")
+    with pytest.raises(UserError, match="9 there, 1 now"):
+        train(copy, *TINY, "trainer.max_epochs=1")
+    assert metrics(train(copy, *TINY)) == metrics(tiny_run)
