@@ -24,6 +24,13 @@ from phonecnn.run.checkpointing import AtomicCheckpointIO
 from phonecnn.run.config_values import build
 
 _OURS = ("callbacks", "logger", "default_root_dir", "enable_checkpointing", "plugins")
+_COUNTS = {
+    "max_epochs": -1,
+    "min_epochs": 0,
+    "max_steps": -1,
+    "accumulate_grad_batches": 1,
+    "check_val_every_n_epoch": 1,
+}
 
 
 class _Slurm(SLURMEnvironment):
@@ -46,6 +53,8 @@ def quieten_lightning() -> None:
 
 def open_data(config: dict[str, Any]) -> SpeechData:
     require_count("seed", config["seed"], least=0)
+    for group in ("data", "model"):
+        require("seed" not in config.get(group, {}), f"There is no {group}.seed. Give seed=.")
     features = build("features", config["features"], FeatureSettings)
     return build("data", config["data"], features=features, seed=config["seed"])
 
@@ -55,8 +64,7 @@ def training_trainer(
 ) -> pl.Trainer:
     for name in _OURS:
         require(name not in settings, f"trainer.{name} is set by phonecnn. Remove it.")
-    if settings["max_epochs"] is not None:
-        require_count("trainer.max_epochs", settings["max_epochs"], least=-1)
+    _check_limits(settings)
     settings = {"num_sanity_val_steps": 0, "enable_model_summary": False, **settings}
     # Lightning's own choice on a Mac is MPS, which has no float64.
     if settings["accelerator"] == "auto":
@@ -87,6 +95,22 @@ def training_trainer(
         f"is {asked}. Start one task, or one for each device.",
     )
     return trainer
+
+
+def _check_limits(settings: dict[str, Any]) -> None:
+    """Lightning takes these as they come, and fails once training has begun."""
+    for name, least in _COUNTS.items():
+        if settings.get(name) is not None:
+            require_count(f"trainer.{name}", settings[name], least)
+    for name in ("max_steps", "limit_train_batches"):
+        require(
+            settings.get(name) != 0,
+            f"trainer.{name} is 0. To test an untrained model, give trainer.max_epochs=0.",
+        )
+    require(
+        isinstance(settings.get("max_time"), str | dict | None),
+        "Give trainer.max_time as days:hours:minutes:seconds, as in 00:12:00:00.",
+    )
 
 
 def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:

@@ -67,6 +67,11 @@ class Composer:
             )
         except (HydraException, OmegaConfBaseException) as error:
             raise UserError(self._explain(error, overrides)) from None
+        except ValueError as error:
+            raise UserError(
+                f"One of {' '.join(overrides.values())} names no choice of its group: {error}. "
+                "Write none, not null, to switch off callbacks or the logger."
+            ) from None
 
     def compose(self, overrides: Overrides) -> tuple[dict[str, Any], dict[str, str]]:
         """Give the resolved config, with absolute paths, and the choice made in each group."""

@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -53,6 +54,7 @@ def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None =
     data.setup()
     found = corpus_section(data)
     console.print(corpus_text(found))
+    front_end = deepcopy(data.front_end)  # `trainer.precision` may cast the one that trains.
     model = _model(config, data)
     if leader:
         config = record_provenance(folder, config, data)
@@ -63,6 +65,7 @@ def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None =
     ):
         _fit(trainer, model, data, folder, log, tracker)
         if leader:
+            data.front_end = front_end
             clear_report(folder.path)
             save_section(folder.path, replace(found, heading=f"What {model.kind} learned"))
             _test(folder, config, data, trainer.strategy.root_device)
