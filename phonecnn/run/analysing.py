@@ -1,5 +1,7 @@
 """The work of a job that trains nothing: open a model and a corpus, analyse and report."""
 
+import hashlib
+import json
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +11,7 @@ import torch
 
 from phonecnn.analysis.layerwise.inquiry import Inquiry, ProbeSettings
 from phonecnn.callbacks.questions.base import ask_all
+from phonecnn.data.targets import FEATURES, find_target
 from phonecnn.data.tokens import Tokens
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.progress import console
@@ -19,6 +22,7 @@ from phonecnn.report.writing import clear_report
 from phonecnn.run.adopting import require_same_corpus
 from phonecnn.run.assembling import quieten_lightning, testing_trainer
 from phonecnn.run.config_values import build, build_each
+from phonecnn.run.run_source import Source
 from phonecnn.run.sources import open_source
 from phonecnn.run.tracking import tracking
 from phonecnn.run.training import conclude, record_provenance
@@ -58,6 +62,7 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None = None) 
             inquiry.targets  # noqa: B018 (refuses bad targets before the model runs)
         config = record_provenance(folder, config, data)
         config["provenance"]["model"] = source.fingerprint
+        config["provenance"]["targets"] = _own_targets(source, config)
         folder.write_config(config)
         with tracking(folder.path, config, "analyze") as tracker:
             clear_report(folder.path)
@@ -82,6 +87,24 @@ def require_unchanged(folder: RunFolder, saved: dict[str, Any], wanted: dict[str
         saved["provenance"].get("model") == source.fingerprint,
         f"The model has changed since {folder.config_file} was written. Give another output_dir.",
     )
+    require(
+        saved["provenance"].get("targets") == _own_targets(source, wanted),
+        "The tiers or speaker columns in probes.targets have changed since "
+        f"{folder.config_file} was written. Give another output_dir.",
+    )
+
+
+def _own_targets(source: Source, config: dict[str, Any]) -> str | None:
+    """Hash the tiers and speaker columns that are probed, which no other fingerprint covers."""
+    names = [str(x) for x in config["probes"]["targets"] if x not in ("phone", *FEATURES)]
+    if not (names and config["analyses"]):
+        return None
+    if not source.data.items:
+        source.prepare()
+    tokens = Tokens.of(source.data)
+    targets = (find_target(name, tokens, source.data.corpus, source.reading) for name in names)
+    content = [(target.classes, target.label.tolist()) for target in targets]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def _device(trainer: dict[str, Any], slot: int | None) -> torch.device:

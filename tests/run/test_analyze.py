@@ -14,8 +14,10 @@ from phonecnn.corpus.synthetic import synthetic_corpus
 from phonecnn.errors import UserError
 from phonecnn.models.encoders.sequence import SequenceEncoder
 from phonecnn.report.section_files import load_sections
+from phonecnn.run.adopting import require_continuable
 from phonecnn.run.redraw import redraw
 from phonecnn.seeding import seeded
+from phonecnn.store.run_folder import RunFolder
 from tests.any_models import BRIEF, LAYERS_ONLY, OWN, Net, analyze, blank_figures, save_tiny  # noqa: F401
 from tests.commands import ROOT, metrics, rows
 
@@ -48,6 +50,18 @@ def own(root, tmp_path_factory):
     targets = "probes.targets=[voicing,timbre,sex]"
     more = ["analyses.layers.kl_min_tokens=12", "analyses.layers.kl_components=1", targets]
     return analyze(tmp_path_factory.mktemp("own"), *OWN, *BRIEF, *EXPORTS, *more, corpus=corpus)
+
+
+def test_a_finished_analysis_does_not_stand_for_a_corrected_speaker_column(own, root):
+    folder, table = RunFolder(own), root / "who.csv"
+    config, before = folder.read_config(), table.read_text()
+    require_continuable(folder, config)
+    try:
+        table.write_text(before.replace("voice01,m", "voice01,f"))
+        with pytest.raises(UserError, match=r"probes\.targets have changed"):
+            require_continuable(folder, config)
+    finally:
+        table.write_text(before)
 
 
 def test_the_report_opens_with_the_profile_and_has_every_part(own):
