@@ -7,10 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from phonecnn.corpus.audio import read_audio, resample, to_samples
+from phonecnn.corpus.intervals import SLACK
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.errors import require
-
-_OVERRUN = SAMPLE_RATE // 100
 
 
 def as_waveform(audio: np.ndarray | Tensor | str | Path, sample_rate: int | None) -> np.ndarray:
@@ -33,12 +32,12 @@ def as_waveform(audio: np.ndarray | Tensor | str | Path, sample_rate: int | None
 
 
 def as_spans(intervals: Sequence[tuple[float, float]], samples: int) -> np.ndarray:
-    """Give intervals in seconds as samples, (n, 2). An overrun of up to 10 ms is clipped."""
+    """Give intervals in seconds as samples, (n, 2). An overrun is clipped as in a corpus."""
     spans = []
     for start, end in intervals:
         first, last = to_samples(start), to_samples(end)
         require(
-            0 <= first < min(last, samples) and last <= samples + _OVERRUN,
+            0 <= first < min(last, samples) and last <= samples + SLACK,
             f"The interval ({start}, {end}) is empty or outside the audio, which lasts "
             f"{samples / SAMPLE_RATE:.3f} s. Give times in seconds.",
         )

@@ -66,6 +66,11 @@ def test_times_in_samples_are_refused(tiny_run):
         phonecnn.load(tiny_run).label_intervals(BURST, [(0, 800)], 16000)
 
 
+def test_an_overrun_that_a_corpus_may_have_is_clipped(tiny_run):
+    model, end = phonecnn.load(tiny_run), len(BURST) / 16000
+    assert model.label_intervals(BURST, [(0, end + 0.019)], 16000) == [model.label(BURST, 16000)]
+
+
 def cut_short(path):
     path.write_bytes(path.read_bytes()[:5000])
 
