@@ -1,7 +1,7 @@
 """A training step of each model, through the train command's own trainer and through stock code."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -35,6 +35,7 @@ class Race:
         self, job: str, make_stock: Callable[..., stock.Job], *overrides: str, copies: int = 1
     ) -> Row:
         fixed = [f"trainer.accelerator={self.device}", "trainer.limit_val_batches=0"]
+        fixed.append(f"model.cuda_graph={self.device == 'cuda'}")
         config = single_config(
             "train", Arguments([*overrides, *fixed, f"trainer.max_epochs={EPOCHS}"])
         )
@@ -107,8 +108,8 @@ def keyword(device: str) -> Iterator[Row]:
         options = ["model=keyword_cnn", f"model.n_h={n_h}", *size]
         rows.append(Race(device).run(f"keyword_cnn step, n_h={n_h}", stock.keyword_job, *options))
         yield rows[-1]
-    sums = (sum(getattr(row, part) for row in rows) for part in ("stock", "ours", "floor"))
-    yield Row("keyword_cnn, the five together", *sums)
+    sums = {part: sum(getattr(row, part) for row in rows) for part in ("stock", "ours", "floor")}
+    yield replace(rows[0], job="keyword_cnn, the five together", note="", **sums)
 
 
 def autoencoders(device: str) -> Iterator[Row]:

@@ -41,15 +41,18 @@ def test_a_run_with_its_analyses_equals_a_resumed_one_without_them(tmp_path, job
 
 
 @pytest.mark.parametrize("job", [job for job in JOBS if job != "phone_resnet"])
-def test_replayed_steps_equal_lightnings_own(tmp_path, job, monkeypatch):
+def test_replayed_steps_resume_exactly_and_equal_lightnings_own(tmp_path, job, monkeypatch):
     replays, replay = [], torch.cuda.CUDAGraph.replay
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
-    replayed = train(tmp_path / "replayed", *ON_GPU, *JOBS[job], "callbacks=none")
+    options = [*ON_GPU, *JOBS[job], "callbacks=none", "model.cuda_graph=true"]
+    replayed, parts = train(tmp_path / "replayed", *options), tmp_path / "parts"
     assert replays
+    train(parts, *options, f"trainer.max_epochs={metrics(replayed)['train/epochs'] - 1}")
+    assert_same_weights(replayed, train(parts, *options))
     replays.clear()
     for module in ("classifier", "autoencoder"):
-        monkeypatch.setattr(f"phonecnn.models.{module}.can_replay", lambda trainer: False)
-    plain = train(tmp_path / "plain", *ON_GPU, *JOBS[job], "callbacks=none")
+        monkeypatch.setattr(f"phonecnn.models.{module}.Replay", lambda step: None)
+    plain = train(tmp_path / "plain", *options)
     assert not replays
     assert_same_weights(replayed, plain)
     assert rows(replayed / "tables/learning_curves.csv") == rows(

@@ -17,6 +17,7 @@ model:
   lr_drop_step: null # after this many steps, lr is multiplied by lr_drop
   lr_drop: 0.1
   fast: true # false: plain PyTorch, with the same result but for rounding
+  cuda_graph: false # replay each step as a CUDA graph. See docs/performance.md
 
 features:
   window: 480

@@ -12,6 +12,7 @@ model:
   eps: 1.0e-8
   weight_decay: 5.0e-4
   fast: true # false: plain PyTorch, with the same result but for rounding
+  cuda_graph: false # replay each step as a CUDA graph. See docs/performance.md
 
 results:
   scores:

@@ -20,7 +20,7 @@ from phonecnn.models.classifier import Audio
 from phonecnn.models.member_optimizers import OptimizerChoice
 from phonecnn.models.members import ALL, draw_member
 from phonecnn.models.new_audio import as_waveform
-from phonecnn.models.replay import Replay, can_replay
+from phonecnn.models.replay import Replay
 from phonecnn.models.stacks import LAYERS, Stack
 
 _DTYPES = {"64-true": torch.float64, "32-true": torch.float32}
@@ -53,7 +53,7 @@ class Autoencoder(SpeechModel):
         sigma: float = 5e-5,
         damping: float = 5e-7,
         lr: float = 0.01,
-        fast: bool = True,
+        cuda_graph: bool = False,
         **network: Any,
     ) -> None:
         require_count("model.members", members)
@@ -61,7 +61,9 @@ class Autoencoder(SpeechModel):
         require_number("model.variation", variation, least=1)
         runs = {"members": members, "first_member": first_member, "variation": variation}
         steps = {"optimizer": optimizer, "sigma": sigma, "damping": damping, "lr": lr}
-        super().__init__(front_end, classes, seed, runs | steps | network | {"fast": fast})
+        super().__init__(
+            front_end, classes, seed, runs | steps | network | {"cuda_graph": cuda_graph}
+        )
         self.automatic_optimization = False
         self.choice = OptimizerChoice(optimizer, sigma, damping, lr)
         self.members = [draw_member(seed, first_member + n, variation) for n in range(members)]
@@ -132,8 +134,7 @@ class Autoencoder(SpeechModel):
         self.stage = self.stage_in(0)
 
     def optimizer_flags(self) -> dict[str, bool]:
-        on_gpu = self.trainer.strategy.root_device.type == "cuda"
-        return {"fused": True, "capturable": on_gpu} if self.choice.name == "adam" else {}
+        return {"fused": True, "capturable": self.wants_graph} if self.choice.name == "adam" else {}
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         stages, flags = range(1, self.stages + 1), self.optimizer_flags()
@@ -152,7 +153,7 @@ class Autoencoder(SpeechModel):
             self._rates = frames.new_tensor([member.lr for member in self.members])[:, None, None]
 
     def on_train_start(self) -> None:
-        if self.settings["fast"] and self.choice.replayable and can_replay(self.trainer):
+        if self.wants_graph and self.choice.replayable:
             self._replay = Replay(self._iterate)
 
     def on_train_end(self) -> None:

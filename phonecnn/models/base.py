@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from phonecnn.data.classes import Classes
 from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
+from phonecnn.models.replay import can_replay
 from phonecnn.seeding import derive_seed
 from phonecnn.store.version import FORMAT_VERSION
 
@@ -46,6 +47,11 @@ class SpeechModel(pl.LightningModule):
             math.isfinite(loss),
             f"The loss became {loss} in epoch {self.current_epoch + 1}. Lower the learning rate.",
         )
+
+    @property
+    def wants_graph(self) -> bool:
+        """Tell whether the `cuda_graph` setting is on, and the trainer allows it."""
+        return bool(self.settings.get("cuda_graph")) and can_replay(self.trainer)
 
     def optimizer_flags(self) -> dict[str, bool]:
         """Choose the optimiser's implementation, such as `fused`, for the trainer's device."""

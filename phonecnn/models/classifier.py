@@ -16,7 +16,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.capture import evaluating
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.new_audio import as_spans, as_waveform, require_length
-from phonecnn.models.replay import Replay, can_replay
+from phonecnn.models.replay import Replay
 from phonecnn.models.tally import Tally
 
 Audio = np.ndarray | Tensor | str | Path
@@ -25,11 +25,10 @@ Audio = np.ndarray | Tensor | str | Path
 class Classifier(SpeechModel):
     """A subclass sets `network`, which gives a logit per class, and configures an optimiser.
 
-    One that is `replayable` has a `fast` setting, and a step that `Replay` can record.
+    One whose step `Replay` can record has a `cuda_graph` setting.
     """
 
     monitor = "val/balanced_accuracy"
-    replayable = False
 
     def __init__(
         self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
@@ -60,7 +59,7 @@ class Classifier(SpeechModel):
 
     def on_train_start(self) -> None:
         self._tallies["train"] = Tally(self.classes.fold, self.device)
-        if self.replayable and self.settings["fast"] and can_replay(self.trainer):
+        if self.wants_graph:
             self._replay = Replay(self._whole_step)
 
     def on_train_end(self) -> None:

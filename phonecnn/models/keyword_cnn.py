@@ -30,7 +30,6 @@ class KeywordCNN(Classifier):
     """
 
     kind = "keyword_cnn"
-    replayable = True
     augmentation: Augmentation
 
     def __init__(
@@ -48,6 +47,7 @@ class KeywordCNN(Classifier):
         lr_drop_step: int | None = None,
         lr_drop: float = 0.1,
         fast: bool = True,
+        cuda_graph: bool = False,
     ) -> None:
         require_count("model.n_h", n_h)
         for option, count in (("model.n_h2", n_h2), ("model.lr_drop_step", lr_drop_step)):
@@ -59,7 +59,14 @@ class KeywordCNN(Classifier):
         require(isinstance(fast, bool), f"model.fast is {fast!r}. Give true or false.")
         layers: dict[str, Any] = {"kernels": kernels, "dropout": dropout, "init_sd": init_sd}
         steps = {"optimizer": optimizer, "lr": lr, "lr_drop_step": lr_drop_step, "lr_drop": lr_drop}
-        settings = {"n_h": n_h, "n_h2": n_h2, **layers, **steps, "fast": fast}
+        settings = {
+            "n_h": n_h,
+            "n_h2": n_h2,
+            **layers,
+            **steps,
+            "fast": fast,
+            "cuda_graph": cuda_graph,
+        }
         super().__init__(front_end, classes, seed, settings)
         # From the seed alone, a wider layer would start with the narrower one's filters.
         with seeded(seed, "init", n_h):
@@ -95,8 +102,7 @@ class KeywordCNN(Classifier):
     def optimizer_flags(self) -> dict[str, bool]:
         if self.settings["optimizer"] != "adam":
             return {}
-        on_gpu = self.trainer.strategy.root_device.type == "cuda"
-        return {"fused": on_gpu, "capturable": on_gpu}
+        return {"fused": self.wants_graph, "capturable": self.wants_graph}
 
     def configure_optimizers(self) -> Any:
         settings, flags = self.settings, self.optimizer_flags()

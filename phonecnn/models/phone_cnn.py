@@ -22,7 +22,6 @@ class PhoneCNN(Classifier):
     """
 
     kind = "phone_cnn"
-    replayable = True
     network: nn.Sequential
 
     def __init__(
@@ -40,6 +39,7 @@ class PhoneCNN(Classifier):
         eps: float = 1e-8,
         weight_decay: float = 5e-4,
         fast: bool = True,
+        cuda_graph: bool = False,
     ) -> None:
         layers: dict[str, Any] = {
             "channels": channels,
@@ -52,7 +52,8 @@ class PhoneCNN(Classifier):
         self._adagrad: dict[str, Any] = {"lr": lr, "eps": eps, "weight_decay": weight_decay}
         for name, value in self._adagrad.items():
             require_number(f"model.{name}", value, least=0)
-        super().__init__(front_end, classes, seed, layers | self._adagrad | {"fast": fast})
+        speed = {"fast": fast, "cuda_graph": cuda_graph}
+        super().__init__(front_end, classes, seed, layers | self._adagrad | speed)
         with seeded(seed, "init"):
             self.network = convnet(front_end.shape, len(classes.labels), **layers)
         self._axis = sliding_axis(self.network, front_end.shape) if fast else None

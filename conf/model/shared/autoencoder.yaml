@@ -10,7 +10,7 @@ model:
   sigma: 5.0e-5 # scg
   damping: 5.0e-7 # scg's starting lambda
   lr: 0.01 # the others
-  fast: true # on a GPU, replay each step as a CUDA graph
+  cuda_graph: false # replay each step as a CUDA graph. See docs/performance.md
 
 trainer:
   max_epochs: 60
