@@ -95,7 +95,7 @@ def tracking(folder: Path, config: dict[str, Any], job_type: str) -> Iterator[Tr
 
 
 def _start(
-    folder: Path, config: dict[str, Any], job_type: str, options: WandbOptions, mode: str
+    folder: Path, config: dict[str, Any], job_type: str, options: WandbOptions, mode: Any
 ) -> Tracker:
     import wandb
 

@@ -15,7 +15,9 @@ def draw(
         for name, values in lines.items():
             known = np.isfinite(values)
             marker = "." if known.sum() <= 30 else None
-            axes.plot(epochs[known], values[known], f"C{names.index(name)}", marker=marker, label=name)
+            axes.plot(
+                epochs[known], values[known], f"C{names.index(name)}", marker=marker, label=name
+            )
         axes.axvline(tested, color="0.5", linestyle=":", label="tested")
         axes.set(xlabel="Epoch", ylabel=quantity)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
