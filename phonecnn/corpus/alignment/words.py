@@ -29,7 +29,7 @@ class Word(NamedTuple):
 
 
 def words_of(transcript: str, dictionary: Dictionary) -> list[Word]:
-    words: list[str] = []
+    words: list[Word] = []
     for token in _TOKEN.findall(re.sub(r"-{2,}|\.{2,}", " ", plain_text(transcript))):
         if token[0] not in "[<{":
             words += _words(token, dictionary)
