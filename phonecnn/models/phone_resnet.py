@@ -102,6 +102,7 @@ class PhoneResNet(Classifier):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         with torch.autocast(self.device.type, enabled=False):
             inputs, sources = self.augmentation(self.inputs(batch.stored[:, :2]), self.row_centres)
+        # The spectral stage has a position for every second frame.
         frame_labels = batch.stored[:, 2, 0].gather(1, sources[:, ::2]).long()
         with capturing(self.network, [self._tapped]) as outputs:
             logits = self.network(_channels_last(inputs))
