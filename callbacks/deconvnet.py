@@ -118,6 +118,7 @@ class Deconvnet(Analysis):
             sampled=draw_items(len(items), self.max_items),
             mean=(model.front_end.mean / model.front_end.scale).cpu().numpy(),
             phones={label: phone for label, phone in phones.items() if label in classes.labels},
+            own_frames=model.own_frames,
         )
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from phonecnn.analysis.features import Projector, Read, similarities
 from phonecnn.analysis.selectivity import FDR, LEAST_AUC, Selectivity, selectivity
-from phonecnn.analysis.survey import Survey, survey, unit_range
+from phonecnn.analysis.survey import OwnFrames, Survey, survey, unit_range
 from phonecnn.analysis.trust import Limits
 from phonecnn.analysis.verdicts import Feature, LayerFeatures
 from phonecnn.layers.units import UnitLayer, untrained_copy
@@ -36,6 +36,7 @@ class Material:
     mean: np.ndarray
     covariates: np.ndarray | None = None
     phones: Mapping[str, Phone | None] = field(default_factory=dict)
+    own_frames: OwnFrames | None = None
 
     def batches(self) -> Iterator[Tensor]:
         for start in range(0, len(self.labels), _BATCH):
@@ -85,7 +86,7 @@ def draw_items(count: int, most: int) -> np.ndarray:
 
 def survey_of(network: nn.Module, layers: Sequence[UnitLayer], given: Material, top: int) -> Survey:
     sampled = np.isin(np.arange(len(given.labels)), given.sampled)
-    return survey(network, layers, given.batches(), given.labels, top, sampled)
+    return survey(network, layers, given.batches(), given.labels, top, sampled, given.own_frames)
 
 
 def selectivity_of(responses: np.ndarray, given: Material, method: Method) -> Selectivity:
@@ -106,7 +107,9 @@ def study(
     seen = survey_of(network, layers, given, method.top)
     tuned = {name: selectivity_of(values, given, method) for name, values in seen.responses.items()}
     averages, count = unit_range(seen.averages), len(seen.classes)
-    rankings = survey(network, layers, averages.split(_BATCH), seen.classes, count).tops
+    rankings = survey(
+        network, layers, averages.split(_BATCH), seen.classes, count, None, given.own_frames
+    ).tops
     projector, found = Projector(network, copies, method.rule, given.mean), []
     for layer in (each for each in layers if each.fields):
         ranking = rankings[layer.name]

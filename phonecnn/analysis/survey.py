@@ -1,6 +1,6 @@
 """One pass over the items, which keeps what every analysis of the units needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from phonecnn.errors import require
 from phonecnn.layers.capture import capturing, evaluating
 from phonecnn.layers.units import UnitLayer
+
+OwnFrames = Callable[[Tensor], Tensor | None]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,13 @@ def survey(
     labels: np.ndarray,
     top: int,
     sampled: np.ndarray | None = None,
+    own_frames: OwnFrames | None = None,
 ) -> Survey:
-    """Run the batches, which hold the items in order. Only `sampled` (n,) ones keep responses."""
+    """Run the batches, which hold the items in order. Only `sampled` (n,) ones keep responses.
+
+    For inputs that hold context, `own_frames` marks (n, frames) those of the item itself. Units
+    are then read only there, or a neighbouring phone's response would get the item's label.
+    """
     sampled = np.ones(len(labels), dtype=bool) if sampled is None else sampled
     classes, label, counts = np.unique(labels, return_inverse=True, return_counts=True)
     responses = {x.name: np.empty((sampled.sum(), x.units), dtype=np.float32) for x in layers}
@@ -63,8 +70,13 @@ def survey(
             items = np.arange(seen, seen + len(inputs))
             rows = slice(kept, kept + sampled[items].sum())
             network(inputs)
+            own = own_frames(inputs) if own_frames else None
             for layer in layers:
-                found = out[layer.output].reshape(len(items), layer.units, -1).max(2)
+                found = (
+                    _on_own_frames(out[layer.output], layer, own)
+                    .reshape(len(items), layer.units, -1)
+                    .max(2)
+                )
                 value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
                 require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
                 chosen = value[sampled[items]]
@@ -88,6 +100,18 @@ def unit_range(averages: Tensor) -> Tensor:
     scaled[:, 0] -= scaled[:, 0].amin((1, 2), keepdim=True)
     scaled[:, 0] /= scaled[:, 0].amax((1, 2), keepdim=True).clamp(min=1e-12)
     return scaled
+
+
+def _on_own_frames(outputs: Tensor, layer: UnitLayer, own: Tensor | None) -> Tensor:
+    """Keep the positions whose fields are centred on those frames, or else the nearest one."""
+    if own is None or layer.fields is None:
+        return outputs
+    frames = torch.arange(own.shape[1], device=own.device)
+    centres = [layer.fields[1].centre(position) for position in range(outputs.shape[3])]
+    apart = (torch.tensor(centres, device=own.device)[:, None] - frames).abs()
+    distance = apart.where(own[:, None], torch.inf).amin(2)
+    kept = distance <= distance.amin(1, keepdim=True).clamp(min=0.5)
+    return outputs.where(kept[:, None, None], -torch.inf)
 
 
 def _strongest(earlier: Tops | None, new: Tops, count: int) -> Tops:

@@ -50,6 +50,10 @@ class Classifier(SpeechModel):
         """
         return start - centre_offset(end - start, self.front_end.length), start, end
 
+    def own_frames(self, inputs: Tensor) -> Tensor | None:
+        """Mark the frames (n, frames) that are the item's own, if an input also holds context."""
+        return None
+
     def fitting_logits(self, stored: Tensor) -> Tensor:
         """Give the logits for training and validation, which may be augmented or take a short cut.
 

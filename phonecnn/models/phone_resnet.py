@@ -89,6 +89,10 @@ class PhoneResNet(Classifier):
         first = frame_start(self.front_end, int(frames[0, 0]))
         return first, first, first + self.front_end.length
 
+    def own_frames(self, inputs: Tensor) -> Tensor:
+        marker = inputs[:, 1, 0]
+        return marker >= marker.amax(1, keepdim=True) / 2
+
     def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
         return cut_windows(self.front_end, recording_frames(self.front_end, waveform), spans)
 

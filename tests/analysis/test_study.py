@@ -120,3 +120,16 @@ def test_the_streaming_pass_matches_one_over_everything(network, material):
     torch.testing.assert_close(seen.averages[3], own.mean(0))
     assert seen.intensity[3] == pytest.approx(own.flatten(1).amax(1).mean())
     assert [float(each) for each in unit_range(seen.averages)[3].aminmax()] == [0, 1]
+
+
+@pytest.mark.parametrize(("stride", "expected"), [(1, [4, 5]), (4, [4, 4])])
+def test_a_loud_neighbour_is_not_taken_for_the_item(stride, expected):
+    copy = torch.nn.Conv2d(1, 1, 1, stride=(1, stride), bias=False)
+    torch.nn.init.ones_(copy.weight)
+    network = torch.nn.Sequential(copy, torch.nn.Flatten())
+    inputs = torch.tensor([90.0, 1, 2, 3, 4, 5, 6, 7, 80]).expand(2, 1, 1, 9)
+    own = torch.zeros(2, 9, dtype=torch.bool)
+    own[0, 3:5] = own[1, 5] = True
+    layers = unit_layers(network, (1, 1, 9))
+    seen = survey(network, layers, [inputs], np.arange(2), 2, own_frames=lambda _: own)
+    assert seen.responses["0"].ravel().tolist() == expected
