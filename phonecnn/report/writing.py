@@ -14,6 +14,7 @@ from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_path, write_table
 from phonecnn.store.atomic import write_json
 
+_RECORD = ".report-files.json"
 _FOLDERS = ("tables", "figures", "audio")
 
 
@@ -43,7 +44,7 @@ def write_report(
 def clear_report(folder: Path) -> None:
     """Delete the sections and what was made of them, but no file that a user put beside them."""
     made = _files(folder, load_sections(folder))
-    for file in [folder / "report.html", *made, *section_files(folder)]:
+    for file in [folder / "report.html", folder / _RECORD, *made, *section_files(folder)]:
         file.unlink(missing_ok=True)
 
 
@@ -58,7 +59,7 @@ def _files(folder: Path, sections: list[Section]) -> list[Path]:
 
 def _keep_only(output: Path, files: list[Path]) -> None:
     """The list is written before the files are, so that it also covers an interrupted report."""
-    record = output / ".report-files.json"
+    record = output / _RECORD
     wanted = {file.relative_to(output).as_posix() for file in files}
     stale = set(json.loads(record.read_bytes()) if record.exists() else []) - wanted
     for name in _FOLDERS:
