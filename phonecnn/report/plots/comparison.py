@@ -1,5 +1,7 @@
 """A sweep's settings side by side: each seed, and the mean with its interval."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -15,7 +17,7 @@ def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) ->
                 axes.plot(group["mean"], row, "o", color="C0", markeredgecolor="white", zorder=3)
             if len(group["values"]) > 1:
                 axes.plot(group["values"], np.full(len(group["values"]), row), "|", color="0.2")
-        axes.set_xlabel(name)
+        axes.set_xlabel(fill(name.replace("/", " ").replace("_", " ").capitalize(), 20))
         axes.locator_params(axis="x", nbins=4)
         axes.grid(axis="y", color="0.9")
     panels[0].set_yticks(range(len(settings)), settings)
