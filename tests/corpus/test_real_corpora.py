@@ -82,7 +82,7 @@ def test_bobby(formats, tmp_path, name):
 def test_mary(formats, tmp_path, name):
     corpus = alone(tmp_path, formats / "praatio/mary.wav", formats / f"praatio/{name}.TextGrid")
     (utterance,) = corpus.utterances
-    assert corpus.phone_set == "other" and utterance.intervals[2] == (6164, 7851, "ə")
+    assert corpus.phone_set == "ipa" and utterance.intervals[2] == (6164, 7851, "ə")
     assert "".join(i.label for i in utterance.intervals[1:-1]) == "məriroldθəbœrl"
     assert [word.label for word in utterance.words] == ["mary", "rolled", "the", "barrel"]
 
