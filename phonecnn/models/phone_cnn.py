@@ -59,9 +59,14 @@ class PhoneCNN(Classifier):
         self._axis = sliding_axis(self.network, front_end.shape) if fast else None
 
     def fitting_logits(self, stored: Tensor) -> Tensor:
-        if self._axis is None:
-            return self(stored)
-        return one_axis_logits(self.network, self.inputs(stored), self._axis)
+        inputs = self.inputs(stored)
+        if self._axis is not None:
+            return one_axis_logits(self.network, inputs, self._axis)
+        # With AVX-512 and channels first, torch gives a wrong weight gradient for a filter of up
+        # to 3 channels that spans all of 14 to 19 frames, as the thesis's first layer does.
+        if any(isinstance(x, nn.Conv2d) and x.kernel_size[1] >= 14 for x in self.network):
+            inputs = inputs.to(memory_format=torch.channels_last)
+        return self.network(inputs)
 
     def optimizer_flags(self) -> dict[str, bool]:
         on_cpu = self.trainer.strategy.root_device.type == "cpu"

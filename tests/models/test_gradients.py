@@ -1,0 +1,43 @@
+"""A CPU's float32 kernels depend on the processor, and some are wrong. Float64 uses none of them."""
+
+from copy import deepcopy
+
+import pytest
+import torch
+import yaml
+
+from phonecnn.data.classes import Classes
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.features.settings import FeatureSettings
+from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.models.resnet import resnet
+from phonecnn.run.command import CONF
+
+
+def assert_right_gradients(module, logits_of, inputs):
+    labels, gradients = torch.arange(len(inputs)), []
+    for each, values in ((module, inputs), (deepcopy(module).double(), inputs.double())):
+        loss = torch.nn.functional.cross_entropy(logits_of(each, values), labels)
+        gradients.append(torch.autograd.grad(loss, each.parameters()))
+    for single, double in zip(*gradients, strict=True):
+        # Rounding may flip a ReLU or a pool's winner. A wrong kernel is off by the whole.
+        assert (single - double).norm() < 0.02 * double.norm()
+
+
+@pytest.mark.parametrize("fast", [True, False])
+@pytest.mark.parametrize("design", ["frequency", "time", "both"])
+def test_the_phone_convnet_trains_on_its_true_gradient(design, fast):
+    torch.manual_seed(0)
+    layers = yaml.safe_load((CONF / "model" / "design" / f"{design}.yaml").read_text())
+    front_end = FrontEnd(FeatureSettings("stft", hop=144), 2416)
+    classes = Classes.found_in(list("abcdefgh"), "other", balanced=True)
+    model = PhoneCNN(front_end, classes, dropout=0, fast=fast, **layers)
+    assert_right_gradients(model, PhoneCNN.fitting_logits, torch.randn(8, *front_end.shape))
+
+
+def test_the_residual_network_trains_on_its_true_gradient():
+    torch.manual_seed(0)
+    sizes = yaml.safe_load((CONF / "model" / "phone_resnet.yaml").read_text())["model"]
+    inputs = torch.randn(8, 2, 40, 32).to(memory_format=torch.channels_last)
+    network = resnet(inputs.shape[1:], 8, sizes["channels"], sizes["blocks"], 0)
+    assert_right_gradients(network, torch.nn.Module.__call__, inputs)
