@@ -7,6 +7,7 @@ import torch
 
 from phonecnn.models.replay import Replay
 from phonecnn.store.run_folder import RunFolder
+from tests.any_models import BRIEF, FAMILIES, OWN, analyze, save_tiny
 from tests.commands import QUICK, SMALL_CORPUS, assert_same_weights, metrics, rows, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -102,3 +103,20 @@ def test_a_corpus_too_large_for_the_gpu_streams_to_the_same_weights(tmp_path, mo
 def test_other_settings_still_learn(tmp_path, option):
     curve = rows(train(tmp_path, *ON_GPU, *PHONES, option) / "tables/learning_curves.csv")
     assert float(curve[-1]["train/loss"]) < float(curve[0]["train/loss"])
+
+
+@pytest.mark.parametrize("source", ["own", *FAMILIES, "phone_cnn", "keyword_cnn", "phone_resnet"])
+def test_an_analysis_on_a_gpu_agrees_with_one_on_a_cpu(tmp_path, source):
+    options = [*OWN, *SMALL_CORPUS]
+    if source in FAMILIES:
+        options = [f"source=hf:{save_tiny(source, tmp_path / 'model')}", *SMALL_CORPUS]
+    elif source in JOBS:
+        run = train(tmp_path / "run", *ON_GPU, *JOBS[source], "callbacks=none")
+        options = [f"source={run}", "analyses.ablation.draws=2"]
+    options += [*BRIEF, "cache=false"]
+    on_cpu, on_gpu = (
+        metrics(analyze(tmp_path / device, *options, f"trainer.accelerator={device}", corpus=[]))
+        for device in ("cpu", "cuda")
+    )
+    # The corpus is small, so one phone that falls the other way moves a score by a hundredth.
+    assert on_gpu == pytest.approx(on_cpu, rel=0.02, abs=0.02)
