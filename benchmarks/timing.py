@@ -8,6 +8,9 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from torch import nn
+
+from phonecnn.models.dense import dense_outputs
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,11 @@ def timed(work: Callable[[], Any]) -> float:
 
 
 def matrix_rate(device: str) -> float:
-    """Measure float32 FLOPs per ms on a large product."""
+    """Measure float32 FLOPs per ms on a large product, by the faster of the two libraries."""
     size = 8192 if device == "cuda" else 1024
-    matrix = torch.randn(size, size, device=device)
-    return 2 * size**3 / median(timed(lambda: matrix @ matrix) for _ in range(9))
+    matrix, layer = torch.randn(size, size, device=device), nn.Linear(size, size, device=device)
+    ways = (lambda: layer(matrix), lambda: dense_outputs(layer, matrix))
+    return 2 * size**3 / min(median(timed(way) for _ in range(19)) for way in ways)
 
 
 class StepClock(pl.Callback):

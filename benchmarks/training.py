@@ -95,7 +95,8 @@ def phone(device: str) -> Iterator[Row]:
     # Where bfloat16 is emulated, a step takes ten times as long.
     if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
         half = "trainer.precision=bf16-mixed"
-        yield Race(device).run("phone_cnn step, bfloat16", stock.phone_job, size, half)
+        row = Race(device).run("phone_cnn step, bfloat16", stock.phone_job, size, half)
+        yield replace(row, floor=None)
 
 
 def keyword(device: str) -> Iterator[Row]:

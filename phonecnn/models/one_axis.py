@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
+from phonecnn.models.dense import dense_outputs
+
 
 def sliding_axis(network: nn.Sequential, input_shape: tuple[int, int]) -> int | None:
     """Give the dimension of an input along which a `convnet` slides, if there is only one."""
@@ -31,6 +33,8 @@ def one_axis_logits(network: nn.Sequential, inputs: Tensor, axis: int) -> Tensor
         elif isinstance(layer, nn.MaxPool2d):
             pool: Any = layer
             x = max_pool2d(x, (1, pool.kernel_size[axis - 2]), (1, pool.stride[axis - 2]))
+        elif isinstance(layer, nn.Linear):
+            x = dense_outputs(layer, x)
         else:
             x = layer(x)
     return x

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from phonecnn.models.convnet import convnet
+from phonecnn.models.dense import dense_outputs
 from phonecnn.models.one_axis import one_axis_logits, sliding_axis
 from tests.commands import TINY, assert_same_weights, train
 
@@ -23,6 +24,17 @@ def test_the_one_axis_form_has_the_same_outputs_and_gradients(kernels, pool, axi
             for logits in (network(inputs), one_axis_logits(network, inputs, axis))
         ]
         torch.testing.assert_close(*results, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("items", [0, 1, 37])
+def test_a_dense_layer_has_the_same_outputs_and_gradients(items):
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(19, 7), torch.randn(items, 19, requires_grad=True)
+    results = [
+        (outputs, torch.autograd.grad(outputs.square().sum(), [inputs, *layer.parameters()]))
+        for outputs in (layer(inputs), dense_outputs(layer, inputs))
+    ]
+    torch.testing.assert_close(*results)
 
 
 def test_a_whole_run_gives_the_same_weights_without_it(tmp_path):
