@@ -1,4 +1,4 @@
-"""A CPU's float32 kernels depend on the processor, and some are wrong. Float64 uses none of them."""
+"""Float32 kernels depend on the processor, and some are wrong. Float64 uses none of them."""
 
 from copy import deepcopy
 
