@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 import torch
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Row, now, timed
 from phonecnn.analysis.mixtures import fit_mixtures, log_likelihood, variational_kl
@@ -21,9 +22,11 @@ def mixtures(device: str) -> Iterator[Row]:
     sets = np.tanh((centres[:, rng.integers(COMPONENTS, size=FRAMES)] + spread) / 2)
     points = torch.from_numpy(sets).view(MEMBERS, PHONES, FRAMES, UNITS).to(device)
 
-    start = now()
-    fits = [GaussianMixture(COMPONENTS, reg_covar=1e-4, random_state=0).fit(each) for each in sets]
-    stock = now() - start
+    # On fits this small, a second thread makes scikit-learn three times slower.
+    with threadpool_limits(1):
+        start = now()
+        fits = [GaussianMixture(COMPONENTS, reg_covar=1e-4, random_state=0).fit(x) for x in sets]
+        stock = now() - start
     ours = median(timed(lambda: variational_kl(fit_mixtures(points))) for _ in range(5))
 
     theirs = np.mean([fit.score(each) for fit, each in zip(fits, sets, strict=True)])
