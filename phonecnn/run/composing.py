@@ -1,7 +1,7 @@
 """From overrides to plain, resolved configs, through Hydra."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import product
@@ -40,6 +40,7 @@ class Composer:
             typed.append(f"hydra.searchpath=[{quoted(f'file://{arguments.config_dir.resolve()}')}]")
         self.choices = self._expand(typed)
         hydra = self.with_hydra(self.jobs()[0]).hydra
+        self._require_read(self.jobs()[0], hydra.runtime.choices)
         self.multirun = arguments.multirun or hydra.mode == RunMode.MULTIRUN
         if self.multirun:
             require(
@@ -108,6 +109,15 @@ class Composer:
             choices[override.get_key_element().lstrip("+~")] = list(dict.fromkeys(values))
         return choices
 
+    def _require_read(self, overrides: Overrides, groups: Container[str]) -> None:
+        """Refuse an added option outside every block, such as `+lr=0.1`, which nothing reads."""
+        added = [key for key, text in overrides.items() if text[0] == "+" and key not in groups]
+        others = {key: text for key, text in overrides.items() if key not in added}
+        blocks = self.with_hydra(others) if added else {}
+        for key in added:
+            if key.partition(".")[0] not in blocks:
+                raise UserError(self._no_option(key, others))
+
     def _explain(self, error: Exception, overrides: Overrides) -> str:
         message = str(error)
         if isinstance(error, MissingConfigException) and error.options:
@@ -118,12 +128,15 @@ class Composer:
             cause = f" {str(error.__cause__).splitlines()[0]}" if error.__cause__ else ""
             return message.split("\n\nConfig search path")[0] + cause
         others = {key: value for key, value in overrides.items() if key != unknown[1]}
+        return self._no_option(unknown[1], others)
+
+    def _no_option(self, key: str, others: Overrides) -> str:
         config, groups = self.compose(others)
-        close = get_close_matches(unknown[1], [*flatten(config), *groups], n=1)
+        close = get_close_matches(key, [*flatten(config), *groups], n=1)
         return (
-            f"There is no option {unknown[1]}. "
+            f"There is no option {key}. "
             + (f"Did you mean {close[0]}? " if close else "")
-            + ("Any other Trainer argument takes a plus: +trainer.… " * ("trainer." in unknown[1]))
+            + ("Any other Trainer argument takes a plus: +trainer.… " * ("trainer." in key))
             + "Add --cfg job to see every option."
         )
 

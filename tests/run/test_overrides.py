@@ -57,12 +57,16 @@ def test_a_users_own_config_folder_is_searched(tmp_path):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment" / "mine.yaml").write_text("# @package _global_\nseed: 7\n")
     assert configs("experiment=mine", config_dir=tmp_path)[0]["seed"] == 7
+    (tmp_path / "experiment").rename(tmp_path / "lab")
+    assert configs("+lab=mine", "+trainer.profiler=simple", config_dir=tmp_path)[0]["seed"] == 7
 
 
 @pytest.mark.parametrize(
     ("override", "message"),
     [
         ("model.dropuot=0.5", r"Did you mean model\.dropout"),
+        ("+max_epochs=50", r"Did you mean trainer\.max_epochs"),
+        ("+modle.dropout=0.5", r"Did you mean model\.dropout"),
         ("trainer.profiler=simple", "takes a plus"),
         ("features=wavelet", "gammatone"),
         ("model=lstm", "phone_cnn"),
