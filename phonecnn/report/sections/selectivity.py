@@ -85,6 +85,11 @@ def _findings(summary: list[dict[str, Any]], found: Selectivity) -> list[str]:
         sentence += (
             f" Untrained, that layer gives {best['untrained_auc']:.2f} and {best['untrained']:.0%}."
         )
+    if found.speakers < FEWEST_SPEAKERS:
+        sentence += (
+            f" With only {found.speakers} speakers the test misses many real preferences, so the "
+            f"counts of selective units are too low. Hold out {FEWEST_SPEAKERS} or more."
+        )
     return [sentence]
 
 
@@ -97,8 +102,6 @@ def _notes(found: Selectivity, items: int) -> list[str]:
         "read each figure against the untrained one. The phoneme selectivity index counts the "
         f"classes that get a lower response, with {found.index_items} items of each."
     ]
-    if 1 < found.speakers < FEWEST_SPEAKERS:
-        notes.append(f"With {found.speakers} speakers the test misses many real preferences.")
     untested = [x.name for x, q in zip(found.contrasts, found.raw.q[0], strict=True) if np.isnan(q)]
     if untested and found.speakers > 1:
         notes.append(f"Too few speakers have these for a test: {', '.join(untested)}.")
