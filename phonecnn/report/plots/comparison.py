@@ -16,9 +16,11 @@ def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) ->
             if group["values"]:
                 axes.plot(group["mean"], row, "o", color="C0", markeredgecolor="white", zorder=3)
             if len(group["values"]) > 1:
-                axes.plot(group["values"], np.full(len(group["values"]), row), "|", color="0.2")
-        axes.set_xlabel(fill(name.replace("/", " ").replace("_", " ").capitalize(), 20))
-        axes.locator_params(axis="x", nbins=4)
+                axes.scatter(
+                    group["values"], np.full(len(group["values"]), row), 90, "0.2", marker="|", lw=1
+                )
+        axes.set_xlabel(fill(name.replace("/", " ").replace("_", " ").capitalize(), 16))
+        axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="y", color="0.9")
     panels[0].set_yticks(range(len(settings)), settings)
     panels[0].set_ylim(len(settings) - 0.5, -0.5)
