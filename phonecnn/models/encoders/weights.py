@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from phonecnn.corpus.account import some
@@ -46,7 +47,11 @@ def load_weights(network: nn.Module, path: str | Path, prefix: str = "") -> None
 def _read(path: Path) -> dict[str, Tensor]:
     require(path.is_file(), f"weights is {path}, which is not a file. Check the path.")
     try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
+        stored: object = (
+            load_file(path)
+            if path.suffix == ".safetensors"
+            else torch.load(path, map_location="cpu", weights_only=True)
+        )
     except Exception as error:
         raise UserError(
             f"{path} is damaged, or holds more than tensors and plain values "
@@ -55,5 +60,6 @@ def _read(path: Path) -> dict[str, Tensor]:
     for key in ("state_dict", "model_state_dict", "model"):
         if isinstance(stored, dict) and isinstance(stored.get(key), dict):
             stored = stored[key]
-    require(isinstance(stored, dict), f"{path} holds no state dict. Save model.state_dict().")
+    if not isinstance(stored, dict):
+        raise UserError(f"{path} holds no state dict. Save model.state_dict().")
     return {str(key): values for key, values in stored.items() if isinstance(values, Tensor)}
