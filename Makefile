@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+OLDEST := .venv/oldest
+EXTRAS := joblib pocketsphinx submitit transformers workspaces
 
-.PHONY: demo test test-slow lint bench install
+.PHONY: demo test test-slow test-oldest lint bench install
 
 demo: $(INSTALLED)
 	$(BIN)/python train.py
@@ -12,6 +14,14 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile -m slow
+
+test-oldest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --no-deps \
+		$(addprefix --extra=,$(EXTRAS)) --output-file $(OLDEST)/versions.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(OLDEST)/bin/python --compile-bytecode \
+		--constraint $(OLDEST)/versions.txt --editable ".[dev]"
+	OMP_NUM_THREADS=1 $(OLDEST)/bin/python -m pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
