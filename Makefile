@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 OLDEST := .venv/oldest
-EXTRAS := joblib pocketsphinx submitit transformers workspaces
+EXTRAS := joblib pocketsphinx praat submitit transformers workspaces
 
-.PHONY: demo test test-slow test-oldest lint bench install
+.PHONY: demo test test-slow test-oldest lint bench calibrate install
 
 demo: $(INSTALLED)
 	$(BIN)/python train.py
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(BENCH)
+
+calibrate: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/python -m calibration $(CLAIMS)
 
 install: $(INSTALLED)
 

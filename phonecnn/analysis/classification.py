@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate, confusion, score
+from phonecnn.analysis.accuracy import confusion, score
+from phonecnn.analysis.intervals import Estimate
 from phonecnn.data.classes import Classes
 from phonecnn.data.sampling import balanced_draw
 from phonecnn.seeding import generator

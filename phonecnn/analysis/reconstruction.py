@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.analysis.accuracy import Estimate, estimate, speaker_weights
+from phonecnn.analysis.intervals import Estimate, jackknife, leaving_one_out
 
 COLLAPSED_BELOW = 0.5
 
@@ -36,7 +36,7 @@ def explained_variance(
 ) -> Reconstruction:
     """Score `rebuild`, (n, C) to (members, n, C), and PCA fitted on `training`, on `held_out`.
 
-    The mean's 95% interval comes from a bootstrap over `speakers`, one per held-out frame.
+    The mean's 95% interval comes from the jackknife over `speakers`, one per held-out frame.
     """
     centre = training.mean(dim=0)
     axes = torch.linalg.eigh(training.T.cov().reshape(len(centre), -1)).eigenvectors[:, -width:]
@@ -50,7 +50,8 @@ def explained_variance(
         sums += errors.new_zeros(len(errors), len(names)).index_add_(1, who, errors).numpy()
     total, pca, *members = np.asarray(sums)
     shares = 1 - np.sum(members, axis=1) / total.sum()
-    weights = speaker_weights(len(names))
-    resampled = 1 - (weights @ np.mean(members, axis=0)) / (weights @ total)
-    mean_share = estimate(shares.mean(), resampled, len(names))
+    weights = leaving_one_out(len(names))
+    with np.errstate(invalid="ignore"):
+        figures = 1 - (weights @ np.mean(members, axis=0)) / (weights @ total)
+    mean_share = jackknife(figures, within=(-np.inf, 1.0))
     return Reconstruction(shares, mean_share, float(1 - pca.sum() / total.sum()), width)

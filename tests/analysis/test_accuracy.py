@@ -30,17 +30,21 @@ def test_scores_match_scikit_learn():
     assert (confusion(truth, guess, 5) == metrics.confusion_matrix(truth, guess)).all()
 
 
-def test_the_interval_matches_scipys_bootstrap_over_speakers():
-    truth, guess, speaker = guesses(12)
-    hits, items = np.bincount(speaker, truth == guess), np.bincount(speaker)
-    theirs = stats.bootstrap(
-        (np.arange(12),),
-        lambda drawn: hits[drawn].sum() / items[drawn].sum(),
-        method="percentile",
-        random_state=0,
-    )
-    ours = score(truth, guess, speaker, 5).natural
-    assert ours[1:] == pytest.approx(theirs.confidence_interval, abs=0.01)
+def test_with_equal_speakers_the_interval_is_students_on_their_accuracies():
+    speaker, truth = np.repeat(np.arange(7), 50), np.zeros(350, dtype=int)
+    wrong = np.random.default_rng(0).random(350) < np.linspace(0.3, 0.7, 7)[speaker]
+    theirs = stats.ttest_1samp(1 - wrong.reshape(7, 50).mean(1), 0).confidence_interval()
+    assert score(truth, wrong.astype(int), speaker, 2).natural[1:] == pytest.approx(theirs)
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes")
+def test_the_interval_of_balanced_accuracy_matches_a_loop_that_drops_each_speaker():
+    truth, guess, speaker = guesses(6)
+    kept = (speaker != dropped for dropped in range(6))
+    figures = np.array([metrics.balanced_accuracy_score(truth[x], guess[x]) for x in kept])
+    error = np.sqrt(5 / 6 * np.sum((figures - figures.mean()) ** 2))
+    ours = score(truth, guess, speaker, 5).balanced
+    assert ours[1:] == pytest.approx(stats.t.interval(0.95, 5, ours.value, error))
 
 
 def test_fewer_than_five_speakers_give_no_interval():

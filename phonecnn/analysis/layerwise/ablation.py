@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.analysis.rank_tests import centred_ranks
 from phonecnn.layers.lesions import replacing_units
 from phonecnn.models.encoders.base import LOGITS
@@ -47,7 +46,7 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
     random = generator(inquiry.seed, "ablation")
     ranking = _per_phone(tokens.phone, ~scored, _RANKED_PER_PHONE, random)
     chosen = _per_phone(tokens.phone, scored, per_phone, random)
-    truth, boot = tokens.phone[chosen], SpeakerBootstrap(tokens.speaker[chosen])
+    truth, boot = tokens.phone[chosen], SpeakerJackknife(tokens.speaker[chosen])
 
     def right(among: np.ndarray) -> np.ndarray:
         logits = torch.cat([run()[LOGITS] for _, run in encoder.passes(tokens, chosen[among])])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate, estimate, speaker_weights
+from phonecnn.analysis.intervals import SHARE, Estimate, jackknife, leaving_one_out
 from phonecnn.seeding import derive_seed, generator
 
 
@@ -38,7 +38,7 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
 
     A and B are one speaker's tokens of two phones. X is another token of A's phone: by the same
     speaker, or by another. Triples are averaged per pair of speakers, then per ordered pair of
-    phones, and then over those. Intervals come from a bootstrap over the speakers.
+    phones, and then over those. Intervals come from the jackknife over the speakers.
     """
     if not cells.size:
         return Abx(None, None)
@@ -64,16 +64,16 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
         with np.errstate(invalid="ignore"):
             errors[s, t] = (wrong + tied / 2) / (wrong + tied + right)
     errors[..., own, own] = np.nan
-    weights = np.vstack([np.ones(speakers), speaker_weights(speakers)])
+    weights = leaving_one_out(speakers)
     same = np.eye(speakers, dtype=bool)
     pairs = (weights[:, :, None] * weights[:, None])[:, ~same]
-    return Abx(_mean(errors[same], weights, speakers), _mean(errors[~same], pairs, speakers))
+    return Abx(_mean(errors[same], weights), _mean(errors[~same], pairs))
 
 
 _TESTS = (np.greater, np.equal, np.less)
 
 
-def _mean(errors: np.ndarray, weights: np.ndarray, speakers: int) -> Estimate | None:
+def _mean(errors: np.ndarray, weights: np.ndarray) -> Estimate | None:
     """Average (cells, phones, phones) with each row of weights, the first being the sample's."""
     if np.isnan(errors).all():
         return None
@@ -81,4 +81,4 @@ def _mean(errors: np.ndarray, weights: np.ndarray, speakers: int) -> Estimate | 
     totals, counts = weights @ np.nan_to_num(flat), weights @ np.isfinite(flat)
     with np.errstate(invalid="ignore"):
         means = np.nansum(totals / counts, axis=1) / (counts > 0).sum(1)
-    return estimate(means[0], means[1:], speakers)
+    return jackknife(means, SHARE)

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.seeding import derive_seed
 from phonecnn.store.atomic import replacing
 
@@ -120,7 +119,7 @@ def compare(answers: list[Answers]) -> Compared | None:
     if not len(shared):
         return None
     places = [np.intersect1d(each.keys, shared, return_indices=True)[1] for each in answers]
-    boot = SpeakerBootstrap(answers[0].speaker[places[0]])
+    boot = SpeakerJackknife(answers[0].speaker[places[0]])
     means = [
         np.array([boot.means(row[own]) for row in each.right])
         for each, own in zip(answers, places, strict=True)

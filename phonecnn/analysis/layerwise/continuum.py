@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.synthesis.rendering import render
 from phonecnn.corpus.synthesis.speaking import sound_of, speak, vot_continuum, vowel_continuum
@@ -140,7 +139,7 @@ def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
     )
     return Heard(
         continuum,
-        [SpeakerBootstrap(np.arange(grid[0])).mean(step * 1.0) for step in chose.T],
+        [SpeakerJackknife(np.arange(grid[0])).mean(step * 1.0) for step in chose.T],
         [classes.scored[np.bincount(step).argmax()] for step in best.T],
         {name: _angles(compared[name].reshape(*grid, -1)) for name in (LOG_MEL, *encoder.layers)},
     )

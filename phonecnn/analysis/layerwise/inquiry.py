@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import FEWEST_SPEAKERS
+from phonecnn.analysis.intervals import FEWEST_SPEAKERS
 from phonecnn.analysis.layerwise.activations import Activations, activations
 from phonecnn.analysis.layerwise.probes import Probe, fit_probes, shuffled
 from phonecnn.analysis.layerwise.speaker_folds import Folds, cross_validated, held_out

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from phonecnn.analysis.accuracy import Accuracy, Estimate, score
+from phonecnn.analysis.accuracy import Accuracy, score
+from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.analysis.layerwise.probes import Probe, fit_probes
 from phonecnn.analysis.phone_kl import PhoneKL, class_means, class_pairs, draw_sample
 from phonecnn.data.targets import Target
@@ -48,7 +48,7 @@ def probe_profile(inquiry: Inquiry) -> list[Probed]:
             others = control, probes[layer][len(targets) + index], of_input[index]
             used = probe.guess >= 0
             better = (probe.guess == target.label) * 1.0 - (control.guess == target.label)
-            gain = SpeakerBootstrap(speaker[used]).mean(better[used])
+            gain = SpeakerJackknife(speaker[used]).mean(better[used])
             own, untrained, shuffled, logmel = (scored(target, x) for x in (probe, *others))
             scores = own, untrained, shuffled, logmel
             penalty = float(np.median(list(probe.penalties.values())))

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.paired import SpeakerBootstrap
 from phonecnn.data.tokens import Tokens
 from phonecnn.layers.lesions import recording, replaying, skipping
 from phonecnn.models.encoders.base import LOGITS, Vectors
@@ -55,7 +54,7 @@ def remove_layers(inquiry: Inquiry, most: int) -> Removal:
     """Skip each layer in turn, on up to `most` scored tokens. Nothing is fitted again."""
     tokens, chosen = inquiry.tokens, _first_of_each(inquiry, most)
     intact, without = _decisions(inquiry, chosen)
-    truth, boot = tokens.phone[chosen], SpeakerBootstrap(tokens.speaker[chosen])
+    truth, boot = tokens.phone[chosen], SpeakerJackknife(tokens.speaker[chosen])
     groups = _groups(tokens, chosen)
     lost = {layer: (intact == truth) * 1.0 - (guess == truth) for layer, guess in without.items()}
     vital = [x for x, each in lost.items() if each.sum() > VITAL_FALL * (intact == truth).sum()]

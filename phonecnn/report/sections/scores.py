@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import FEWEST_SPEAKERS, RESAMPLES, Estimate
 from phonecnn.analysis.classification import Classification
+from phonecnn.analysis.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.report.section import Figure, Section, Table
 
 _MEANINGS = {
@@ -79,9 +79,8 @@ def _interval_note(speakers: int) -> str:
             "Other speakers may give quite different scores."
         )
     return (
-        f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples of the {speakers} "
-        "speakers. They leave out the variation between training seeds, and tend to be too "
-        "narrow with few speakers."
+        f"Intervals are 95% intervals, from the jackknife over the {speakers} speakers. They "
+        "leave out the variation between training seeds."
     )
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import FEWEST_SPEAKERS
 from phonecnn.analysis.contrasts import CLASS
+from phonecnn.analysis.intervals import FEWEST_SPEAKERS
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.report.section import Figure, Section, Table
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate
 from phonecnn.analysis.layerwise.ablation import Ablated
 from phonecnn.analysis.layerwise.removal import ALL, CLAIMS, VITAL_FALL, Removal
 from phonecnn.report.section import Figure, Section, Table

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import Estimate
+from phonecnn.analysis.intervals import Estimate
 
 _MISSING = (None, None, None)
 

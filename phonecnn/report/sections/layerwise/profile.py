@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.accuracy import FEWEST_SPEAKERS, RESAMPLES, Estimate
+from phonecnn.analysis.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.analysis.layerwise.abx import Abx
 from phonecnn.analysis.layerwise.inquiry import Inquiry
 from phonecnn.analysis.layerwise.profile import Probed, Separation
@@ -115,7 +115,7 @@ def _unit(inquiry: Inquiry) -> str:
 def _intervals(speakers: int) -> str:
     if speakers < FEWEST_SPEAKERS:
         return f"There are no intervals, because they need {FEWEST_SPEAKERS} scored speakers."
-    return f"Bands are 95% intervals from {RESAMPLES:,} resamples of the scored speakers."
+    return "Bands are 95% intervals, from the jackknife over the scored speakers."
 
 
 def _scores(found: Probed) -> dict[str, Any]:

@@ -1,0 +1,34 @@
+"""Print the tables of docs/trust.md, and fail if a claim misses its level or its power."""
+
+import argparse
+import sys
+
+from calibration.claim import families, rate
+from phonecnn.progress import console
+
+known = families()
+parser = argparse.ArgumentParser(prog="python -m calibration", description=__doc__)
+parser.add_argument("names", nargs="*", help=f"any of: {', '.join(known)}")
+names = parser.parse_args().names or list(known)
+if unknown := set(names) - set(known):
+    parser.error(f"there is no family of claims called {unknown.pop()}")
+
+console.quiet = True
+misses = []
+for name in names:
+    print(f"\n### {name.replace('_', ' ').capitalize()}\n")
+    print("| claim | level | decoy | false alarms | planted case | power |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for claim in known[name]:
+        case, trial = claim.planted
+        power = rate(trial, claim.seeds)
+        if power.share < claim.least_power:
+            misses.append(f"Too little power: {claim.says}")
+        start, end = f"{claim.says} | {claim.level:.0%}", f"{case} | {power}"
+        for decoy, trial in claim.decoys.items():
+            alarms = rate(trial, claim.seeds)
+            if alarms.exceeds(claim.level):
+                misses.append(f"Too many false alarms: {claim.says} ({decoy})")
+            print(f"| {start} | {decoy} | {alarms} | {end} |", flush=True)
+            start = end = "|"
+sys.exit("\n".join(misses) or None)
