@@ -42,6 +42,7 @@ class LabelFiles:
         self._require_both(root, audio, found, label_files, format)
         paired = {name: pair_files(audio, labels) for name, labels in found.items()}
         self.format = _choose(paired)
+        self.has_tiers = self.format == "textgrid"
         self.pairs = sorted(paired[self.format], key=lambda pair: pair.audio.name.casefold())
         example = found[self.format][0]
         require(

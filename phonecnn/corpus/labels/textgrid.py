@@ -68,7 +68,7 @@ def read_textgrid(path: Path) -> list[Tier]:
     )
     assert header
     tokens = _Tokens(path, text[header.end() :])
-    tokens.time(), tokens.time()
+    _, end = tokens.time(), tokens.time()
     tiers = []
     for _ in range(0 if "<absent>" in text[:200] else tokens.count()):
         kind, name = tokens.text(), tokens.text()
@@ -77,7 +77,7 @@ def read_textgrid(path: Path) -> list[Tier]:
         count = tokens.count()
         if kind == "IntervalTier":
             spans = [Span(tokens.time(), tokens.time(), tokens.text()) for _ in range(count)]
-            tiers.append(Tier(name, spans))
+            tiers.append(Tier(name, spans, end))
         else:
             require(kind == "TextTier", f"{path} has a tier of the unknown class {kind!r}.")
             for _ in range(count):

@@ -46,7 +46,8 @@ def choose_tracks(
     tracks = []
     for owner, tier in found:
         words = (t for t in tiers if _parts(t.name)[0] == owner and _parts(t.name)[1] in _WORDS)
-        tracks.append(Track(tier.spans, next(words, Tier("", [])).spans, owner, tier.name))
+        spoken = next(words, Tier("", [])).spans
+        tracks.append(Track(tier.spans, spoken, owner, tier.name, end=tier.end))
     return tracks
 
 

@@ -16,15 +16,21 @@ class Span(NamedTuple):
 
 
 class Tier(NamedTuple):
+    """A named row of spans, with the `end` and the `speaker` that its file states, if any."""
+
     name: str
     spans: list[Span]
+    end: float | None = None
+    speaker: str = ""
 
 
 class Track(NamedTuple):
     """One speaker's phones and words in one recording.
 
     `name` tells the tracks of a recording apart, and is empty where the file has no such names.
-    `tier` is the full name of the tier that the phones came from.
+    `tier` is the full name of the tier that the phones came from. `speaker` is set, and is
+    the name too, where the file says outright who speaks. `end` is the length in seconds that the
+    file states for the recording. `partial` marks labels that need not span their recording.
     """
 
     phones: list[Span]
@@ -32,6 +38,9 @@ class Track(NamedTuple):
     name: str = ""
     tier: str = ""
     channel: int | None = None
+    end: float | None = None
+    speaker: str = ""
+    partial: bool = False
 
 
 def number(word: str) -> float | None:

@@ -34,7 +34,8 @@ def path(tmp_path_factory):
 )
 def test_every_way_of_saving_gives_the_same_intervals(path, tiers, long, encoding, newline):
     write(path, "\ufeff" + textgrid(tiers, long).replace("\n", newline), encoding)
-    assert read_textgrid(path) == [(n, rows) for n, rows in tiers if not rows or len(rows[0]) == 3]
+    expected = [(name, rows, 0.5) for name, rows in tiers if not rows or len(rows[0]) == 3]
+    assert [tier[:3] for tier in read_textgrid(path)] == expected
 
 
 @pytest.mark.parametrize("long", [True, False])

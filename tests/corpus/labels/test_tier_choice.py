@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from phonecnn.corpus.labels.tier_choice import choose_tracks
-from phonecnn.corpus.labels.tiers import Tier
+from phonecnn.corpus.labels.tiers import Tier, Track
 from phonecnn.errors import UserError
 
 
@@ -13,7 +13,7 @@ def choose(names, wanted=None):
 
 @pytest.mark.parametrize("name", ["phones", "phone", "phonemes", "Phones"])
 def test_usual_names_are_found(name):
-    assert choose(["Word", name, "notes"]) == [([name], ["Word"], "", name, None)]
+    assert choose(["Word", name, "notes"]) == [Track([name], ["Word"], "", name)]
 
 
 @pytest.mark.parametrize("names", [["a", "b"], ["phones", "phonemes"], ["phones", "phones"]])
