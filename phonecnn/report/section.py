@@ -122,6 +122,7 @@ class Section:
     `metrics` go to `metrics.json`. `error` says why the analysis failed, if it did. `heading`,
     if set, is the title of the whole page. `stand_ins` maps texts that hold a name or a path to
     what a shareable report says in their place, in every section; an empty one drops a note.
+    `outdated` says which of its figures came from methods that have since been corrected.
     """
 
     name: str
@@ -138,6 +139,7 @@ class Section:
     sounds: list[Sound] = field(default_factory=list)
     cards: list[Card] = field(default_factory=list)
     stand_ins: dict[str, str] = field(default_factory=dict)
+    outdated: str = ""
 
     @property
     def all_sounds(self) -> list[Sound]:

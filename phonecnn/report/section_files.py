@@ -11,6 +11,7 @@ import numpy as np
 from phonecnn.errors import UserError
 from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Section, Sound, Table
 from phonecnn.store.atomic import replacing
+from phonecnn.store.migration import migrate_section
 from phonecnn.store.version import FORMAT_VERSION, require_readable
 
 
@@ -53,7 +54,9 @@ def load_section(path: Path) -> Section:
         raise UserError(
             f"{path} is damaged. Delete it and metrics.json, and repeat the run's command."
         ) from error
-    require_readable(plain.pop("format_version", None), path)
+    require_readable(plain.get("format_version"), path)
+    plain = migrate_section(plain)
+    del plain["format_version"]
     plain["tables"] = [Table(**table) for table in plain["tables"]]
     plain["figures"] = [Figure(**figure) for figure in plain["figures"]]
     plain["sounds"] = [Sound(**sound) for sound in plain.get("sounds", [])]

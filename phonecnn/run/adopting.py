@@ -10,7 +10,7 @@ from phonecnn.run.config_values import build, flatten
 from phonecnn.store.run_folder import RunFolder, locked
 
 # These change no result.
-_FREE = ("format_version", "provenance", "logger", "report", "reducers")
+_FREE = ("format_version", "first_format", "typed", "provenance", "logger", "report", "reducers")
 _FREE_KEYS = ("trainer.enable_progress_bar", "trainer.log_every_n_steps")
 _WRITTEN = (
     "metrics.json",
@@ -22,6 +22,7 @@ _WRITTEN = (
     "audio",
     "sections",
     "splits.json",
+    "corpus.json",
     "failure.txt",
     "activations",
     "textgrids",

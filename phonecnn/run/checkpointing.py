@@ -10,7 +10,7 @@ from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from phonecnn.store.checkpoints import write_checkpoint
+from phonecnn.store.checkpoints import read_checkpoint, write_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
 _LATER = "while training goes on"
@@ -33,6 +33,9 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         self._wait(leaving=1)
         self._writer = self._writer or ThreadPoolExecutor(max_workers=1)
         self._pending.append(self._writer.submit(self._write, self._pending[-1:], copy, Path(path)))
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_checkpoint(Path(path))
 
     def teardown(self) -> None:
         self._wait(leaving=0)

@@ -29,6 +29,11 @@ def run_job(
     with locked(folder.path, "job"):
         if folder.finished:
             console.print(f"Already finished. Report: {folder.path / 'report.html'}")
+            if folder.outdated:
+                console.print(
+                    "Some of its methods have since been corrected. To compute its figures again, "
+                    f"delete {folder.metrics_file} and repeat this command."
+                )
             return
         folder.failure_file.unlink(missing_ok=True)
         try:

@@ -9,6 +9,7 @@ from phonecnn.errors import require
 from phonecnn.run.adopting import adds_epochs, adopt, require_continuable, require_unused
 from phonecnn.run.composing import Composer, Overrides
 from phonecnn.run.config_values import flatten
+from phonecnn.store.migration import with_former_defaults
 from phonecnn.store.run_folder import RunFolder
 from phonecnn.store.sweep_folder import SweepRecord
 
@@ -31,7 +32,7 @@ def check_run(composer: Composer, output: Path) -> Plan:
         folder.read_config()
     else:
         require_unused(output)
-    config, _ = _job(composer, overrides, [])
+    config, _ = _job(composer, overrides, [], folder.read_config() if folder.has_results else {})
     require_continuable(folder, config)
     return Plan(folder, overrides, config)
 
@@ -49,25 +50,30 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
 
     # Results may stay only if this command, given their swept values, would have made them.
     too_short = []
+    oldest: dict[str, Any] = {}
     for name, overrides in earlier.overrides.items():
         if (folder := RunFolder(output / name)).has_results:
             own = {key: text for key, text in overrides.items() if key in record.swept}
-            config, settings = _job(composer, shared | own, record.swept)
+            saved = folder.read_config()
+            oldest = oldest or saved
+            config, settings = _job(composer, shared | own, record.swept, saved)
             require_continuable(folder, config)
             record.overrides[name], record.settings[name] = shared | own, settings
-            if adds_epochs(folder.read_config(), config):
+            if adds_epochs(saved, config):
                 too_short.append(name)
 
     plans: dict[str, Plan] = {}
     for overrides in jobs:
-        config, settings = _job(composer, overrides, record.swept)
+        config, settings = _job(composer, overrides, record.swept, oldest)
         known = (
             name for name, each in (earlier.settings | record.settings).items() if each == settings
         )
         name = next(known, None) or _new_name(settings, {*earlier.settings, *record.settings})
         record.overrides[name], record.settings[name] = overrides, settings
-        plans[name] = Plan(RunFolder(output / name), overrides, config)
-        require_continuable(plans[name].folder, config)
+        if (folder := RunFolder(output / name)).has_results:
+            config, _ = _job(composer, overrides, record.swept, folder.read_config())
+        plans[name] = Plan(folder, overrides, config)
+        require_continuable(folder, config)
 
     left = [name for name in too_short if name not in plans]
     require(
@@ -83,11 +89,16 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
 
 
 def _job(
-    composer: Composer, overrides: Overrides, swept: list[str]
+    composer: Composer, overrides: Overrides, swept: list[str], saved: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Give a job's config, and the value that each swept key has in it."""
+    """Give a job's config, and the value that each swept key has in it.
+
+    `saved` is the config of the results that the job is to join, and is empty if there are none.
+    """
     config, groups = composer.compose(overrides)
     del config["output_dir"]
+    config["typed"] = sorted(overrides.keys() - {"output_dir"})
+    config = with_former_defaults(config, saved)
     values = flatten(config) | groups
     typed = {key: text.partition("=")[2] for key, text in overrides.items()}
     settings = {key: values.get(key, typed.get(key)) for key in swept}

@@ -6,7 +6,7 @@ from typing import Any
 
 from phonecnn.errors import explain
 from phonecnn.progress import console
-from phonecnn.report.section import Section
+from phonecnn.report.section import Section, Table
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.sweep import summary_table
 from phonecnn.report.stand_ins import sweep_stand_ins
@@ -25,14 +25,16 @@ def reduce_sweep(output: Path, jobs: list[SweepJob], plans: list[Plan]) -> list[
     """
     configs = [job.folder.read_config() for job in jobs]
     synthetic = any(each.get("provenance", {}).get("synthetic") for each in configs)
-    write_table(output / "summary.csv", summary_table(jobs), synthetic)
+    old = [job.name for job in jobs if job.folder.outdated]
+    write_table(output / "summary.csv", _summary(jobs, old), synthetic)
     config = plans[0].config
     reducers = {k: v for each in [*configs, config] for k, v in each["reducers"].items()}
     sections = [_reduce(name, each, jobs) for name, each in reducers.items() if each]
     clear_report(output)
     for section in filter(None, sections):
         stand_ins = sweep_stand_ins(jobs) | section.stand_ins
-        save_section(output, replace(section, synthetic=synthetic, stand_ins=stand_ins))
+        marked = replace(section, synthetic=synthetic, stand_ins=stand_ins, outdated=_notice(old))
+        save_section(output, marked)
     page = write_report(output, build("report", config["report"], Style))
     console.print(f"\nSummary: {output / 'summary.csv'}\nReport: {page}")
     # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.
@@ -44,6 +46,23 @@ def reduce_sweep(output: Path, jobs: list[SweepJob], plans: list[Plan]) -> list[
     return [
         f"{section.title}: {section.error}" for section in sections if section and section.error
     ]
+
+
+def _summary(jobs: list[SweepJob], old: list[str]) -> Table:
+    table = summary_table(jobs)
+    if not old:
+        return table
+    rows = [row | {"methods": "old" if row["job"] in old else "current"} for row in table.rows]
+    return replace(table, rows=rows)
+
+
+def _notice(old: list[str]) -> str:
+    if not old:
+        return ""
+    return (
+        f"The figures of these jobs came from methods that have since been corrected: "
+        f"{', '.join(old)}. Their own reports say which, once they are redrawn."
+    )
 
 
 def _reduce(name: str, config: dict[str, Any], jobs: list[SweepJob]) -> Section | None:

@@ -9,6 +9,7 @@ import torch
 
 from phonecnn.errors import UserError, require
 from phonecnn.store.atomic import write_bytes
+from phonecnn.store.migration import migrate_checkpoint
 from phonecnn.store.version import require_readable
 
 
@@ -35,4 +36,4 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         ) from error
     ours = checkpoint.get("phonecnn", {}) if isinstance(checkpoint, dict) else {}
     require_readable(ours.get("format_version"), path)
-    return checkpoint
+    return migrate_checkpoint(checkpoint)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from phonecnn.errors import UserError, require
 from phonecnn.store.atomic import write_text
+from phonecnn.store.migration import migrate_config
 from phonecnn.store.version import FORMAT_VERSION, require_readable
 
 
@@ -34,6 +35,10 @@ class RunFolder:
         return self.path / "splits.json"
 
     @property
+    def corpus_file(self) -> Path:
+        return self.path / "corpus.json"
+
+    @property
     def failure_file(self) -> Path:
         return self.path / "failure.txt"
 
@@ -48,6 +53,11 @@ class RunFolder:
     def has_results(self) -> bool:
         return self.finished or self.checkpoint("last").exists()
 
+    @property
+    def outdated(self) -> bool:
+        """Tell whether its results came from methods that have since been corrected."""
+        return self.finished and self.read_config().get("provenance", {}).get("format") == 1
+
     def read_config(self) -> dict[str, Any]:
         require(
             self.config_file.is_file(),
@@ -60,10 +70,11 @@ class RunFolder:
             raise UserError(f"{self.config_file} is damaged: {error}") from error
         version = config.get("format_version") if isinstance(config, dict) else None
         require_readable(version, self.config_file)
-        return config
+        return migrate_config(config)
 
     def write_config(self, config: dict[str, Any]) -> None:
-        whole = {"format_version": FORMAT_VERSION, **config}
+        settings = {key: value for key, value in config.items() if key != "format_version"}
+        whole = {"format_version": FORMAT_VERSION, **settings}
         write_text(self.config_file, yaml.safe_dump(whole, sort_keys=False, allow_unicode=True))
 
     def read_metrics(self) -> dict[str, float]:
@@ -71,6 +82,10 @@ class RunFolder:
 
     def read_splits(self) -> dict[str, list[str]]:
         return read_record(self.splits_file)
+
+    def read_corpus_record(self) -> dict[str, Any] | None:
+        """Give what the run noted of its recordings. Format 1 noted nothing."""
+        return read_record(self.corpus_file) if self.corpus_file.exists() else None
 
     def read_failure(self) -> str | None:
         return self.failure_file.read_text("utf-8").strip() if self.failure_file.exists() else None

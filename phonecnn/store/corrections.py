@@ -1,0 +1,42 @@
+"""What is wrong with each section that format 1 saved, by the section's name."""
+
+_INTERVALS = (
+    "The 95% intervals are percentile bootstraps, which are too narrow: with 5 or 6 speakers they "
+    "cover about 85%."
+)
+_SELECTIVE = (
+    '"Selective" was not set against an untrained network, whose units earn it too, and a best '
+    "class could rest on one or two tokens."
+)
+_PICTURES = '"The picture holds" rests on checks that a picture with flipped signs also passes.'
+_LAYERS = (
+    "The probes are ridge regressions, which mask rare classes. The best layer was named without "
+    "a test against the others. The KL by layer is as high with shuffled labels."
+)
+
+CORRECTIONS = {
+    "scores": _INTERVALS,
+    "reconstruction": _INTERVALS,
+    "features": f"{_PICTURES} {_SELECTIVE}",
+    "selectivity": (
+        f'{_SELECTIVE} Units made of loudness and duration alone could pass as "beyond loudness '
+        'and duration".'
+    ),
+    "forming": _SELECTIVE,
+    "kl": (
+        "The KL was fitted after the sigmoid, so its peak and fall follow the units' saturation. "
+        "In a convolutional layer it took in the neighbouring phones."
+    ),
+    "profile": f"{_LAYERS} {_INTERVALS}",
+    "layers": f"{_LAYERS} {_INTERVALS}",
+    "models": f"{_LAYERS} {_INTERVALS}",
+    "units": _SELECTIVE,
+    "tokens": "The probe behind the predictions is a ridge regression, which masks rare classes.",
+    "removal": (
+        "The cost of skipping a layer was read by a probe that was not fitted again, which "
+        "overstates it. The verdict on Ma et al. is also earned where one group of phones is "
+        f"merely more fragile. {_INTERVALS}"
+    ),
+    "ablation": _INTERVALS,
+    "continua": "A boundary was given even where the model did not hear the ends as meant.",
+}
