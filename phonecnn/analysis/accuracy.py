@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phonecnn.analysis.intervals import SHARE, Estimate, jackknife, leaving_one_out
+from phonecnn.analysis.intervals import (
+    SHARE,
+    Estimate,
+    at_least_binomial,
+    jackknife,
+    leaving_one_out,
+)
 
 
 @dataclass(frozen=True)
@@ -28,14 +34,22 @@ def score(truth: np.ndarray, guess: np.ndarray, speaker: np.ndarray, classes: in
         recall = all_hits / all_items
         natural = all_hits.sum(1) / all_items.sum(1)
         balanced = np.nansum(recall, axis=1) / (all_items > 0).sum(1)
+    per_speaker, per_class = items.sum(1), items.sum(0)
+    present = per_class[per_class > 0]
+    # A rare class counts as much as a common one, so its few items bound the mean's precision.
+    balanced_items = len(present) ** 2 / (1 / present).sum()
     return Accuracy(
-        natural=jackknife(natural, SHARE),
-        balanced=jackknife(balanced, SHARE),
+        natural=_share(natural, per_speaker, per_speaker.sum()),
+        balanced=_share(balanced, per_speaker, balanced_items),
         recall=[
-            jackknife(column, SHARE, counted) if counted.any() else None
-            for column, counted in zip(recall.T, items.T > 0, strict=True)
+            _share(column, own, own.sum()) if own.any() else None
+            for column, own in zip(recall.T, items.T, strict=True)
         ],
     )
+
+
+def _share(figures: np.ndarray, per_speaker: np.ndarray, items: float) -> Estimate:
+    return at_least_binomial(jackknife(figures, SHARE, per_speaker), float(items))
 
 
 def confusion(truth: np.ndarray, guess: np.ndarray, classes: int) -> np.ndarray:

@@ -1,15 +1,17 @@
 """95% intervals from the jackknife over speakers, with Student's t."""
 
 from dataclasses import dataclass
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 FEWEST_SPEAKERS = 5
 Range = tuple[float, float]
 SHARE: Range = (0.0, 1.0)
 DIFFERENCE_OF_SHARES: Range = (-1.0, 1.0)
+UP_TO_ONE: Range = (-np.inf, 1.0)
 UNBOUNDED: Range = (-np.inf, np.inf)
 
 
@@ -27,21 +29,46 @@ def leaving_one_out(speakers: int) -> np.ndarray:
 
 
 def jackknife(
-    figures: np.ndarray, within: Range, counted: np.ndarray | None = None, alpha: float = 0.05
+    figures: np.ndarray, within: Range, items: np.ndarray | None = None, alpha: float = 0.05
 ) -> Estimate:
     """Give a figure its interval, from its value under each row of `leaving_one_out`.
 
     The interval stays `within` the measure's range, and misses in a share `alpha` of samples.
-    `counted` (speakers,) marks the speakers that the figure depends on, by default all.
+    `items` (speakers,) counts what each speaker adds to the figure, by default equally much.
     """
     value = float(figures[0])
-    left_out = figures[1:] if counted is None else figures[1:][counted]
+    items = np.ones(len(figures) - 1) if items is None else items
+    left_out = figures[1:][items > 0]
     speakers = len(left_out)
     if speakers < FEWEST_SPEAKERS or not np.isfinite(left_out).all():
         return Estimate(value)
     error = np.sqrt((speakers - 1) * np.var(left_out))
-    half = float(stdtrit(speakers - 1, 1 - alpha / 2) * error)
+    half = float(stdtrit(_degrees_of_freedom(items), 1 - alpha / 2) * error)
     return Estimate(value, max(value - half, within[0]), min(value + half, within[1]))
+
+
+def _degrees_of_freedom(items: np.ndarray) -> int:
+    """Give the speakers less one, or fewer where a few of them supply most of the `items`.
+
+    This is Satterthwaite's approximation, with each speaker's variance as their share squared.
+    It stops at 2, since the jackknife's variance is itself too large for such uneven speakers.
+    """
+    variances = (items / items.sum()) ** 2
+    return max(round(variances.sum() ** 2 / (variances**2).sum()) - 1, 2)
+
+
+def at_least_binomial(share: Estimate, items: float, alpha: float = 0.05) -> Estimate:
+    """Widen a share's interval to hold Wilson's for so many independent `items`.
+
+    Speakers who all score 0% or 100% on a few items agree, but do not make the share certain.
+    """
+    if share.low is None or share.high is None:
+        return share
+    added = float(ndtri(1 - alpha / 2)) ** 2 / items
+    centre = (share.value + added / 2) / (1 + added)
+    half = sqrt(added * share.value * (1 - share.value) + added**2 / 4) / (1 + added)
+    low, high = min(share.low, centre - half), max(share.high, centre + half)
+    return Estimate(share.value, max(low, 0.0), min(high, 1.0))
 
 
 @dataclass(frozen=True)
@@ -70,8 +97,9 @@ class SpeakerJackknife:
         alpha: float = 0.05,
     ) -> Estimate:
         """Give an interval to what `means` gave, or to any function of several such."""
-        counted = None if among is None else np.isin(np.unique(self.speaker), self.speaker[among])
-        return jackknife(means, within, counted, alpha)
+        items = np.bincount(np.unique(self.speaker, return_inverse=True)[1], weights=among)
+        found = jackknife(means, within, items, alpha)
+        return at_least_binomial(found, items.sum(), alpha) if within == SHARE else found
 
     def mean(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.analysis.intervals import Estimate, jackknife, leaving_one_out
+from phonecnn.analysis.intervals import UP_TO_ONE, Estimate, jackknife, leaving_one_out
 
 COLLAPSED_BELOW = 0.5
 
@@ -53,5 +53,5 @@ def explained_variance(
     weights = leaving_one_out(len(names))
     with np.errstate(invalid="ignore"):
         figures = 1 - (weights @ np.mean(members, axis=0)) / (weights @ total)
-    mean_share = jackknife(figures, within=(-np.inf, 1.0))
+    mean_share = jackknife(figures, UP_TO_ONE, np.bincount(speaker))
     return Reconstruction(shares, mean_share, float(1 - pca.sum() / total.sum()), width)

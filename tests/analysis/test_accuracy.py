@@ -5,6 +5,7 @@ from sklearn import metrics
 
 from phonecnn.analysis.accuracy import confusion, score
 from phonecnn.analysis.classification import classify
+from phonecnn.analysis.intervals import SHARE
 from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.data.classes import Classes
 from phonecnn.report.sections.scores import scores_section
@@ -32,7 +33,7 @@ def test_scores_match_scikit_learn():
 
 def test_with_equal_speakers_the_interval_is_students_on_their_accuracies():
     speaker, truth = np.repeat(np.arange(7), 50), np.zeros(350, dtype=int)
-    wrong = np.random.default_rng(0).random(350) < np.linspace(0.3, 0.7, 7)[speaker]
+    wrong = np.random.default_rng(0).random(350) < np.linspace(0.2, 0.8, 7)[speaker]
     theirs = stats.ttest_1samp(1 - wrong.reshape(7, 50).mean(1), 0).confidence_interval()
     assert score(truth, wrong.astype(int), speaker, 2).natural[1:] == pytest.approx(theirs)
 
@@ -45,6 +46,21 @@ def test_the_interval_of_balanced_accuracy_matches_a_loop_that_drops_each_speake
     error = np.sqrt(5 / 6 * np.sum((figures - figures.mean()) ** 2))
     ours = score(truth, guess, speaker, 5).balanced
     assert ours[1:] == pytest.approx(stats.t.interval(0.95, 5, ours.value, error))
+
+
+def test_speakers_who_are_all_right_get_wilsons_interval_and_not_certainty():
+    truth = np.zeros(10, dtype=int)
+    ours = score(truth, truth, np.arange(10) // 2, 1)
+    theirs = stats.binomtest(10, 10).proportion_ci(method="wilson")
+    for found in (ours.natural, ours.balanced, ours.recall[0]):
+        assert found[1:] == pytest.approx(theirs)
+
+
+def test_an_interval_stays_inside_the_range_of_a_share():
+    speaker = np.repeat(np.arange(5), 100)
+    found = score(np.zeros(500, dtype=int), (speaker == 0).astype(int), speaker, 2).natural
+    assert (found.value, found.high) == (0.8, 1)
+    assert mean_over_seeds([0.5, 0.9], SHARE) == pytest.approx((0.7, 0, 1))
 
 
 def test_fewer_than_five_speakers_give_no_interval():

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
+from phonecnn.analysis.intervals import SHARE, UNBOUNDED, UP_TO_ONE
 from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.phones import label_findings
 from phonecnn.store.run_folder import SweepJob
 
 _MOST_PANELS = 3
+_RANGES = {"accuracy": SHARE, "explained_variance": UP_TO_ONE}
 
 
 def summary_table(jobs: list[SweepJob]) -> Table:
@@ -44,9 +46,10 @@ def comparison_section(jobs: list[SweepJob]) -> Section | None:
     rows = []
     panels: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for metric in metrics:
+        within = next((_RANGES[end] for end in _RANGES if metric.endswith(end)), UNBOUNDED)
         for name, members in groups.items():
             values = [row[metric] for row in scores[name] if metric in row]
-            mean, low, high = mean_over_seeds(values) if values else (None, None, None)
+            mean, low, high = mean_over_seeds(values, within) if values else (None, None, None)
             result = {"mean": mean, "low": low, "high": high}
             settings = {key: value for key, value in members[0].settings.items() if key != "seed"}
             rows.append(settings | {"metric": metric, "seeds": len(values)} | result)
