@@ -14,6 +14,7 @@ from phonecnn.corpus.audio import read_audio, to_samples
 from phonecnn.corpus.keywords.fitting import CLIP, FULL_SCALE, as_int16, loudest_second
 from phonecnn.corpus.keywords.reading import LONGEST_CLIP, label_of
 from phonecnn.corpus.keywords.silence import noise_stretches
+from phonecnn.corpus.level import levelled
 from phonecnn.data.augmentation import Augmentation
 from phonecnn.data.clip_source import ClipSource
 from phonecnn.data.module import SpeechData
@@ -31,8 +32,16 @@ _VERSION = 1
 _CLIPS_FOR_MEAN = 1024
 
 
-def stored_clip(waveform: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
-    """Give a clip as it is stored, (1, CLIP) int16 centred in zeros, and the span that it holds."""
+def stored_clip(waveform: np.ndarray, level: str) -> tuple[np.ndarray, tuple[int, int]]:
+    """Give a clip as it is stored, (1, CLIP) int16 centred in zeros, and the span that it holds.
+
+    At a relative `level`, the faintest hiss is as loud as a word. Digital silence becomes such a
+    hiss too, or it would be like nothing that the network has heard.
+    """
+    waveform = levelled(waveform, level)
+    if level == "relative" and not waveform.any():
+        hiss = generator(0, "digital silence").standard_normal(len(waveform), dtype=np.float32)
+        waveform = levelled(hiss, level)
     span = loudest_second(waveform)
     return as_int16(centre_segments(waveform, np.array([span]), CLIP)), span
 
@@ -71,7 +80,7 @@ class ClipData(SpeechData):
     def _prepare(self) -> None:
         clips = self.corpus.utterances
         self.front_end = FrontEnd(self.features, CLIP, LONGEST_CLIP)
-        labels = np.array([label_of(clip) for clip in clips])
+        labels = np.array([label_of(clip) for clip in clips], dtype=object)
         store, spans = self._cached()
         self._divide(np.arange(len(clips)), spans, labels, store)
         self._fit_normalisation()
@@ -91,7 +100,7 @@ class ClipData(SpeechData):
                 waveform = read_audio(clip.audio, channel=clip.channel, start=start, end=end)
                 if clip.audio in noise:
                     waveform *= generator(0, "silence gain", clip.id).random()
-                row, span = stored_clip(waveform)
+                row, span = stored_clip(waveform, self.features.level)
                 spans[index] = np.add(span, start)
                 yield row
 
@@ -102,7 +111,7 @@ class ClipData(SpeechData):
 
         chosen = hashlib.sha256(json.dumps([clip.id for clip in clips]).encode()).hexdigest()
         key = {"version": _VERSION, "corpus": self.corpus.fingerprint, "clips": chosen}
-        folder = cached_folder("clips", key, build)
+        folder = cached_folder("clips", key | {"level": self.features.level}, build)
         return Rows(folder / "clips.npy"), np.load(folder / "spans.npy")
 
     def _fit_normalisation(self) -> None:
@@ -118,10 +127,11 @@ class ClipData(SpeechData):
         self.front_end.scale.copy_(scale)
 
     def _augmentation(self) -> Augmentation:
-        waves = [
-            as_int16(read_audio(each.audio, channel=each.channel, end=each.intervals[0].end))
+        recorded = (
+            read_audio(each.audio, channel=each.channel, end=each.intervals[0].end)
             for each in noise_stretches(self.noise, "train")
-        ]
+        )
+        waves = [as_int16(self.front_end.levelled(wave)) for wave in recorded]
         if not waves and self.noise_share and self.noise_gain:
             self.notes.append("No noise is added: no _background_noise_ recording lasts a second.")
         lengths = torch.tensor([len(wave) for wave in waves], dtype=torch.int64)

@@ -103,7 +103,7 @@ def cached_frames(corpus: Corpus, front_end: FrontEnd) -> tuple[Path, np.ndarray
         "version": _VERSION,
         "corpus": corpus.fingerprint,
         "recordings": recording.tolist(),
-        "settings": front_end.describe()["settings"],
+        "settings": front_end.cache_key()["settings"],
     }
     folder = cached_folder("context", key, build)
     places = np.stack([counts.cumsum() - counts, counts], axis=1)[recording]

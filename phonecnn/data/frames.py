@@ -116,7 +116,7 @@ class FrameData(SpeechData):
         self._divide(
             np.repeat(np.arange(len(utterances)), counts),
             np.array([interval[:2] for interval in intervals], dtype=np.int64)[token],
-            np.array([interval.label for interval in intervals])[token],
+            np.array([interval.label for interval in intervals], dtype=object)[token],
             self._cached([frames for frames, _ in found]),
         )
         frames, total = self.training_frames(), len(self.items["train"])
@@ -148,5 +148,5 @@ class FrameData(SpeechData):
             shape = (sum(map(len, chosen)), self.front_end.shape[0])
             write_rows(folder / "frames.npy", shape, np.float32, blocks())
 
-        key = {"corpus": self.corpus.fingerprint, "front_end": self.front_end.describe()}
+        key = {"corpus": self.corpus.fingerprint, "front_end": self.front_end.cache_key()}
         return Rows(cached_folder("frames", key | {"version": _VERSION}, build) / "frames.npy")

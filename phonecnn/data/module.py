@@ -12,8 +12,10 @@ from phonecnn.data.classes import Classes
 from phonecnn.data.items import Items
 from phonecnn.data.rows import Rows
 from phonecnn.data.sampling import epoch_draw
+from phonecnn.data.speaker_levels import speaker_levels
 from phonecnn.errors import require, require_count
 from phonecnn.features.front_end import FrontEnd
+from phonecnn.features.training_level import TrainingLevel
 
 EVALUATION_BATCH = 512
 
@@ -46,6 +48,7 @@ class SpeechData(pl.LightningDataModule):
         """Compute or find the features. Call this before building a model on the data."""
         if not self.items:
             self._prepare()
+            self._require_one_level()
 
     def setup_for(self, front_end: FrontEnd, classes: Classes) -> None:
         """Prepare the items for a trained model, with its own front end and classes."""
@@ -53,14 +56,35 @@ class SpeechData(pl.LightningDataModule):
         self._prepare()
         self.front_end = FrontEnd.restore(front_end.describe())
         self.front_end.load_state_dict(front_end.state_dict())
+        self._require_one_level()
 
     def _prepare(self) -> None:
         raise NotImplementedError
 
+    def _require_one_level(self) -> None:
+        """With `features.level=absolute`, keep the training level and hold every split to it."""
+        if self.front_end.settings.level != "absolute":
+            return
+        found = speaker_levels(self.corpus)
+        levels = {
+            split: [found[name] for name in names if name in found]
+            for split, names in self.splits.by_name().items()
+        }
+        require(levels["train"], "The training speakers' audio is silent. Check data.root.")
+        known = self.front_end.training_level or TrainingLevel.of(levels["train"])
+        self.front_end.training_level = known
+        checked = {"test": "the test speech", "val": "the validation speech"}
+        for split, what in (checked | ({"train": "the corpus"} if self.trained else {})).items():
+            if levels[split]:
+                known.require_alike(levels[split], what)
+
     def _divide(
         self, utterance: np.ndarray, spans: np.ndarray, labels: np.ndarray, store: Rows
     ) -> None:
-        """Set `classes` and `items` from the utterance, span and label of each stored row."""
+        """Set `classes` and `items` from the utterance, span and label of each stored row.
+
+        `labels` is an array of objects, since one of text makes each as long as the longest.
+        """
         utterances = self.corpus.utterances
         speakers = np.array([each.speaker for each in utterances])
         inside = {
@@ -73,7 +97,9 @@ class SpeechData(pl.LightningDataModule):
         )
         if self.trained:
             self.classes = replace(self.trained[1], phone_table=self.classes.phone_table)
-        known = np.isin(labels, self.classes.labels)
+        numbers = {label: number for number, label in enumerate(self.classes.labels)}
+        label = np.array([numbers.get(each, -1) for each in labels], dtype=np.int64)
+        known = label >= 0
         if unknown := Counter(labels[~known & (inside["val"] | inside["test"])].tolist()):
             reason = (
                 "No training speaker has their class, so they are not scored. To score them, "
@@ -87,8 +113,8 @@ class SpeechData(pl.LightningDataModule):
                 len(rows) or not self.splits.by_name()[split],
                 f"The {split} speakers have no usable {self.unit}. Choose data.{split}_speakers.",
             )
-            label = np.searchsorted(self.classes.labels, labels[rows])
-            self.items[split] = Items(utterances, utterance[rows], spans[rows], label, rows, store)
+            columns = utterance[rows], spans[rows], label[rows]
+            self.items[split] = Items(utterances, *columns, rows, store)
 
     def train_dataloader(self) -> Batches:
         trainer, items = self.trainer, self.items["train"]

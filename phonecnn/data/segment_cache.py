@@ -31,7 +31,7 @@ def cached_spectrograms(
     def blocks(moments: np.ndarray) -> Iterator[np.ndarray]:
         bounds = np.searchsorted(utterance, np.arange(len(corpus.utterances) + 1))
         for index, each in enumerate(track(corpus.utterances, "Computing features")):
-            waveform = read_audio(each.audio, channel=each.channel)
+            waveform = front_end.levelled(read_audio(each.audio, channel=each.channel))
             count, total, squares = moments[speaker_index[each.speaker]]
             for start in range(bounds[index], bounds[index + 1], _BLOCK):
                 end = min(start + _BLOCK, bounds[index + 1])
@@ -47,7 +47,7 @@ def cached_spectrograms(
         write_rows(folder / "spectrograms.npy", shape, np.float32, blocks(moments))
         np.save(folder / "moments.npy", moments)
 
-    key = {"version": _VERSION, "corpus": corpus.fingerprint, "front_end": front_end.describe()}
+    key = {"version": _VERSION, "corpus": corpus.fingerprint, "front_end": front_end.cache_key()}
     folder = cached_folder("segments", key, build)
     return Rows(folder / "spectrograms.npy"), np.load(folder / "moments.npy")
 

@@ -21,13 +21,16 @@ class TokenData(SpeechData):
     def __init__(self, seed: int = 0, **source: Any) -> None:
         super().__init__(*CorpusSource(**source).open(), seed, batch_size=1, per_class=None)
 
+    def _require_one_level(self) -> None:
+        """There is no front end of ours."""
+
     def _prepare(self) -> None:
         utterances = self.corpus.utterances
         intervals = [interval for each in utterances for interval in each.intervals]
         self._divide(
             np.repeat(np.arange(len(utterances)), [len(each.intervals) for each in utterances]),
             np.array([interval[:2] for interval in intervals], dtype=np.int64),
-            np.array([interval.label for interval in intervals]),
+            np.array([interval.label for interval in intervals], dtype=object),
             _NoRows(),
         )
 

@@ -30,13 +30,14 @@ def frame_start(front_end: FrontEnd, frame: int) -> int:
 def recording_frames(front_end: FrontEnd, waveform: np.ndarray) -> Tensor:
     """Give a recording's frames, (frames, rows), each minus the mean of those within 15 s of it.
 
-    That takes away most of the microphone, the room and the level. For one sentence it is the
+    That takes away most of the microphone and the room. For one sentence it is the
     recording's mean, while in a long recording it follows slow changes.
     """
     window, hop = front_end.settings.window, front_end.hop
     count, before = count_hops(len(waveform), hop), -frame_start(front_end, 0)
     after = span_of_frames(count, window, hop) - before - len(waveform)
-    windows = pad(torch.from_numpy(waveform), (before, after)).unfold(0, window, hop)
+    windows = pad(torch.from_numpy(front_end.levelled(waveform)), (before, after))
+    windows = windows.unfold(0, window, hop)
     blocks = (block.to(front_end.window) for block in windows.split(_BLOCK))
     values = torch.cat([front_end.spectrogram(block)[..., 0].cpu() for block in blocks])
     sums = pad(values.cumsum(0, dtype=torch.float64), (0, 0, 1, 0))

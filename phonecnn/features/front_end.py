@@ -8,17 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from phonecnn.corpus.level import level_of, levelled
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.features import filterbanks
 from phonecnn.features.framing import centre_segments, count_frames
 from phonecnn.features.settings import FeatureSettings
+from phonecnn.features.training_level import TrainingLevel
 
 
 class FrontEnd(nn.Module):
     """A spectrogram, with the mean and scale fitted on the training speakers.
 
     `length` is the number of samples in one input, and `longest` that in the longest segment
-    that an input may hold. Calling it maps waveforms (n, length) to (n, 1, rows, frames).
+    that an input may hold. Calling it maps `levelled` waveforms (n, length) to (n, 1, rows,
+    frames). Only one that was fitted with `features.level=absolute` has a `training_level`.
     """
 
     window: Tensor
@@ -26,6 +29,7 @@ class FrontEnd(nn.Module):
     cepstrum: Tensor | None
     mean: Tensor
     scale: Tensor
+    training_level: TrainingLevel | None = None
 
     def __init__(self, settings: FeatureSettings, length: int, longest: int | None = None) -> None:
         super().__init__()
@@ -62,6 +66,15 @@ class FrontEnd(nn.Module):
         centres = np.arange(self.shape[1]) * self.hop + self.settings.window / 2
         return centres * 1000 / SAMPLE_RATE
 
+    def levelled(self, recording: np.ndarray) -> np.ndarray:
+        """Give a whole recording at the level that the other methods take."""
+        return levelled(recording, self.settings.level)
+
+    def require_level(self, recording: np.ndarray) -> None:
+        """Refuse a recording of speech that is far from the `training_level`."""
+        if self.training_level and (level := level_of(recording)).rms:
+            self.training_level.require_alike([level], "the recording")
+
     def spectrogram(self, waveforms: Tensor) -> Tensor:
         """Map (..., samples) to (..., rows, frames), before the mean and scale are applied."""
         # Padding the window spares a copy of every frame, and whole rows square faster than parts.
@@ -93,11 +106,19 @@ class FrontEnd(nn.Module):
     def forward(self, waveforms: Tensor) -> Tensor:
         return self.normalise(self.spectrogram(waveforms))
 
-    def describe(self) -> dict[str, Any]:
-        """Give the plain values from which `restore` builds this front end, unfitted."""
+    def cache_key(self) -> dict[str, Any]:
+        """Give the plain values that a spectrogram depends on."""
         return {"settings": asdict(self.settings), "length": self.length, "longest": self.longest}
+
+    def describe(self) -> dict[str, Any]:
+        """Give the plain values from which `restore` builds this, without its mean and scale."""
+        level = asdict(self.training_level) if self.training_level else None
+        return self.cache_key() | {"training_level": level}
 
     @classmethod
     def restore(cls, described: dict[str, Any]) -> "FrontEnd":
         settings = FeatureSettings(**described["settings"])
-        return cls(settings, described["length"], described["longest"])
+        restored = cls(settings, described["length"], described["longest"])
+        if level := described.get("training_level"):
+            restored.training_level = TrainingLevel(**level)
+        return restored

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from phonecnn.corpus.level import LEVELS
 from phonecnn.errors import require, require_choice, require_count, require_number
 
 
@@ -11,6 +12,7 @@ class FeatureSettings:
 
     A `hop` of None is fitted to the training segments. `compression` is "log1p" for
     log(1 + gain x magnitude), "log" for log(power + 1e-6), or "linear" for the magnitude.
+    A `level` of "relative" first takes away each recording's gain and offset.
     """
 
     kind: str = "stft"
@@ -21,10 +23,12 @@ class FeatureSettings:
     coefficients: int | None = None
     compression: str = "log1p"
     gain: float = 100.0
+    level: str = "relative"
 
     def __post_init__(self) -> None:
         require_choice("features.kind", self.kind, ("stft", "mel", "gammatone", "mfcc"))
         require_choice("features.compression", self.compression, ("log1p", "log", "linear"))
+        require_choice("features.level", self.level, LEVELS)
         require_count("features.window", self.window, least=2)
         require_count("features.n_fft", self.n_fft, least=self.window)
         require_number("features.gain", self.gain, least=1e-9)

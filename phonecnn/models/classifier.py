@@ -127,7 +127,8 @@ class Classifier(SpeechModel):
     ) -> str:
         """Label one segment, given as a file or as mono float samples with their rate.
 
-        The answer is the test's: the strongest output, folded to the labels that are scored.
+        The answer is the strongest output, folded to the labels that are scored. At a relative
+        level, the segment's own stands in for its recording's, which `label_intervals` knows.
         """
         logits = self._logits_of_whole(audio, sample_rate)
         return self._decide(logits, prior_corrected)[0]
@@ -151,6 +152,8 @@ class Classifier(SpeechModel):
         """
         waveform = as_waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform))
+        self.front_end.require_level(waveform)
+        waveform = self.front_end.levelled(waveform)
         fitting = np.flatnonzero(spans[:, 1] - spans[:, 0] <= self.front_end.longest)
         labels: list[str | None] = [None] * len(spans)
         for start in range(0, len(fitting), 512):
@@ -161,13 +164,13 @@ class Classifier(SpeechModel):
         return labels
 
     def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
-        """Give spans (n, 2) of a 16 kHz waveform as the data module would store them."""
+        """Give spans (n, 2) of a `levelled` recording as the data module would store them."""
         return self.front_end.segments(waveform, spans)
 
     def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
         waveform = as_waveform(audio, sample_rate)
         require_length(len(waveform), self.front_end.longest)
-        return self._logits(waveform, np.array([[0, len(waveform)]]))
+        return self._logits(self.front_end.levelled(waveform), np.array([[0, len(waveform)]]))
 
     def _logits(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
         with evaluating(self), torch.no_grad():

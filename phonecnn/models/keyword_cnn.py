@@ -84,7 +84,8 @@ class KeywordCNN(Classifier):
             return torch.cat([self.front_end(chunk / FULL_SCALE) for chunk in chunks])
 
     def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
-        rows = [stored_clip(waveform[start:end])[0] for start, end in spans.tolist()]
+        level = self.front_end.settings.level
+        rows = [stored_clip(waveform[start:end], level)[0] for start, end in spans.tolist()]
         return torch.from_numpy(np.concatenate(rows))
 
     def on_train_start(self) -> None:

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 import torch
 
 from phonecnn.data.augmentation import Augmentation
-from phonecnn.data.clips import ClipData, stored_clip
+from phonecnn.data.clips import LOG_MEL, ClipData, stored_clip
 from tests.corpus.trees import write_audio
 from tests.keywords import clips
 
 NAMED = {"val_speakers": ["dan"], "test_speakers": ["eve"]}
+AS_RECORDED = replace(LOG_MEL, level="absolute")
 
 
 def prepared(root, **options):
@@ -18,7 +21,7 @@ def prepared(root, **options):
 
 
 def test_a_short_clip_is_stored_exactly_and_centred(tmp_path):
-    data = prepared(clips(tmp_path), **NAMED)
+    data = prepared(clips(tmp_path), features=AS_RECORDED, **NAMED)
     items = data.items["test"]
     (row,) = items.read(np.array([0])).numpy()
     samples, _ = soundfile.read(items.utterances[items.utterance[0]].audio, dtype="int16")
@@ -30,7 +33,7 @@ def test_a_short_clip_is_stored_exactly_and_centred(tmp_path):
 def test_a_long_clip_keeps_its_word_in_the_middle():
     waveform = np.zeros(48000, dtype=np.float32)
     waveform[30000:34000] = 0.5
-    (row,), (start, end) = stored_clip(waveform)
+    (row,), (start, end) = stored_clip(waveform, "absolute")
     assert (start, end) == pytest.approx((24000, 40000), abs=1)
     assert np.count_nonzero(row) == 4000
 
@@ -44,7 +47,7 @@ def test_the_mean_and_scale_know_only_the_training_speakers(tmp_path):
 def test_training_never_hears_the_noise_of_the_held_out_silence(tmp_path):
     for name, seconds in (("long", 12), ("short", 3), ("shorter", 1.5), ("useless", 0.5)):
         write_audio(clips(tmp_path) / "_background_noise_" / f"{name}.wav", seconds)
-    data = prepared(tmp_path, silence_share=3, **NAMED)
+    data = prepared(tmp_path, features=AS_RECORDED, silence_share=3, **NAMED)
     assert data.classes.labels == ["_silence_", "no", "yes"]
     heard = {}
     for split, items in data.items.items():

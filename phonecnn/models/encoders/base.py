@@ -27,9 +27,11 @@ class Encoder(ABC):
     `removable` maps names to the modules that can be skipped. `stages` lists modules that run one
     after another and never change their inputs, so that their outputs can be used again. A
     classifier's vectors also hold `LOGITS`. Only a `costly` model's vectors are worth caching.
+    `level` is the `features.level` at which it hears recordings.
     """
 
     name: str
+    level: str
     network: nn.Module
     layers: dict[str, str]
     removable: dict[str, str]

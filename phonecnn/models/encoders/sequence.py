@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phonecnn.corpus.audio import read_audio, to_samples
+from phonecnn.corpus.audio import to_samples
+from phonecnn.corpus.level import LEVELS, levelled, read_levelled
 from phonecnn.corpus.pieces import Piece, cut_at_pauses
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.data.tokens import Tokens
@@ -29,11 +30,13 @@ class Hearing:
     pooling: str = "middle_third"
     piece_seconds: float = 30
     batch_size: int = 1
+    level: str = "relative"
 
     def __post_init__(self) -> None:
         require_choice("pooling", self.pooling, POOLINGS)
         require_number("piece_seconds", self.piece_seconds, least=1, below=600)
         require_count("data.batch_size", self.batch_size)
+        require_choice("features.level", self.level, LEVELS)
 
 
 class SequenceEncoder(Encoder):
@@ -47,7 +50,7 @@ class SequenceEncoder(Encoder):
     ) -> None:
         self.name, self.network, self.taps, self.hearing = name, network, taps, hearing
         self.layers = {layer: str(tap) for layer, tap in taps.items()}
-        self.removable = {}
+        self.level, self.removable = hearing.level, {}
 
     def inputs(self, waveform: Tensor) -> Tensor:
         """Make the network's input of one waveform (samples,), in a way that has a gradient."""
@@ -97,19 +100,19 @@ class SequenceEncoder(Encoder):
         for _, alike in groupby(pieces, lambda each: self.window or each[1].end - each[1].start):
             while batch := list(islice(alike, self.hearing.batch_size if together else 1)):
                 waveforms = [
-                    read_audio(each.audio, channel=each.channel, start=piece.start, end=piece.end)
+                    read_levelled(each, self.level, piece.start, piece.end)
                     for each, piece, _ in batch
                 ]
                 spans = [spans for *_, spans in batch]
                 yield sum(map(len, spans)), partial(self._pooled, waveforms, spans)
 
     def hear(self, waveform: np.ndarray, spans: np.ndarray) -> Vectors:
-        return self._pooled([waveform], [spans])
+        return self._pooled([levelled(waveform, self.level)], [spans])
 
     def describe(self) -> dict[str, Any]:
         timings = {layer: list(self.taps[layer].timing) for layer in self.layers}
         hearing = {"pooling": self.hearing.pooling, "piece": float(self.hearing.piece_seconds)}
-        return super().describe() | hearing | {"timings": timings}
+        return super().describe() | hearing | {"level": self.level, "timings": timings}
 
     @torch.no_grad()
     def _pooled(self, waveforms: list[np.ndarray], spans: list[np.ndarray]) -> Vectors:

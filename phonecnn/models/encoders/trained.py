@@ -32,6 +32,7 @@ class ClassifierEncoder(Encoder):
         self, name: str, model: Classifier, pooling: str, layers: Sequence[str] | None = None
     ) -> None:
         self.name, self.model, self.network, self.pooling = name, model, model.network, pooling
+        self.level = model.front_end.settings.level
         listed = list_layers(model.network, model.input_shape)
         names = [layer.name for layer in listed]
         self.listed = {layer.name: layer for layer in listed if names.count(layer.name) == 1}
@@ -51,7 +52,8 @@ class ClassifierEncoder(Encoder):
             yield len(own), partial(self._vectors, inputs, tokens.spans[own])
 
     def hear(self, waveform: np.ndarray, spans: np.ndarray) -> Vectors:
-        return self._vectors(self.model.inputs(self.model.stored_form(waveform, spans)), spans)
+        stored = self.model.stored_form(self.model.front_end.levelled(waveform), spans)
+        return self._vectors(self.model.inputs(stored), spans)
 
     @torch.no_grad()
     def _vectors(self, inputs: Tensor, spans: np.ndarray) -> Vectors:
@@ -79,6 +81,7 @@ class AutoencoderEncoder(Encoder):
         self, name: str, model: Autoencoder, pooling: str, layers: Sequence[str] | None = None
     ) -> None:
         self.name, self.model, self.network, self.pooling = name, model, model.network, pooling
+        self.level = model.front_end.settings.level
         self.layers = {layer: f"output of {layer}" for layer in LAYERS}
         self.choose_layers(layers)
         self.removable = {}

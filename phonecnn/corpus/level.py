@@ -1,0 +1,96 @@
+"""A recording's offset and speech level, and its samples with both taken away."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.corpus.sound_files import FileState, file_state
+
+LEVELS = ("relative", "absolute")
+BLOCK = SAMPLE_RATE // 50
+REFERENCE_RMS = 0.05
+"""-26 dB of full scale, the usual level of speech for tests of telephone equipment."""
+_MARGIN = 10 ** (16 / 10)
+_LOUDEST_BLOCKS = 5
+_STRETCH = 3000 * BLOCK
+
+
+class Level(NamedTuple):
+    """A recording's mean, and the RMS of its speech. Digital silence has an `rms` of 0."""
+
+    offset: float
+    rms: float
+
+    def remove(self, wave: np.ndarray) -> np.ndarray:
+        """Give samples of that recording as if it had no offset and were at `REFERENCE_RMS`."""
+        centred = wave - np.float32(self.offset)
+        centred *= np.float32(REFERENCE_RMS / self.rms if self.rms else 0)
+        return centred
+
+
+def level_of(wave: np.ndarray) -> Level:
+    """Measure a whole recording, (samples,) at 16 kHz.
+
+    The speech is the blocks of 20 ms within 16 dB of their own mean power, much as in ITU-T
+    P.56. The search starts from the loudest, so pauses do not count however long they are.
+    """
+    return _measured(wave[start : start + _STRETCH] for start in range(0, len(wave), _STRETCH))
+
+
+def levelled(wave: np.ndarray, level: str) -> np.ndarray:
+    """Give a whole recording as `features.level` has it."""
+    return level_of(wave).remove(wave) if level == "relative" else wave
+
+
+def read_levelled(
+    utterance: Utterance, level: str, start: int = 0, end: int | None = None
+) -> np.ndarray:
+    """Give samples `start` to `end` of the utterance's `levelled` recording."""
+    wave = read_audio(utterance.audio, channel=utterance.channel, start=start, end=end)
+    if len(wave) == utterance.num_samples or level == "absolute":
+        return levelled(wave, level)
+    return recording_level(utterance.audio, utterance.channel).remove(wave)
+
+
+def recording_level(path: Path, channel: int | None) -> Level:
+    """Give `level_of` a file, which is read a minute at a time and only once."""
+    return _file_level(file_state(path), channel)
+
+
+def block_moments(wave: np.ndarray) -> np.ndarray:
+    """Give the mean and the variance of each whole block, (2, blocks); of less, those of all."""
+    whole = wave[: len(wave) // BLOCK * BLOCK].reshape(-1, BLOCK) if len(wave) > BLOCK else [wave]
+    blocks = np.asarray(whole, dtype=np.float64)
+    return np.stack([blocks.mean(1), blocks.var(1)])
+
+
+@lru_cache(maxsize=4096)
+def _file_level(state: FileState, channel: int | None) -> Level:
+    def stretches() -> Iterable[np.ndarray]:
+        start = 0
+        while len(
+            wave := read_audio(state.path, channel=channel, start=start, end=start + _STRETCH)
+        ):
+            yield wave
+            start += _STRETCH
+
+    return _measured(stretches())
+
+
+def _measured(stretches: Iterable[np.ndarray]) -> Level:
+    means, powers = np.concatenate([block_moments(each) for each in stretches], axis=1)
+    # What varies by less than the rounding of its own offset is digital silence.
+    sounding = powers > (1e-6 * means) ** 2
+    if not sounding.any():
+        return Level(float(means.mean()), 0.0)
+    falling = np.sort(powers[sounding])[::-1]
+    # A click or a knock counts as no louder than the loudest tenth of a second.
+    falling = falling.clip(max=falling[min(_LOUDEST_BLOCKS, -(-len(falling) // 2)) - 1])
+    mean_so_far = falling.cumsum() / np.arange(1, len(falling) + 1)
+    next_is_pause = np.append(falling[1:], 0) * _MARGIN < mean_so_far
+    return Level(float(means[sounding].mean()), float(mean_so_far[next_is_pause.argmax()] ** 0.5))
