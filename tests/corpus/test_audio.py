@@ -40,8 +40,10 @@ def test_a_span_is_a_slice_of_the_whole(tmp_path, monkeypatch, name, rate):
     assert audio_info(path).num_samples == len(whole)
     monkeypatch.setattr(audio, "_BLOCK", 7001)
     for start, end in ((0, None), (0, 1), (25_001, 28_202), (32_100, 40_000), (5, 5)):
-        np.testing.assert_allclose(
-            read_audio(path, start=start, end=end), whole[start:end], atol=1e-6
+        np.testing.assert_allclose(  # For MP3, `whole` comes from another decoder.
+            read_audio(path, start=start, end=end),
+            whole[start:end],
+            atol=1e-5 if "mp3" in name else 1e-6,
         )
 
 

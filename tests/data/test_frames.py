@@ -34,7 +34,7 @@ def test_a_frame_is_the_mfcc_around_its_centre_minus_the_mean_of_the_labelled_on
     assert items.spans[chosen[19]].tolist() == [3240, 3600]
     assert (data.left_out[-1].count, data.left_out[-1].unit) == (12, "segments")
 
-    audio = read_audio(items.utterances[items.utterance[0]].audio)
+    audio = data.front_end.levelled(read_audio(items.utterances[items.utterance[0]].audio))
     windows = [audio[160 * n :][:400] * np.hanning(401)[:400] for n in [*range(22), 24, 25]]
     bands = np.abs(np.fft.rfft(windows, 512)) ** 2 @ data.front_end.bank.numpy()
     expected = dct(np.log(bands + 1e-6), norm="ortho")[:, :13]

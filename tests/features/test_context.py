@@ -18,7 +18,7 @@ def noise(samples):
 def test_frames_equal_a_loop(samples, monkeypatch):
     monkeypatch.setattr("phonecnn.features.context._BLOCK", 100)
     wave = noise(samples)
-    padded = np.concatenate([np.zeros(120), wave, np.zeros(400)])
+    padded = np.concatenate([np.zeros(120), FRONT_END.levelled(wave), np.zeros(400)])
     cut = [padded[start : start + 400] * np.hanning(401)[:-1] for start in range(0, samples, 160)]
     mel = np.log(np.abs(np.fft.rfft(cut, 512)) ** 2 @ FRONT_END.bank.numpy() + 1e-6)
     expected = [row - mel[max(i - 1500, 0) : i + 1501].mean(0) for i, row in enumerate(mel)]

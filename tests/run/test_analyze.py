@@ -9,6 +9,7 @@ import torch
 
 from phonecnn.corpus.labels.textgrid import read_textgrid
 from phonecnn.corpus.labels.textgrid_writing import textgrid_text
+from phonecnn.corpus.level import levelled
 from phonecnn.corpus.records import Interval
 from phonecnn.corpus.synthetic import synthetic_corpus
 from phonecnn.errors import UserError
@@ -117,7 +118,8 @@ def test_tokens_activations_and_textgrids_agree_with_the_corpus(own, root):
         network = Net()
     frames = []
     network.conv.register_forward_hook(lambda module, inputs, output: frames.append(output[0].T))
-    network(torch.tensor(soundfile.read(root / last[0]["file"], dtype="float32")[0])[None])
+    wave, _ = soundfile.read(root / last[0]["file"], dtype="float32")
+    network(torch.tensor(levelled(wave, "relative"))[None])
     start, end = float(last[-2]["start"]), float(last[-2]["end"])
     times = np.arange(len(frames[0])) / 100
     middle = (times >= start + (end - start) / 3) & (times < end - (end - start) / 3)
