@@ -10,7 +10,7 @@ from pathlib import Path
 from phonecnn.corpus.account import Account
 from phonecnn.corpus.alignment.record import with_alignment
 from phonecnn.corpus.audio import audio_info
-from phonecnn.corpus.files import find_files
+from phonecnn.corpus.files import find_files, find_label_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
 from phonecnn.corpus.recordings import Recording, file_digest, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
@@ -54,11 +54,11 @@ def read_corpus(
     table = SpeakerTable(None if speakers is None else _path("data.speakers", speakers))
     files = label_files = find_files(root, "data.root", account)
     if labels is not None:
-        label_files = find_files(_path("data.labels", labels), "data.labels", account)
+        label_files = find_label_files(_path("data.labels", labels), account)
     found = LabelFiles(root, files, label_files, format, phone_set is not None, account)
     require(
-        tier is None or found.format == "textgrid",
-        f"data.tier is for TextGrids, and the labels are in {found.format} format. Leave it out.",
+        tier is None or found.has_tiers,
+        f"data.tier is for labels with tiers, and {found.format} has none. Leave it out.",
     )
 
     recordings = []

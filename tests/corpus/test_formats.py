@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from phonecnn.corpus.reading import read_corpus
@@ -82,4 +84,48 @@ def test_a_phn_file_whose_rate_is_unclear_is_refused(tmp_path):
     write_audio(tmp_path / "a.wav", seconds=2, rate=48000)
     write(tmp_path / "a.phn", trees.phn())
     with pytest.raises(UserError, match=r"a\.phn.*48000 or at 16000"):
+        read_corpus(tmp_path)
+
+
+def test_a_pattern_chooses_among_each_speakers_folders_of_labels(tmp_path):
+    for name in ("ann", "bob"):
+        write_audio(tmp_path / name / "wav/a.wav")
+        write(tmp_path / name / "checked/a.TextGrid", trees.textgrid([("phones", trees.PHONES)]))
+        write(tmp_path / name / "raw/a.TextGrid", trees.textgrid([("phones", trees.PHONES[1:])]))
+    with pytest.raises(UserError) as error:
+        read_corpus(tmp_path)
+    patterns = re.findall("'data.labels=([^']+)'", str(error.value))
+    for pattern, expected in zip(patterns, (EXPECTED, EXPECTED[1:]), strict=True):
+        found = read_corpus(tmp_path, labels=pattern).utterances
+        assert [(u.speaker, u.intervals) for u in found] == [("ann", expected), ("bob", expected)]
+
+
+AUDACITY = "".join(f"{a:f}\t{b:f}\t{label}\n" for a, b, label in trees.PHONES)
+
+
+def test_a_further_export_gives_way_unless_it_labels_far_more(tmp_path):
+    write_utterances(tmp_path, "a_1")
+    for name in ("a_1", "a_2"):
+        write(write_audio(tmp_path / f"{name}.wav").with_suffix(".txt"), AUDACITY)
+    assert left_out(read_corpus(tmp_path)) == {
+        "audio without labels": 1,
+        "labels in audacity format": 2,
+    }
+    write(write_audio(tmp_path / "a_3.wav").with_suffix(".txt"), AUDACITY)
+    with pytest.raises(UserError, match=r"data\.format=audacity or data\.format=textgrid"):
+        read_corpus(tmp_path)
+
+
+@pytest.mark.parametrize(("kind", "text"), [("txt", AUDACITY), ("lab", trees.htk())])
+def test_a_label_file_that_cannot_be_recognised_is_a_bad_file(tmp_path, kind, text):
+    for name, content in (("a_1", text), ("a_2", "\0\0"), ("a_3", "")):
+        write(write_audio(tmp_path / f"{name}.wav").with_suffix(f".{kind}"), content)
+    with pytest.raises(UserError, match=rf"a_2\.{kind} is not a text file"):
+        read_corpus(tmp_path)
+
+
+def test_an_unread_format_names_the_files_and_the_way_in(tmp_path):
+    for name in ("a_1", "a_2"):
+        write(write_audio(tmp_path / f"{name}.wav").with_suffix(".exb"), "<basic-transcription/>")
+    with pytest.raises(UserError, match=r"a_1\.exb and 1 more.*ELAN.*file, start, end and phone"):
         read_corpus(tmp_path)

@@ -5,7 +5,7 @@ import pytest
 from praatio import textgrid as praatio
 
 from phonecnn.corpus.audio import read_audio
-from phonecnn.corpus.labels.columns import read_htk
+from phonecnn.corpus.labels.htk import read_htk
 from phonecnn.corpus.labels.textgrid import read_textgrid
 from phonecnn.corpus.labels.tier_choice import choose_tracks
 from phonecnn.corpus.reading import read_corpus

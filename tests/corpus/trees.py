@@ -79,3 +79,17 @@ def left_out(corpus):
 
 def content(corpus):
     return [(u.id, u.speaker, u.num_samples, u.intervals, u.words) for u in corpus.utterances]
+
+
+def heard(corpus):
+    """Give each utterance's speaker, phones and words, with times in seconds."""
+
+    def seconds(intervals):
+        return [(start / 16000, end / 16000, label) for start, end, label in intervals]
+
+    return [(u.speaker, seconds(u.intervals), seconds(u.words)) for u in corpus.utterances]
+
+
+def see(start=0.0):
+    """`PHONES` as `heard` gives them, from `start` on."""
+    return [(round(a / 16000 + start, 6), round(b / 16000 + start, 6), x) for a, b, x in EXPECTED]

@@ -56,3 +56,19 @@ def bad_line(path: Path, index: int, line: str, expected: str) -> UserError:
     return UserError(
         f"{path}, line {index}, reads {line.strip()[:80]!r}, but should be `{expected}`."
     )
+
+
+def numbered_lines(text: str, first: int = 1) -> list[tuple[int, str]]:
+    """Give the lines that are not empty, with their numbers."""
+    return [(index, line) for index, line in enumerate(text.split("\n"), first) if line.strip()]
+
+
+def with_gaps(spans: list[Span], end: float) -> list[Span]:
+    """Fill the gaps up to `end` with the empty intervals that a TextGrid would have."""
+    filled, reached = [], 0.0
+    for span in [*sorted(spans), Span(end, end, "")]:
+        if span.start - reached > 0.001:
+            filled.append(Span(reached, span.start, ""))
+        filled.append(span)
+        reached = max(reached, span.end)
+    return filled[:-1]

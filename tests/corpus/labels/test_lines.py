@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phonecnn.corpus.audio import to_samples
-from phonecnn.corpus.labels.columns import lab_kind, read_festival, read_htk, read_timit
 from phonecnn.corpus.labels.ctm import read_ctm
+from phonecnn.corpus.labels.htk import lab_kind, read_htk
+from phonecnn.corpus.labels.phn import read_timit
+from phonecnn.corpus.labels.xlabel import read_festival
 from phonecnn.errors import UserError
 from tests.corpus.trees import ctm, festival, htk, phn, write
 
@@ -43,7 +45,7 @@ def test_all_formats_give_the_same_samples(path, segments, save):
     assert lab_kind(path) == "htk"
     assert in_samples(read_festival(write(path, save(festival(rows))))) == expected
     assert lab_kind(path) == "festival"
-    assert in_samples(read_ctm(write(path, save(ctm("r", rows))))["r"][0].phones) == expected
+    assert in_samples(read_ctm(write(path, save(ctm("r", rows))))[0]["r"][0].phones) == expected
 
 
 @given(st.lists(st.sampled_from(["0", "1e400", "nan", "-3", "1.5", "a", "#", "²", "\n"])))
@@ -89,5 +91,5 @@ def test_a_bad_line_is_named(path):
 
 
 def test_ctm_drops_comments_scores_and_word_positions(path):
-    tracks = read_ctm(write(path, ";; made by hand\nr A 0 0.5 AH0_B 0.9\nr B 0 1 sil\n"))["r"]
+    tracks = read_ctm(write(path, ";; made by hand\nr A 0 0.5 AH0_B 0.9\nr B 0 1 sil\n"))[0]["r"]
     assert [(t.channel, t.phones) for t in tracks] == [(0, [(0, 0.5, "AH0")]), (1, [(0, 1, "sil")])]

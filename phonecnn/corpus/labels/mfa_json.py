@@ -1,0 +1,27 @@
+"""The JSON that the Montreal Forced Aligner and praatio write in place of a TextGrid."""
+
+import json
+from pathlib import Path
+
+from phonecnn.corpus.labels.json_files import as_label, as_number, expecting, mentions
+from phonecnn.corpus.labels.reader import Request
+from phonecnn.corpus.labels.tiers import Span, Tier, Track, with_gaps
+from phonecnn.store.user_text import read_user_text
+
+
+def is_mfa_json(path: Path) -> bool:
+    return mentions(path, "tiers", "entries")
+
+
+def mfa_json_tracks(path: Path, request: Request) -> list[Track]:
+    with expecting(path, "the Montreal Forced Aligner's JSON"):
+        content = json.loads(read_user_text(path))
+        end, found = as_number(content.get("end", content.get("xmax"))), content["tiers"]
+        named = found if isinstance(found, dict) else {tier["name"]: tier for tier in found}
+        tiers = []
+        for name, tier in named.items():
+            if "interval" in (tier.get("type") or tier["class"]).lower():
+                rows = tier["entries"]
+                spans = [Span(as_number(a), as_number(b), as_label(text)) for a, b, text in rows]
+                tiers.append(Tier(as_label(name), with_gaps(spans, end), end))
+    return request.choose(path, tiers)

@@ -1,0 +1,131 @@
+"""Tables with an interval in each row, for one recording or for many."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from phonecnn.corpus.files import File, path_parts
+from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search
+from phonecnn.corpus.labels.tiers import Span, Tier, Track, number, with_gaps
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.errors import UserError, require
+from phonecnn.store.spreadsheet import MissingColumnError, Row, read_table
+from phonecnn.store.user_text import read_user_text
+
+_HEADINGS = {
+    "file": "filename filepath files path audio audiofile wav recording recordingid soundfile",
+    "start": "begin tmin xmin onset starts starttime starttimes begintime begintimes",
+    "end": "stop tmax xmax offset ends endtime endtimes",
+    "phone": "phones phoneme phonemes ph",
+    "speaker": "speakers speakerid spk talker participant subject",
+    "word": "words wd",
+    "word_id": "wdid",
+    "label": "text",
+    "tier": "tiername",
+    "type": "",
+}
+_ALIASES = {alias: name for name, aliases in _HEADINGS.items() for alias in aliases.split()}
+_MFA = {"start", "end", "label", "type", "speaker"}
+_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)|Err:\d+")
+
+
+def table_entries(files: list[File], search: Search) -> Iterator[Entry]:
+    for file, rows in search.parsed(files, lambda file: _rows(file, search)):
+        if "file" not in rows[0].cells:
+            yield Entry(file, partial(_tracks, file, rows))
+            continue
+        recordings = defaultdict(list)
+        for row in rows:
+            recordings[row.cells["file"]].append(row)
+        spellings = defaultdict(list)
+        for name, own in recordings.items():
+            spellings[path_parts(name)] += own
+        for own in spellings.values():
+            yield Entry(file.about(own[0].cells["file"]), partial(_tracks, file, own))
+
+
+def _rows(file: File, search: Search) -> list[Row]:
+    path = file.path
+    if file.kind == "txt" and not _has_tabs(path):
+        return []
+    try:
+        rows = read_table(path, "start", _HEADINGS, _ALIASES)
+    except MissingColumnError:
+        return []
+    columns = rows[0].cells.keys() if rows else set()
+    if rows and not ("end" in columns and columns & {"phone", "label"}):
+        raise NoPhonesError(
+            f"{path} has the columns {', '.join(columns)}. A table of phones needs start, end and "
+            "phone."
+        )
+    for row in rows if "file" in columns else ():
+        require(row.cells["file"], f"{path}, line {row.line}, names no file. Fill the cell in.")
+    if "file" in columns and not (columns & {"phone", "tier"} or columns >= _MFA):
+        search.require_phones(path, [_span(path, row, "label") for row in rows], "table")
+    return rows
+
+
+def _has_tabs(path: Path) -> bool:
+    """Most .txt files are transcripts and notes, and may be in any state."""
+    try:
+        return "\t" in read_user_text(path)
+    except UserError:
+        return False
+
+
+def _tracks(file: File, rows: list[Row], request: Request) -> list[Track]:
+    path, columns = file.path, rows[0].cells.keys()
+    from_mfa = "phone" not in columns and columns >= _MFA
+    tier_column = "type" if from_mfa else "tier" if "phone" not in columns else ""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.cells.get("speaker", ""), row.cells.get(tier_column, "")].append(row)
+    speakers = {speaker for speaker, _ in groups}
+    if len(speakers) > 1 and "" in speakers:
+        line = next(row.line for row in rows if not row.cells["speaker"])
+        raise UserError(f"{path}, line {line}, names no speaker. Fill the cell in.")
+    # The aligner takes a folder for a speaker, which says no more than the path does.
+    guessed = from_mfa and speakers == {path.parent.name}
+
+    tiers = []
+    for (speaker, name), own in groups.items():
+        stated = "" if guessed else speaker
+        spans = [_span(path, row, "phone" if "phone" in columns else "label") for row in own]
+        if from_mfa:
+            spans = with_gaps(spans, request.info.num_samples / SAMPLE_RATE)
+        tiers.append(Tier(name or "phones", spans, speaker=stated))
+        if not name and "word" in columns:
+            tiers.append(Tier("words", _words(own, spans), speaker=stated))
+    return [track._replace(partial=not from_mfa) for track in request.choose(path, tiers)]
+
+
+def _span(path: Path, row: Row, column: str) -> Span:
+    cells = row.cells
+    start, end = number(cells["start"]), number(cells["end"])
+    if start is None or end is None:
+        raise UserError(
+            f"{path}, line {row.line}, has the times {cells['start']!r} and {cells['end']!r}. "
+            "Write them in seconds, such as 1.25."
+        )
+    if _SPREADSHEET_ERROR.fullmatch(cells[column]):
+        raise UserError(
+            f"{path}, line {row.line}, has {cells[column]} for a label: the spreadsheet took it "
+            "for a formula. Format the column as text, and enter the label again."
+        )
+    return Span(start, end, cells[column])
+
+
+def _words(rows: list[Row], phones: list[Span]) -> list[Span]:
+    """Join phones that touch and have the same word."""
+    words: list[Span] = []
+    previous = None
+    for phone, row in sorted(zip(phones, rows, strict=True), key=lambda pair: pair[0]):
+        word = row.cells["word"], row.cells.get("word_id")
+        if word == previous and phone.start - words[-1].end < 0.005:
+            words[-1] = words[-1]._replace(end=phone.end)
+        else:
+            words.append(phone._replace(label=word[0]))
+        previous = word
+    return words
