@@ -30,6 +30,7 @@ trainer:
   accelerator: auto # CUDA if there is a GPU, else the CPU
 
 probes:
+  method: lda # shrunk linear discriminant analysis; or logistic (far slower), or ridge
   targets: [phone, manner, place, voicing] # also height, backness, a tier or a speaker column
   folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
 
@@ -41,8 +42,7 @@ analyses:
     abx_speakers: 12
     kl_tokens: 500 # per phone, at most
     kl_min_tokens: 100
-    kl_components: 3
-    kl_max_width: 16
+    kl_max_width: 16 # principal components
     cka_tokens: 1024
   units:
     _target_: phonecnn.callbacks.questions.units.Units
@@ -57,14 +57,15 @@ analyses:
   removal:
     _target_: phonecnn.callbacks.questions.causes.Removal
     max_tokens: 1000
+    fit_tokens: 1000 # more, for the probes that judge a model without classes of its own
   continua:
     _target_: phonecnn.callbacks.questions.continua.Continua
     plosives: [b, p] # or [d, t] or [g, k]; null: none
     onsets_ms: [5, 15, 25, 35, 45, 55, 65]
-    vowels: [iy, eh] # null: none
+    vowels: [ih, eh] # neighbours, or the path crosses a third vowel; null: none
     vowel_steps: 7
     voices: 6
-    labels: null # what the corpus calls those phones, as in {iy:i,eh:E}
+    labels: null # what the corpus calls those phones, as in {ih:I,eh:E}
   tokens:
     _target_: phonecnn.callbacks.questions.tokens.TokenFiles
     activations: false # also write activations/<layer>.npy

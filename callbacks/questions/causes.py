@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from phonecnn.analysis.layerwise.ablation import ablate_units
-from phonecnn.analysis.layerwise.inquiry import Inquiry
+from phonecnn.analysis.layerwise.inquiry import FEWEST_FITTED, Inquiry
 from phonecnn.analysis.layerwise.removal import removable, remove_layers
 from phonecnn.errors import require_count, require_number
 from phonecnn.report.section import Section
-from phonecnn.report.sections.layerwise.causes import ablation_section, removal_section
+from phonecnn.report.sections.layerwise.ablation import ablation_section
+from phonecnn.report.sections.layerwise.removal import removal_section
 
 from .base import Question
 
@@ -43,12 +44,14 @@ class Removal(Question):
     title = "Layer removal"
 
     max_tokens: int = 1000
+    fit_tokens: int = 1000
 
     def __post_init__(self) -> None:
         require_count("analyses.removal.max_tokens", self.max_tokens, least=10)
+        require_count("analyses.removal.fit_tokens", self.fit_tokens, least=FEWEST_FITTED)
 
     def ask(self, inquiry: Inquiry) -> list[Section]:
         if not removable(inquiry):
             note = "No layer can be skipped, since none gives an output of the shape of its input."
             return [Section(self.name, self.title, 41, notes=[note])]
-        return [removal_section(remove_layers(inquiry, self.max_tokens))]
+        return [removal_section(remove_layers(inquiry, self.max_tokens, self.fit_tokens))]

@@ -30,7 +30,7 @@ class Continua(Question):
 
     plosives: Sequence[str] | None = ("b", "p")
     onsets_ms: Sequence[float] = (5, 15, 25, 35, 45, 55, 65)
-    vowels: Sequence[str] | None = ("iy", "eh")
+    vowels: Sequence[str] | None = ("ih", "eh")
     vowel_steps: int = 7
     voices: int = 6
     labels: dict[str, str] | None = None
@@ -75,7 +75,8 @@ class Continua(Question):
         notes = [why for why in obstacles if why]
         if not heard:
             return [Section(self.name, self.title, 45, notes=notes)] if notes else []
-        if encoder.classifies and self.plosives:
+        crossed = [x.continuum.name for x in heard if x.boundary is not None]
+        if encoder.classifies and "vot" in crossed:
             notes.append(
                 "This model's input is centred on the phone, which grows with the voice onset "
                 "time. A peak of discrimination may therefore come from that shift."
@@ -90,7 +91,7 @@ def _obstacle(inquiry: Inquiry, continuum: Continuum) -> str:
     if len({scored[end] for end in continuum.ends if end in scored}) < 2:
         return (
             f"{absent}, since those are not two classes here. Say what the corpus calls them, as "
-            "in analyses.continua.labels={iy:i,eh:E}."
+            "in analyses.continua.labels={ih:I,eh:E}."
         )
     longest = max(x.phone[1] - x.phone[0] for own in continuum.stimuli for x in own)
     if isinstance(encoder, ClassifierEncoder) and longest > encoder.model.front_end.longest:

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from phonecnn.analysis.layerwise.abx import abx, draw_cells
+from phonecnn.analysis.layerwise.abx import abx, draw_cells, rank_abx
 from phonecnn.analysis.layerwise.cka import FEWEST_TOKENS, cka
 from phonecnn.analysis.layerwise.comparing import Answers
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.profile import kl_profile, probe_profile, with_input
-from phonecnn.analysis.phone_kl import PhoneKL
+from phonecnn.analysis.layerwise.profile import (
+    missed_by_abx,
+    probe_profile,
+    rank_probes,
+    with_input,
+)
+from phonecnn.analysis.layerwise.separation import separation
 from phonecnn.errors import require_count
 from phonecnn.models.encoders.exposure import exposure
 from phonecnn.progress import track
@@ -23,7 +28,7 @@ class Layers(Question):
     """Probes, ABX, KL and CKA.
 
     ABX takes up to `abx_tokens` of each phone from each of `abx_speakers` scored speakers. KL takes
-    between `kl_min_tokens` and `kl_tokens` of each phone; see `PhoneKL` for its other settings.
+    between `kl_min_tokens` and `kl_tokens` of each phone, on `kl_max_width` principal components.
     """
 
     name = "profile"
@@ -33,7 +38,6 @@ class Layers(Question):
     abx_speakers: int = 12
     kl_tokens: int = 500
     kl_min_tokens: int = 100
-    kl_components: int = 3
     kl_max_width: int = 16
     cka_tokens: int = 1024
 
@@ -50,16 +54,24 @@ class Layers(Question):
             tokens.phone, tokens.speaker, usable, self.abx_tokens, self.abx_speakers, seed
         )
         errors = {layer: abx(x, cells) for layer, x in track(vectors.items(), "Measuring ABX")}
-        measure = PhoneKL(self.kl_components, max_width=self.kl_max_width)
         least = min(self.kl_min_tokens, self.kl_tokens)
-        separation = kl_profile(inquiry, measure, self.kl_tokens, least)
+        apart = separation(vectors, tokens, self.kl_tokens, least, self.kl_max_width, seed)
         drawn = generator(seed, "cka").permutation(scored.nonzero()[0])[: self.cka_tokens]
         likeness = cka(each[drawn] for each in vectors.values())
         caveats, notes = (
             ([], []) if inquiry.test_only else exposure(inquiry.encoder.name, inquiry.corpus)
         )
         Answers.of(inquiry, self.cka_tokens, caveats).write(inquiry.folder)
-        found = Profile(probed, errors, separation, likeness, len(drawn))
+        found = Profile(
+            probed=probed,
+            probe_ranking=rank_probes(inquiry),
+            abx=errors,
+            abx_ranking=rank_abx([errors[layer] for layer in inquiry.encoder.layers]),
+            missed_by_abx=missed_by_abx(inquiry, errors),
+            separation=apart,
+            cka=likeness,
+            compared=len(drawn),
+        )
         first, *others = profile_sections(inquiry, found)
         told = replace(first, findings=[*first.findings, *caveats], notes=[*first.notes, *notes])
         return [told, *others]

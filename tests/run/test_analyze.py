@@ -49,7 +49,7 @@ def root(tmp_path_factory):
 def own(root, tmp_path_factory):
     corpus = [f"data.root={root}", f"data.speakers={root / 'who.csv'}"]
     targets = "probes.targets=[voicing,timbre,sex]"
-    more = ["analyses.layers.kl_min_tokens=12", "analyses.layers.kl_components=1", targets]
+    more = ["analyses.layers.kl_min_tokens=12", targets]
     return analyze(tmp_path_factory.mktemp("own"), *OWN, *BRIEF, *EXPORTS, *more, corpus=corpus)
 
 
@@ -190,6 +190,7 @@ def test_a_sweep_compares_models_and_a_second_analysis_runs_none(tmp_path, monke
         ([*OWN, "data.synthetic_speakers=2", "data.synthetic_utterances=1"], "too few items"),
         ([*OWN, "probes.targets=[tone]"], "'tone' is not one of phone, .*'words', 'phones'"),
         ([*OWN, "report.shareable=true", *EXPORTS], "give the corpus away"),
+        ([*OWN, "probes.method=svm"], "Choose one of: lda, logistic, ridge"),
         ([*OWN, "analyses.continua.vowels=[iy,s]"], "Choose one of: iy"),
     ],
 )

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import stdtrit
 
-from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
+from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
+from phonecnn.analysis.layerwise.ranking import ALPHA, above_zero
 from phonecnn.analysis.rank_tests import centred_ranks
 from phonecnn.layers.lesions import replacing_units
 from phonecnn.models.encoders.base import LOGITS
@@ -24,7 +26,6 @@ class Ablated:
     `p` is the share of random draws, this one counted in, that lose at least as much.
     """
 
-    layer: str
     phone: str
     units: list[int]
     tokens: int
@@ -35,7 +36,23 @@ class Ablated:
     p: float
 
 
-def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> list[Ablated]:
+@dataclass(frozen=True)
+class AblatedLayer:
+    """One layer's `phones`, and the means over them.
+
+    The layer is `needed` if the excess is beyond what other speakers, and other random units,
+    would give. That test and the interval of `excess` allow for the number of layers.
+    """
+
+    layer: str
+    phones: list[Ablated]
+    fall: float
+    random_fall: float
+    excess: Estimate
+    needed: bool
+
+
+def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> list[AblatedLayer]:
     """Replace a `share` of each layer's units by their means: those with a phone's highest AUCs.
 
     Units are ranked, and means taken, on the speakers that are not scored. A convolution's unit is
@@ -46,7 +63,7 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
     random = generator(inquiry.seed, "ablation")
     ranking = _per_phone(tokens.phone, ~scored, _RANKED_PER_PHONE, random)
     chosen = _per_phone(tokens.phone, scored, per_phone, random)
-    truth, boot = tokens.phone[chosen], SpeakerJackknife(tokens.speaker[chosen])
+    truth, speakers = tokens.phone[chosen], SpeakerJackknife(tokens.speaker[chosen])
 
     def right(among: np.ndarray) -> np.ndarray:
         logits = torch.cat([run()[LOGITS] for _, run in encoder.passes(tokens, chosen[among])])
@@ -70,26 +87,47 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
         chance = np.array(
             [lost(random.permutation(shape[0])[:count], everything) for _ in range(draws)]
         )
+        phones, excesses, drawn_falls = [], [], []
         for phone in np.intersect1d(truth, tokens.phone[ranking]):
             preference = ranks[:, tokens.phone[ranking] == phone].mean(1)
             units, own = np.argsort(-preference, kind="stable")[:count], truth == phone
             falls = np.zeros(len(chosen))
             falls[own] = lost(units, own)
             fall, others = falls[own].mean(), chance[:, own].mean(1)
-            results.append(
+            excesses.append(speakers.means(falls - chance.mean(0), own))
+            drawn_falls.append(others)
+            phones.append(
                 Ablated(
-                    layer,
-                    tokens.classes.scored[phone],
-                    sorted(units.tolist()),
-                    int(own.sum()),
-                    float(intact[own].mean()),
-                    float(fall),
-                    float(others.mean()),
-                    boot.mean(falls - chance.mean(0), own),
-                    float((1 + (others >= fall).sum()) / (1 + draws)),
+                    phone=tokens.classes.scored[phone],
+                    units=sorted(units.tolist()),
+                    tokens=int(own.sum()),
+                    recall=float(intact[own].mean()),
+                    fall=float(fall),
+                    random_fall=float(others.mean()),
+                    excess=speakers.estimate(excesses[-1], own, DIFFERENCE_OF_SHARES),
+                    p=float((1 + (others >= fall).sum()) / (1 + draws)),
                 )
             )
+        alpha = ALPHA / len(encoder.layers)
+        over_phones = np.ma.masked_invalid(excesses).mean(0).filled(np.nan)
+        excess = speakers.estimate(over_phones, None, DIFFERENCE_OF_SHARES, alpha)
+        needed = above_zero(excess) and excess.value > _luck(np.array(drawn_falls), alpha)
+        fall, by_chance = np.mean([(x.fall, x.random_fall) for x in phones], axis=0).tolist()
+        results.append(AblatedLayer(layer, phones, fall, by_chance, excess, needed))
     return results
+
+
+def _luck(falls: np.ndarray, alpha: float) -> float:
+    """Give the mean excess that a lucky choice of units could have, from falls (phones, draws).
+
+    The phones' own units may be much the same, as in each draw, or all different. Whichever would
+    vary more counts.
+    """
+    phones, draws = falls.shape
+    if draws < 2:
+        return np.inf
+    variance = max(falls.mean(0).var(ddof=1), falls.var(1, ddof=1).mean() / phones)
+    return float(stdtrit(draws - 1, 1 - alpha / 2) * np.sqrt(variance * (1 + 1 / draws)))
 
 
 def _per_phone(

@@ -1,19 +1,25 @@
 """ABX discrimination of phones (Schatz et al. 2013), by the angle between pooled vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from phonecnn.analysis.intervals import SHARE, Estimate, jackknife, leaving_one_out
+from phonecnn.analysis.layerwise.ranking import Ranking, rank
 from phonecnn.seeding import derive_seed, generator
 
 
 @dataclass(frozen=True)
 class Abx:
-    """Error rates, where chance is 0.5. One that the tokens give no triple for is None."""
+    """Error rates, where chance is 0.5. One that the tokens give no triple for is None.
+
+    `across_figures` is the error across speakers under each row of `leaving_one_out`.
+    """
 
     within: Estimate | None
     across: Estimate | None
+    across_figures: np.ndarray | None = None
 
 
 def draw_cells(
@@ -67,18 +73,31 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
     weights = leaving_one_out(speakers)
     same = np.eye(speakers, dtype=bool)
     pairs = (weights[:, :, None] * weights[:, None])[:, ~same]
-    return Abx(_mean(errors[same], weights), _mean(errors[~same], pairs))
+    within, across = _means(errors[same], weights), _means(errors[~same], pairs)
+    # A speaker with no triple of their own says nothing of the error within speakers.
+    counted = np.isfinite(errors[same]).sum((1, 2))
+    return Abx(
+        None if within is None else jackknife(within, SHARE, counted),
+        None if across is None else jackknife(across, SHARE),
+        across,
+    )
 
 
 _TESTS = (np.greater, np.equal, np.less)
 
 
-def _mean(errors: np.ndarray, weights: np.ndarray) -> Estimate | None:
+def _means(errors: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
     """Average (cells, phones, phones) with each row of weights, the first being the sample's."""
     if np.isnan(errors).all():
         return None
     flat = errors.reshape(len(errors), -1)
     totals, counts = weights @ np.nan_to_num(flat), weights @ np.isfinite(flat)
     with np.errstate(invalid="ignore"):
-        means = np.nansum(totals / counts, axis=1) / (counts > 0).sum(1)
-    return jackknife(means, SHARE)
+        return np.nansum(totals / counts, axis=1) / (counts > 0).sum(1)
+
+
+def rank_abx(errors: Sequence[Abx]) -> Ranking | None:
+    """Rank layers by their error across speakers, if they have one."""
+    if errors[0].across_figures is None:
+        return None
+    return rank(np.array([each.across_figures for each in errors]), SHARE, lowest=True)

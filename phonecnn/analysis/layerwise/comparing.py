@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
+from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
+from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, rank
 from phonecnn.seeding import derive_seed
 from phonecnn.store.atomic import replacing
 
@@ -96,13 +97,14 @@ class Answers:
 class Standing:
     """By layer: `accuracy`, and its `difference` from the first model's layer `partner`.
 
-    `lead` is the difference between this model's `best` layer and the first model's.
+    `lead` is the difference between this model's best layer and the first model's. Its interval
+    allows for the choice of those layers, and for the number of models.
     """
 
     accuracy: list[Estimate]
     partner: list[int]
     difference: list[Estimate]
-    best: int
+    ranking: Ranking
     lead: Estimate
 
 
@@ -119,16 +121,20 @@ def compare(answers: list[Answers]) -> Compared | None:
     if not len(shared):
         return None
     places = [np.intersect1d(each.keys, shared, return_indices=True)[1] for each in answers]
-    boot = SpeakerJackknife(answers[0].speaker[places[0]])
+    speakers = SpeakerJackknife(answers[0].speaker[places[0]])
     means = [
-        np.array([boot.means(row[own]) for row in each.right])
+        np.array([speakers.means(row[own]) for row in each.right])
         for each, own in zip(answers, places, strict=True)
     ]
-    models = []
+    models, first_best = [], means[0][means[0][:, 0].argmax()]
     for each, own in zip(answers, means, strict=True):
         partner = np.abs(each.depths[:, None] - answers[0].depths).argmin(1)
-        best = int(own[:, 0].argmax())
-        accuracy, difference = (list(map(boot.estimate, x)) for x in (own, own - means[0][partner]))
-        lead = boot.estimate(own[best] - means[0][means[0][:, 0].argmax()])
-        models.append(Standing(accuracy, partner.tolist(), difference, best, lead))
-    return Compared(len(shared), len(np.unique(boot.speaker)), models)
+        accuracy = [speakers.estimate(x, within=SHARE) for x in own]
+        gaps = own - means[0][partner]
+        difference = [speakers.estimate(x, within=DIFFERENCE_OF_SHARES) for x in gaps]
+        ranking = rank(own, SHARE, speakers.speaker)
+        # One model's lucky layer can only raise the lead, and the other's only lower it.
+        alpha = ALPHA / max(len(own), len(means[0])) / max(len(answers) - 1, 1)
+        lead = speakers.estimate(own[ranking.best] - first_best, None, DIFFERENCE_OF_SHARES, alpha)
+        models.append(Standing(accuracy, partner.tolist(), difference, ranking, lead))
+    return Compared(len(shared), len(np.unique(speakers.speaker)), models)

@@ -1,5 +1,6 @@
 """A listening experiment on a network: identification and discrimination along a continuum."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,18 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
+from phonecnn.analysis.intervals import SHARE, Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.synthesis.rendering import render
-from phonecnn.corpus.synthesis.speaking import sound_of, speak, vot_continuum, vowel_continuum
+from phonecnn.corpus.synthesis.speaking import CLOSURE, sound_of, vot_continuum, vowel_continuum
 from phonecnn.corpus.synthesis.voices import make_voice
 from phonecnn.models.encoders.base import LOGITS
 from phonecnn.models.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.progress import track
 from phonecnn.seeding import generator
-
-_CLOSURE = to_samples(0.05)
 
 
 class Stimulus(NamedTuple):
@@ -53,34 +52,34 @@ def voice_onset(
     """
     stimuli, longest = [], to_samples(max(onsets_ms) / 1000)
     for voice in map(make_voice, range(voices)):
-        lead, own = speak(["sil", "ah", "sil"], voice, variation=0), []
-        start = lead.intervals[1].end
-        release = start + _CLOSURE
-        # Its middle third runs from the release to the latest onset of voicing.
-        window = release - longest, release + 2 * longest
-        for each in vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], voice):
-            plosive = each.intervals[1]
-            wave = np.concatenate([lead.wave[:start], each.wave[plosive.start :]])
-            wave[start:release] += lead.wave[start:release]
-            end = start + plosive.end - plosive.start
-            own.append(Stimulus(wave, (start if closure else release, end), window))
+        own = []
+        for each in vot_continuum(ends[1], [ms / 1000 for ms in onsets_ms], voice, after="ah"):
+            start, end, _ = each.intervals[2]
+            release = start + to_samples(CLOSURE)
+            # Its middle third runs from the release to the latest onset of voicing.
+            window = release - longest, release + 2 * longest
+            own.append(Stimulus(each.wave, (start if closure else release, end), window))
         stimuli.append(own)
     steps = [float(ms) for ms in onsets_ms]
     return Continuum("vot", "Voice onset time (ms)", (ends[0], ends[1]), steps, stimuli)
 
 
 def vowel_path(ends: Sequence[str], steps: int, voices: int) -> Continuum:
-    """Make steady vowels between pauses, at equal steps of log frequency."""
+    """Make vowels at equal steps of log frequency, between b and d.
+
+    Alone, so short a vowel is often taken for a noise in a pause.
+    """
     stimuli = []
     for voice in map(make_voice, range(voices)):
-        rest, own = sound_of("sil", voice), []
+        rest, onset, coda = (sound_of(label, voice) for label in ("sil", "b", "d"))
+        own = []
         for each in vowel_continuum(ends[0], ends[1], steps, voice):
             f1, f2, f3 = each.formants[0].tolist()
             sound = replace(
                 sound_of(ends[0], voice), formants=(f1, f2, f3), duration=0.1, glide=None
             )
-            speech = render([rest, sound, rest], voice, generator(0, "vowel"))
-            own.append(Stimulus(speech.wave, speech.intervals[1][:2], speech.intervals[1][:2]))
+            speech = render([rest, onset, sound, coda, rest], voice, generator(0, "vowel"))
+            own.append(Stimulus(speech.wave, speech.intervals[2][:2], speech.intervals[2][:2]))
         stimuli.append(own)
     shares = np.linspace(0, 100, steps).round(1).tolist()
     return Continuum("vowels", "Way along the path (%)", (ends[0], ends[1]), shares, stimuli)
@@ -88,25 +87,53 @@ def vowel_path(ends: Sequence[str], steps: int, voices: int) -> Continuum:
 
 @dataclass(frozen=True)
 class Heard:
-    """`second` is, at each step, the share of voices in which the second end beats the first.
+    """What a model hears along a continuum.
 
-    `answers` holds each step's commonest answer among all classes. `discrimination` gives, by
+    `heard_as` (voices, steps) holds the answer among all classes, and `margin` the second end's
+    score less the first's. `meant` names the ends as they are scored. `discrimination` gives, by
     layer, the angle in degrees between neighbouring steps, averaged over the voices.
     """
 
     continuum: Continuum
-    second: list[Estimate]
-    answers: list[str]
+    meant: tuple[str, str]
+    heard_as: np.ndarray
+    margin: np.ndarray
     discrimination: dict[str, np.ndarray]
 
     @property
+    def second(self) -> list[Estimate]:
+        """Give, at each step, the share of voices in which the second end beats the first."""
+        voices = SpeakerJackknife(np.arange(len(self.margin)))
+        return [voices.mean(1.0 * (step > 0), within=SHARE) for step in self.margin.T]
+
+    @property
+    def answers(self) -> list[str]:
+        """Give each step's commonest answer. An end wins a tie."""
+        counts = [Counter(step.tolist()) for step in self.heard_as.T]
+        return [max(own, key=lambda x: (own[x], x in self.meant, x)) for own in counts]
+
+    @property
+    def as_meant(self) -> np.ndarray:
+        """Mark the voices in which both ends are heard as meant."""
+        return (self.heard_as[:, [0, -1]] == self.meant).all(1)
+
+    @property
+    def crossings(self) -> list[float]:
+        """Say where the margin passes zero, in each voice heard as meant in which it does once."""
+        steps, found = self.continuum.steps, []
+        for margin in self.margin[self.as_meant]:
+            changes = np.flatnonzero(np.diff(margin > 0))
+            if len(changes) == 1:
+                around = slice(changes[0], changes[0] + 2)
+                found.append(float(np.interp(0, margin[around], steps[around])))
+        return found
+
+    @property
     def boundary(self) -> float | None:
-        """Say where the curve first passes one half, if it starts below and ends above."""
-        shares, steps = [each.value for each in self.second], self.continuum.steps
-        if not shares[0] < 0.5 < shares[-1]:
+        """Give the mean crossing, if most voices have one and no step is heard as a third class."""
+        if 2 * len(self.crossings) <= len(self.margin) or set(self.answers) != set(self.meant):
             return None
-        after = next(index for index, share in enumerate(shares) if share >= 0.5)
-        return float(np.interp(0.5, shares[after - 1 : after + 1], steps[after - 1 : after + 1]))
+        return float(np.mean(self.crossings))
 
 
 def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
@@ -133,14 +160,13 @@ def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
         fitted = inquiry.probes[layer][0].fitted.values()
         scores = np.mean([linear(vectors[layer]) for linear in fitted], axis=0)
     first, second = (classes.fold[classes.labels.index(end)] for end in continuum.ends)
-    chose, best = (
-        (scores[:, second] > scores[:, first]).reshape(grid),
-        scores.argmax(1).reshape(grid),
-    )
+    with np.errstate(invalid="ignore"):  # An end that a probe never met scores -inf.
+        margin = (scores[:, second] - scores[:, first]).reshape(grid)
     return Heard(
         continuum,
-        [SpeakerJackknife(np.arange(grid[0])).mean(step * 1.0) for step in chose.T],
-        [classes.scored[np.bincount(step).argmax()] for step in best.T],
+        (classes.scored[first], classes.scored[second]),
+        np.array(classes.scored)[scores.argmax(1)].reshape(grid),
+        margin,
         {name: _angles(compared[name].reshape(*grid, -1)) for name in (LOG_MEL, *encoder.layers)},
     )
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from phonecnn.analysis.intervals import FEWEST_SPEAKERS
 from phonecnn.analysis.layerwise.activations import Activations, activations
-from phonecnn.analysis.layerwise.probes import Probe, fit_probes, shuffled
+from phonecnn.analysis.layerwise.probes import METHODS, Probe, fit_probes, shuffled
 from phonecnn.analysis.layerwise.speaker_folds import Folds, cross_validated, held_out
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.targets import Target, find_target
 from phonecnn.data.tokens import Tokens
-from phonecnn.errors import require, require_count
+from phonecnn.errors import require, require_choice, require_count
 from phonecnn.models.encoders.base import LOGITS, Encoder
 from phonecnn.models.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.progress import track
@@ -26,12 +26,17 @@ FEWEST_FITTED, FEWEST_SCORED = 50, 10
 
 @dataclass(frozen=True)
 class ProbeSettings:
-    """`folds` of 1 scores the test speakers. None does so too, unless they are under five."""
+    """The `probes.*` options.
+
+    `folds` of 1 scores the test speakers. None does so too, unless they are under five.
+    """
 
     targets: Sequence[str] = TARGETS
     folds: int | None = None
+    method: str = "lda"
 
     def __post_init__(self) -> None:
+        require_choice("probes.method", self.method, METHODS)
         require(
             isinstance(self.targets, list | tuple),
             "probes.targets is a list, as in probes.targets=[phone,voicing].",
@@ -107,7 +112,11 @@ class Inquiry:
         both = [*self.targets, *(shuffled(x, self.folds, self.seed) for x in self.targets)]
         vectors = self.trained
         layers = track(self.encoder.layers, "Probing the layers")
-        return {layer: fit_probes(vectors[layer], both, self.folds) for layer in layers}
+        return {layer: self.fit(vectors[layer], both) for layer in layers}
+
+    def fit(self, vectors: np.ndarray, targets: Sequence[Target]) -> list[Probe]:
+        """Probe any vectors (tokens, units) just as the layers are probed."""
+        return fit_probes(vectors, targets, self.folds, self.settings.method)
 
     @cached_property
     def predicting_layer(self) -> str:

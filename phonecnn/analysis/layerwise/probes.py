@@ -1,35 +1,36 @@
-"""Linear probes (Alain & Bengio 2016), as ridge regression on one-hot labels.
+"""Linear probes (Alain & Bengio 2016): discriminant analysis, logistic or ridge regression.
 
-Only sums over the tokens are kept, so the memory is that of a covariance matrix for each group of
-speakers, and all folds, penalties and targets share one pass over the activations.
+Discriminant analysis and ridge need only sums over the tokens, so their memory is that of a
+covariance matrix for each group of speakers, and all folds, penalties and targets share one pass
+over the activations. Logistic regression also holds the layer's vectors.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
+from phonecnn.analysis.layerwise.linear_fits import (
+    Linear,
+    discriminant,
+    logistic,
+    penalised_root,
+    ridge,
+)
 from phonecnn.analysis.layerwise.speaker_folds import Folds
 from phonecnn.data.targets import Target
 from phonecnn.seeding import generator
 
-# Each is added to the diagonal of the units' correlation matrix. Of equals, the first wins.
+METHODS = {
+    "lda": "shrunk linear discriminant analysis",
+    "logistic": "logistic regression",
+    "ridge": "ridge regression",
+}
+# For standardised units and a mean over tokens. Of equals, the first wins.
 PENALTIES = (10.0, 1.0, 0.1, 0.01, 0.001, 0.0001)
-_UNTUNED = 0.1
+_UNTUNED = {"lda": 0.1, "logistic": 0.01, "ridge": 0.1}
 _BLOCK = 4096
-
-
-@dataclass(frozen=True)
-class Linear:
-    """Scores for each class: vectors @ `weights` (units, classes) + `bias`."""
-
-    weights: np.ndarray
-    bias: np.ndarray
-
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors @ self.weights + self.bias
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,6 @@ class Probe:
     guess: np.ndarray
     tuned: float
 
-    def decide(self, vectors: np.ndarray, group: np.ndarray) -> np.ndarray:
-        """Label vectors, each with the probe that never saw its group."""
-        guess = np.full(len(vectors), -1)
-        for number, linear in self.fitted.items():
-            guess[group == number] = linear(vectors[group == number]).argmax(1)
-        return guess
-
 
 def shuffled(target: Target, folds: Folds, seed: int) -> Target:
     """Deal the labels out at random, within each group so that none crosses to another."""
@@ -62,23 +56,34 @@ def shuffled(target: Target, folds: Folds, seed: int) -> Target:
     return Target(target.name, target.classes, label)
 
 
-def fit_probes(vectors: np.ndarray, targets: Sequence[Target], folds: Folds) -> list[Probe]:
-    """Fit each target to vectors (tokens, units), standardised on the speakers that fit."""
+def fit_probes(
+    vectors: np.ndarray,
+    targets: Sequence[Target],
+    folds: Folds,
+    method: str = "lda",
+    penalties: Mapping[int, float] | None = None,
+) -> list[Probe]:
+    """Fit each target to vectors (tokens, units), standardised on the speakers that fit.
+
+    `penalties`, by scored group, take the place of those that the tuning speakers would choose.
+    """
     alike = defaultdict(list)
     for index, target in enumerate(targets):
         alike[(target.label >= 0).tobytes()].append(index)
     probes: dict[int, Probe] = {}
     for indices in alike.values():
-        found = _Problem(vectors, [targets[index] for index in indices], folds).solve()
-        probes |= zip(indices, found, strict=True)
+        problem = _Problem(vectors, [targets[index] for index in indices], folds, method)
+        probes |= zip(indices, problem.solve(penalties or {}), strict=True)
     return [probes[index] for index in range(len(targets))]
 
 
 class _Problem:
     """Targets that apply to the same tokens. Their one-hot columns stand side by side."""
 
-    def __init__(self, vectors: np.ndarray, targets: list[Target], folds: Folds) -> None:
-        self.vectors, self.folds = vectors, folds
+    def __init__(
+        self, vectors: np.ndarray, targets: list[Target], folds: Folds, method: str
+    ) -> None:
+        self.vectors, self.folds, self.method = vectors, folds, method
         self.labels = np.stack([target.label for target in targets], axis=1)
         self.edges = np.cumsum([0, *(len(target.classes) for target in targets)])
         self.group = np.where(self.labels[:, 0] >= 0, folds.group, -1)
@@ -86,22 +91,20 @@ class _Problem:
         self.shift = np.median(vectors[:: len(vectors) // 256 + 1], axis=0).astype(np.float32)
         self.sums = {number: self._sums(number) for number in np.unique(folds.group).tolist()}
 
-    def solve(self) -> list[Probe]:
+    def solve(self, given: Mapping[int, float]) -> list[Probe]:
         count = self.labels.shape[1]
         guess, hits, tuned = np.full(self.labels.shape, -1), np.zeros(count), 0
         fitted: list[dict[int, Linear]] = [{} for _ in range(count)]
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
         for scored, tuning in self.folds.rounds:
-            chosen = [_UNTUNED] * count
-            if tuning is not None and (self.group == tuning).any() and self._has(scored, tuning):
-                right = self._hits(self._fit((scored, tuning), PENALTIES), tuning)
-                chosen = [PENALTIES[index] for index in right.argmax(0)]
-                hits, tuned = hits + right.max(0), tuned + (self.group == tuning).sum()
-            solutions = dict(zip(set(chosen), self._fit((scored,), [*set(chosen)]), strict=True))
-            for index, penalty in enumerate(chosen):
-                own, whole = slice(*self.edges[index : index + 2]), solutions[penalty]
-                fitted[index][scored] = Linear(whole.weights[:, own], whole.bias[own])
-                penalties[index][scored] = penalty
+            chosen = [given.get(scored, _UNTUNED[self.method])] * count
+            if not given and tuning is not None and self._can_tune(scored, tuning):
+                right = self._hits(self._fit((scored, tuning), [PENALTIES] * count), tuning)
+                chosen = [PENALTIES[index] for index in right.argmax(1)]
+                hits, tuned = hits + right.max(1), tuned + (self.group == tuning).sum()
+            solutions = self._fit((scored,), [[penalty] for penalty in chosen])
+            for index, (linear,) in enumerate(solutions):
+                fitted[index][scored], penalties[index][scored] = linear, chosen[index]
             for rows, values in self._blocks(scored):
                 guess[rows] = np.stack([x[scored](values).argmax(1) for x in fitted], axis=1)
         return [
@@ -109,8 +112,8 @@ class _Problem:
             for index in range(count)
         ]
 
-    def _has(self, *without: int) -> bool:
-        return not np.isin(self.group, [-1, *without]).all()
+    def _can_tune(self, scored: int, tuning: int) -> bool:
+        return tuning in self.group and not np.isin(self.group, [-1, scored, tuning]).all()
 
     def _blocks(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rows = np.flatnonzero(self.group == number)
@@ -130,7 +133,10 @@ class _Problem:
             cross += x.T @ y
         return gram, cross
 
-    def _fit(self, without: tuple[int, ...], penalties: Sequence[float]) -> list[Linear]:
+    def _fit(
+        self, without: tuple[int, ...], penalties: Sequence[Sequence[float]]
+    ) -> list[list[Linear]]:
+        """Fit each target with each of its own penalties, which fall, on all but some groups."""
         used = [sums for number, sums in self.sums.items() if number not in without]
         gram, cross = (sum(parts[1:], parts[0]) for parts in zip(*used, strict=True))
         count = gram[-1, -1]
@@ -140,23 +146,42 @@ class _Problem:
         varies = variance > 1e-5 * mean**2 + 1e-12 * self.shift.astype(float) ** 2 + 1e-30
         factor = varies / np.sqrt(np.where(varies, variance, 1))
         correlation = covariance * np.outer(factor, factor)
-        right = factor[:, None] * (cross[:-1] / count - np.outer(mean, prior))
-        found = []
-        for penalty in penalties:
-            matrix = correlation.copy()
-            matrix.flat[:: len(matrix) + 1] += penalty
-            root = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-            weights = factor[:, None] * cho_solve(root, right, check_finite=False)
-            # A class that the fitting speakers lack is never the answer.
-            bias = np.where(prior > 0, prior - (mean + self.shift) @ weights, -np.inf)
-            found.append(Linear(weights, bias))
+        cross = factor[:, None] * (cross[:-1] / count - np.outer(mean, prior))
+        centre = mean + self.shift
+        if self.method == "logistic":
+            rows = ~np.isin(self.group, [-1, *without])
+            values = np.asarray(self.vectors[rows], dtype=np.float32)
+            values -= centre
+            values *= factor
+
+        found: list[list[Linear]] = [[] for _ in penalties]
+        for penalty in sorted(set().union(*penalties), reverse=True):
+            root = penalised_root(correlation, penalty)
+            for index in (index for index, own in enumerate(penalties) if penalty in own):
+                columns = np.arange(*self.edges[index : index + 2])
+                seen = prior[columns] > 0
+                if self.method == "logistic":
+                    label = np.unique(self.labels[rows, index], return_inverse=True)[1]
+                    fit = logistic(values, label, correlation, penalty)
+                else:
+                    from_sums = discriminant if self.method == "lda" else ridge
+                    fit = from_sums(root, cross[:, columns[seen]], prior[columns[seen]])
+                found[index].append(_of_raw_units(fit, centre, factor, seen))
         return found
 
-    def _hits(self, candidates: list[Linear], number: int) -> np.ndarray:
-        """Count the right answers in a group: (candidates, targets)."""
-        hits = np.zeros((len(candidates), self.labels.shape[1]))
+    def _hits(self, candidates: list[list[Linear]], number: int) -> np.ndarray:
+        """Count the right answers in a group: (targets, candidates)."""
+        hits = np.zeros((len(candidates), len(candidates[0])))
         for rows, values in self._blocks(number):
-            for row, linear in zip(hits, candidates, strict=True):
-                parts = np.split(linear(values), self.edges[1:-1], axis=1)
-                row += (np.stack([x.argmax(1) for x in parts], 1) == self.labels[rows]).sum(0)
+            precise = values.astype(float)
+            for row, own, label in zip(hits, candidates, self.labels[rows].T, strict=True):
+                row += [(linear(precise).argmax(1) == label).sum() for linear in own]
         return hits
+
+
+def _of_raw_units(fit: Linear, centre: np.ndarray, factor: np.ndarray, seen: np.ndarray) -> Linear:
+    """Undo the standardising. A class that the fitting speakers lack is never the answer."""
+    weights, bias = np.zeros((len(factor), len(seen))), np.full(len(seen), -np.inf)
+    weights[:, seen] = factor[:, None] * fit.weights
+    bias[seen] = fit.bias - centre @ weights[:, seen]
+    return Linear(weights, bias)

@@ -1,18 +1,21 @@
-"""Each layer's probes beside their controls, its ABX errors, its KL, and its likeness to others."""
+"""Each layer's probes beside their controls, and which layers are best."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from phonecnn.analysis.accuracy import Accuracy, score
-from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
+from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, SpeakerJackknife
+from phonecnn.analysis.layerwise.abx import Abx
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.probes import Probe, fit_probes
-from phonecnn.analysis.phone_kl import PhoneKL, class_means, class_pairs, draw_sample
+from phonecnn.analysis.layerwise.probes import Probe
+from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, rank
 from phonecnn.data.targets import Target
 from phonecnn.models.encoders.log_mel import LOG_MEL
 from phonecnn.progress import track
+
+NEAR_CHANCE = 0.4
+_CLEAR_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,23 +35,23 @@ class Probed:
 
 def probe_profile(inquiry: Inquiry) -> list[Probed]:
     """Give the results layer by layer, and within each in the order of the targets."""
-    targets, folds, speaker = inquiry.targets, inquiry.folds, inquiry.tokens.speaker
+    targets, speaker = inquiry.targets, inquiry.tokens.speaker
 
     def scored(target: Target, probe: Probe) -> Accuracy:
         used = probe.guess >= 0
         return score(target.label[used], probe.guess[used], speaker[used], len(target.classes))
 
     probes, blank = inquiry.probes, inquiry.untrained
-    of_input = fit_probes(inquiry.log_mel, targets, folds)
+    of_input = inquiry.fit(inquiry.log_mel, targets)
     results = []
     for layer in track(probes, "Probing the controls"):
-        controls = fit_probes(blank[layer], targets, folds)
+        controls = inquiry.fit(blank[layer], targets)
         for index, target in enumerate(targets):
             probe, control = probes[layer][index], controls[index]
             others = control, probes[layer][len(targets) + index], of_input[index]
             used = probe.guess >= 0
             better = (probe.guess == target.label) * 1.0 - (control.guess == target.label)
-            gain = SpeakerJackknife(speaker[used]).mean(better[used])
+            gain = SpeakerJackknife(speaker[used]).mean(better[used], within=DIFFERENCE_OF_SHARES)
             own, untrained, shuffled, logmel = (scored(target, x) for x in (probe, *others))
             scores = own, untrained, shuffled, logmel
             penalty = float(np.median(list(probe.penalties.values())))
@@ -56,34 +59,32 @@ def probe_profile(inquiry: Inquiry) -> list[Probed]:
     return results
 
 
+def rank_probes(inquiry: Inquiry) -> Ranking:
+    """Rank the layers by the accuracy of their phone probes."""
+    tokens, scored = inquiry.tokens, inquiry.folds.scored
+    speakers = SpeakerJackknife(tokens.speaker[scored])
+    right = ((own[0].guess == tokens.phone)[scored] for own in inquiry.probes.values())
+    return rank(np.array([speakers.means(each) for each in right]), SHARE, speakers.speaker)
+
+
+def missed_by_abx(inquiry: Inquiry, errors: dict[str, Abx]) -> list[str]:
+    """Name the layers whose ABX error is near chance, though the probe reads the phones well.
+
+    The probe has to beat a constant answer by ten points, on the phones that ABX compares.
+    """
+    tokens, layers = inquiry.tokens, []
+    used = inquiry.folds.scored & tokens.is_speech
+    truth, speakers = tokens.phone[used], SpeakerJackknife(tokens.speaker[used])
+    for layer, (probe, *_) in inquiry.probes.items():
+        error = errors[layer].across or errors[layer].within
+        if error and error.value >= NEAR_CHANCE:
+            better = (probe.guess[used] == truth) * 1.0 - (truth == np.bincount(truth).argmax())
+            margin = speakers.mean(better, None, DIFFERENCE_OF_SHARES, ALPHA / len(inquiry.probes))
+            if (margin.value if margin.low is None else margin.low) > _CLEAR_MARGIN:
+                layers.append(layer)
+    return layers
+
+
 def with_input(inquiry: Inquiry) -> dict[str, np.ndarray]:
     """Give the log-mel control's vectors, and then each layer's."""
     return {LOG_MEL: inquiry.log_mel} | {x: inquiry.trained[x] for x in inquiry.encoder.layers}
-
-
-@dataclass(frozen=True)
-class Separation:
-    """`kl` has each layer's mean KL in nats by broad class, and the sampling "floor"."""
-
-    kl: dict[str, dict[str, float]]
-    phones: int
-    tokens: int
-
-
-def kl_profile(inquiry: Inquiry, measure: PhoneKL, most: int, least: int) -> Separation | None:
-    """Use the same tokens in every layer. Give None if fewer than two phones have `least`."""
-    tokens, classes = inquiry.tokens, inquiry.tokens.classes
-    labels = np.where(tokens.is_speech, tokens.phone, -1)
-    sample = draw_sample(labels, np.arange(len(tokens)), classes.scored, inquiry.seed, most, least)
-    if len(sample.phones) < 2:
-        return None
-    class_of = {name: x.broad_class if x else None for name, x in classes.phones.items()}
-    pairs, kl = class_pairs(sample.phones, class_of), {}
-    for layer, vectors in track(with_input(inquiry).items(), "Measuring KL"):
-        codes, halves = (
-            torch.tensor(vectors[x.numpy()])[None] for x in (sample.frames, sample.halves)
-        )
-        means = class_means(measure.between(codes), pairs)[0].tolist()
-        floor = float(measure.floor(halves, sample.halves_used).mean())
-        kl[layer] = dict(zip(pairs, means, strict=True)) | {"floor": floor}
-    return Separation(kl, *sample.frames.shape)

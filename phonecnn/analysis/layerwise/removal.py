@@ -1,44 +1,48 @@
 """What is lost without each layer, after Ma, Dang & Li (2014) as Kemper (2015) describes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phonecnn.analysis.intervals import Estimate, SpeakerJackknife
-from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.data.tokens import Tokens
+from phonecnn.analysis.intervals import (
+    DIFFERENCE_OF_SHARES,
+    FEWEST_SPEAKERS,
+    SHARE,
+    Estimate,
+    SpeakerJackknife,
+)
+from phonecnn.analysis.layerwise.inquiry import FEWEST_FITTED, Inquiry
+from phonecnn.analysis.layerwise.order_of_need import CLAIMS, Order, order_of_need, phone_groups
+from phonecnn.analysis.layerwise.probes import fit_probes
+from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, above_zero, rank
+from phonecnn.data.targets import Target
+from phonecnn.errors import require
 from phonecnn.layers.lesions import recording, replaying, skipping
-from phonecnn.models.encoders.base import LOGITS, Vectors
+from phonecnn.models.encoders.base import LOGITS
 from phonecnn.progress import progress_bar
+from phonecnn.seeding import generator
 
 ALL = "all"
-VITAL_FALL = 0.75
-_GROUPS = {
-    "front vowels": ("vowel", 1),
-    "back vowels": ("vowel", 7),
-    "front consonants": ("consonant", 1),
-    "back consonants": ("consonant", 7),
-}
-# The group that Ma et al. put in the first layers, and that which they put in the later ones.
-CLAIMS = (("back vowels", "front vowels"), ("front consonants", "back consonants"))
 
 
 @dataclass(frozen=True)
 class Removal:
-    """`falls` is by layer and then by group of phones; `intact` and `tokens` are by group.
+    """What skipping each layer costs.
 
-    `claims` holds, for each pair of `CLAIMS`, how much more its first group loses than its second
-    in the first half of the layers, less the same in the second half. Ma et al. predict over 0.
-    It leaves out the `vital` layers, without which the model hardly works: what it then still gets
-    right is whatever it happens to answer to everything.
+    `falls` is by layer and then by group of phones; `intact` and `tokens` are by group. `ranking`
+    is of the falls over all phones, and `costly` names the layers whose fall is above zero, both
+    with allowance for the number of layers. `claims` has each pair of `CLAIMS` that the corpus
+    has, with its test or the reason why there is none. `probed` names the layer whose probes
+    judged, unless the model's own output did.
     """
 
-    scorer: str
+    probed: str | None
     tokens: dict[str, int]
     intact: dict[str, Estimate]
     falls: dict[str, dict[str, Estimate]]
-    claims: dict[tuple[str, str], Estimate]
-    vital: list[str]
+    ranking: Ranking
+    costly: list[str]
+    claims: dict[tuple[str, str], Order | str]
 
 
 def removable(inquiry: Inquiry) -> dict[str, str]:
@@ -50,82 +54,109 @@ def removable(inquiry: Inquiry) -> dict[str, str]:
     return {name: encoder.removable[name] for name in names}
 
 
-def remove_layers(inquiry: Inquiry, most: int) -> Removal:
-    """Skip each layer in turn, on up to `most` scored tokens. Nothing is fitted again."""
-    tokens, chosen = inquiry.tokens, _first_of_each(inquiry, most)
-    intact, without = _decisions(inquiry, chosen)
-    truth, boot = tokens.phone[chosen], SpeakerJackknife(tokens.speaker[chosen])
-    groups = _groups(tokens, chosen)
-    lost = {layer: (intact == truth) * 1.0 - (guess == truth) for layer, guess in without.items()}
-    vital = [x for x, each in lost.items() if each.sum() > VITAL_FALL * (intact == truth).sum()]
-    graded, claims = [each for layer, each in lost.items() if layer not in vital], {}
-    for first, second in CLAIMS:
-        if len(graded) > 1 and first in groups and second in groups:
-            each, half = np.array(graded), len(graded) // 2
-            earlier = each[:half].mean(0) - each[-half:].mean(0)
-            means = boot.means(earlier, groups[first]) - boot.means(earlier, groups[second])
-            claims[first, second] = boot.estimate(means, groups[first] | groups[second])
-    last = list(inquiry.encoder.layers)[-1]
+def remove_layers(inquiry: Inquiry, most: int, to_fit: int = 1000) -> Removal:
+    """Skip each layer in turn, and score up to `most` tokens. The model is not trained again.
+
+    A model without classes is judged by a probe of its last layer, which is fitted anew after each
+    removal: the intact model's probe would fail on any change of code, even one that loses
+    nothing. That takes `to_fit` more tokens, which are scored too if probes are cross-validated.
+    """
+    tokens, scored = inquiry.tokens, inquiry.folds.scored
+    chosen = _first_of_each(inquiry, np.flatnonzero(scored), most)
+    if inquiry.encoder.classifies:
+        probed = None
+        guesses = tokens.classes.fold[_outputs(inquiry, chosen, LOGITS).argmax(-1)]
+    else:
+        probed = list(inquiry.encoder.layers)[-1]
+        others = np.setdiff1d(np.flatnonzero(scored if scored.all() else ~scored), chosen)
+        chosen = np.union1d(chosen, _first_of_each(inquiry, others, to_fit))
+        guesses = _probed_anew(inquiry, chosen, probed)[:, scored[chosen]]
+        chosen = chosen[scored[chosen]]
+    right = 1.0 * (guesses == tokens.phone[chosen])
+    return judge_removals(inquiry, chosen, right, probed)
+
+
+def judge_removals(
+    inquiry: Inquiry, chosen: np.ndarray, right: np.ndarray, probed: str | None = None
+) -> Removal:
+    """Sum up `right` (1 + layers, chosen tokens): the intact model, and then each removal."""
+    layers, speaker = list(removable(inquiry)), inquiry.tokens.speaker[chosen]
+    speakers, lost = SpeakerJackknife(speaker), right[0] - right[1:]
+    groups = {ALL: np.ones(len(chosen), dtype=bool)} | phone_groups(inquiry.tokens, chosen)
+    figures = np.array([speakers.means(each) for each in lost])
+    strict = [
+        speakers.estimate(x, None, DIFFERENCE_OF_SHARES, ALPHA / len(layers)) for x in figures
+    ]
+    random = generator(inquiry.seed, "order of need")
     return Removal(
-        inquiry.predictor if inquiry.encoder.classifies else f"the probe of layer {last}",
-        {name: int(among.sum()) for name, among in groups.items()},
-        {name: boot.mean(intact == truth, among) for name, among in groups.items()},
-        {k: {name: boot.mean(x, among) for name, among in groups.items()} for k, x in lost.items()},
-        claims,
-        vital,
+        probed=probed,
+        tokens={name: int(among.sum()) for name, among in groups.items()},
+        intact={name: speakers.mean(right[0], among, SHARE) for name, among in groups.items()},
+        falls={
+            layer: {name: speakers.mean(own, x, DIFFERENCE_OF_SHARES) for name, x in groups.items()}
+            for layer, own in zip(layers, lost, strict=True)
+        },
+        ranking=rank(figures, DIFFERENCE_OF_SHARES, speaker),
+        costly=[layer for layer, fall in zip(layers, strict, strict=True) if above_zero(fall)],
+        claims={
+            (first, second): order_of_need(right, speaker, groups[first], groups[second], random)
+            for first, second in CLAIMS
+            if first in groups and second in groups
+        },
     )
 
 
-def _first_of_each(inquiry: Inquiry, most: int) -> np.ndarray:
+def _first_of_each(inquiry: Inquiry, among: np.ndarray, most: int) -> np.ndarray:
     """Take tokens that follow each other, since each piece of audio costs a pass per layer."""
-    scored, speaker = np.flatnonzero(inquiry.folds.scored), inquiry.tokens.speaker
-    names = np.unique(speaker[scored])
+    if len(among) <= most:
+        return among
+    speaker = inquiry.tokens.speaker[among]
     if not inquiry.encoder.costly:
+        names = np.unique(speaker)
         share = -(-most // len(names))
-        return np.sort(np.concatenate([scored[speaker[scored] == x][:share] for x in names]))
+        return np.sort(np.concatenate([among[speaker == x][:share] for x in names]))
     turns: dict[str, int] = {}
-    runs = []
-    for utterance, own in inquiry.tokens.by_utterance(scored):
-        for run in np.array_split(own, -(-len(own) // 250)):
+    runs, longest = [], most // (FEWEST_SPEAKERS + 1)
+    for utterance, own in inquiry.tokens.by_utterance(among):
+        for run in np.array_split(own, -(-len(own) // longest)):
             turns[utterance.speaker] = turns.get(utterance.speaker, 0) + 1
             runs.append((turns[utterance.speaker], run))
     ordered = [run for _, run in sorted(runs, key=lambda each: each[0])]
     return np.sort(np.concatenate(ordered)[:most])
 
 
-def _decisions(inquiry: Inquiry, chosen: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    encoder, layers = inquiry.encoder, removable(inquiry)
-    network, stages, last = encoder.network, list(encoder.stages), list(encoder.layers)[-1]
+def _probed_anew(inquiry: Inquiry, chosen: np.ndarray, layer: str) -> np.ndarray:
+    """Give guesses (1 + layers, chosen tokens). All probes have the intact one's penalty."""
+    group, method = inquiry.folds.group[chosen], inquiry.settings.method
+    folds = replace(inquiry.folds, group=group)
+    require(
+        all((group != each.scored).sum() >= FEWEST_FITTED for each in folds.rounds),
+        f"A probe needs {FEWEST_FITTED} tokens by other speakers than it scores. Raise "
+        "analyses.removal.fit_tokens.",
+    )
+    phones = [Target("phone", inquiry.tokens.classes.scored, inquiry.tokens.phone[chosen])]
+    intact, *altered = _outputs(inquiry, chosen, layer)
+    (first,) = fit_probes(intact, phones, folds, method)
+    others = [fit_probes(x, phones, folds, method, first.penalties)[0] for x in altered]
+    return np.array([probe.guess for probe in (first, *others)])
 
-    def decide(vectors: Vectors, own: np.ndarray) -> np.ndarray:
-        if encoder.classifies:
-            return inquiry.tokens.classes.fold[vectors[LOGITS].numpy().argmax(1)]
-        return inquiry.probes[last][0].decide(vectors[last].numpy(), inquiry.folds.group[own])
 
-    guesses, done = np.full((len(layers) + 1, len(chosen)), -1), 0
+def _outputs(inquiry: Inquiry, chosen: np.ndarray, layer: str) -> np.ndarray:
+    """Give a layer's vectors (1 + layers, tokens, units): intact, and then after each removal."""
+    encoder, parts = inquiry.encoder, []
+    network, stages = encoder.network, list(encoder.stages)
     with progress_bar() as bar:
         task = bar.add_task("Removing layers", total=len(chosen))
         for count, run in encoder.passes(inquiry.tokens, chosen):
-            part = slice(done, done := done + count)
             with recording(network, stages) as outputs:
-                guesses[0, part] = decide(run(), chosen[part])
-            for row, module in zip(guesses[1:], layers.values(), strict=True):
+                own = [run()[layer].numpy()]
+            for module in removable(inquiry).values():
                 earlier = stages[: stages.index(module) + 1] if stages else []
                 with (
                     replaying(network, {x: outputs[x] for x in earlier}),
                     skipping(network, module),
                 ):
-                    row[part] = decide(run(), chosen[part])
+                    own.append(run()[layer].numpy())
+            parts.append(np.stack(own))
             bar.advance(task, count)
-    return guesses[0], dict(zip(layers, guesses[1:], strict=True))
-
-
-def _groups(tokens: Tokens, chosen: np.ndarray) -> dict[str, np.ndarray]:
-    phones = [tokens.classes.phones[label] for label in tokens.classes.labels]
-    groups = {ALL: np.ones(len(chosen), dtype=bool)}
-    for name, wanted in _GROUPS.items():
-        members = np.array(
-            [bool(each and (each.kind, each.front_back) == wanted) for each in phones]
-        )
-        groups[name] = members[tokens.label[chosen]]
-    return {name: among for name, among in groups.items() if among.any()}
+    return np.concatenate(parts, axis=1)

@@ -22,6 +22,9 @@ _VOWEL_RMS, _FLOOR_RMS = 0.06, 2e-4
 _TRANSITION = to_samples(0.03)
 _BURST = to_samples(0.008)
 _ASPIRATION = 0.15
+_OPENING = to_samples(0.04)
+# An open glottis lets the windpipe damp F1. This is its bandwidth then, in Hz.
+_OPEN_F1_WIDTH = 300.0
 
 
 @dataclass(frozen=True)
@@ -48,20 +51,23 @@ def render(
     intervals = tuple(map(Interval, edges, edges[1:], [sound.label for sound in sounds]))
     length = edges[-1]
     tract = _tract(sounds, intervals, np.arange(length // HOP + 2) * HOP)
-    voicing, aspiration, frication = np.zeros((3, length))
+    voicing, aspiration, whisper, frication = np.zeros((4, length))
     for sound, (start, end, _) in zip(sounds, intervals, strict=True):
         release = start if sound.vot is None else max(end - to_samples(sound.vot), start)
         if sound.vot is None:
             voicing[start:end] = sound.voicing
         else:
             voicing[start:release] = sound.voicing
-            aspiration[release:end] = _ASPIRATION
+            (whisper if sound.open_glottis else aspiration)[release:end] = _ASPIRATION
         if sound.noise and release < end:
             frication[release:end] = _noise(sound, end - release, rng)
     voicing, aspiration = _smooth(voicing), _smooth(aspiration)
     source = voicing * _pulses(voice.pitch, intonation, length, rng)
     source += (aspiration + voice.breath * voicing) * rng.standard_normal(length)
     wave = _VOWEL_RMS * (_resonate(source, tract, voice) + frication)
+    if whisper.any():
+        source = _smooth(whisper) * rng.standard_normal(length)
+        wave += _VOWEL_RMS * _resonate(source, tract, voice, open_glottis=True)
     wave += _FLOOR_RMS * rng.standard_normal(length)
     return Speech(wave.astype(np.float32), intervals, tract[:, :3])
 
@@ -81,8 +87,12 @@ def _tract(sounds: Sequence[Sound], intervals: Sequence[Interval], times: np.nda
             release = max(end - to_samples(sound.vot), start + 2)
             knots += [min(start + HOP, release - 2), release - 1, release]
             values += [(*sound.formants, damping) for damping in (8.0, 8.0, sound.damping)]
+            if sound.glide:
+                knots.append(release + _OPENING)
+                values.append((*sound.glide, sound.damping))
     table = np.array(values or [(*sounds[0].formants, 1.0)])
-    return np.stack([np.interp(times, knots or [0], column) for column in table.T], axis=1)
+    rising = np.maximum.accumulate(knots or [0])
+    return np.stack([np.interp(times, rising, column) for column in table.T], axis=1)
 
 
 def _pulses(pitch: float, intonation: float, length: int, rng: np.random.Generator) -> np.ndarray:
@@ -116,18 +126,22 @@ def _smooth(levels: np.ndarray) -> np.ndarray:
     return (total[64:] - total[:-64]) / 64
 
 
-def _resonate(source: np.ndarray, tract: np.ndarray, voice: Voice) -> np.ndarray:
+def _resonate(
+    source: np.ndarray, tract: np.ndarray, voice: Voice, open_glottis: bool = False
+) -> np.ndarray:
     frames = len(tract)
     upper = np.minimum(np.array(_UPPER_FORMANTS) * voice.scale, 7700)
     centres = np.hstack([tract[:, :3], np.tile(upper, (frames, 1))])
     widths = np.tile(_BANDWIDTHS, (frames, 1))
     widths[:, 1:] *= tract[:, 3:]
+    if open_glottis:
+        widths[:, 0] = _OPEN_F1_WIDTH
     radii = np.exp(-np.pi * widths / SAMPLE_RATE)
     # A shorter tube has fewer resonances below 8 kHz, so its last one fades.
     radii[:, -1] *= np.clip((1.2 - voice.scale) / 0.2, 0, 1)
     # The first pole is the glottal source's tilt, less what radiation at the lips gives back.
     poles = np.zeros((frames, 2 * len(_BANDWIDTHS) + 2))
-    poles[:, :2] = 1, -0.85
+    poles[:, :2] = 1, 0 if open_glottis else -0.85
     for radius, centre in zip(radii.T, centres.T, strict=True):
         before = poles.copy()
         feedback = 2 * radius * np.cos(2 * np.pi * centre / SAMPLE_RATE)

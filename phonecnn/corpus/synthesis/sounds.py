@@ -15,7 +15,9 @@ class Sound:
     `formants` are F1 to F3, and a diphthong moves on to `glide`. `noise` is the level of frication
     or of a burst, in the band `noise_band` (centre, width). A plosive is released `vot` seconds
     before its end, where the next sound's voicing starts; its `voicing` is that of its closure.
-    `damping` widens the resonances above F1, as the nose does.
+    `damping` widens the resonances above F1, as the nose does. With `open_glottis`, a plosive's
+    aspiration lacks the tilt of voicing and most of F1, as in real speech. Its formants reach any
+    `glide` 40 ms after the release, however late voicing starts.
     """
 
     label: str
@@ -27,6 +29,7 @@ class Sound:
     noise_band: tuple[float, float] = (4000, 2000)
     vot: float | None = None
     damping: float = 1.0
+    open_glottis: bool = False
 
 
 _LIPS, _RIDGE, _VELUM = (250, 900, 2200), (250, 1700, 2650), (250, 2000, 2300)

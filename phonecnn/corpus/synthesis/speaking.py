@@ -11,6 +11,8 @@ from phonecnn.corpus.synthesis.voices import Voice
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.seeding import generator
 
+CLOSURE = 0.05
+
 
 def sound_of(label: str, voice: Voice) -> Sound:
     """Give a phone's target for a voice's vocal tract and tempo."""
@@ -70,27 +72,34 @@ def vowel_continuum(
 
 
 def vot_continuum(
-    plosive: str, onsets: Sequence[float], voice: Voice, before: str = "aa", seed: int = 0
+    plosive: str,
+    onsets: Sequence[float],
+    voice: Voice,
+    before: str = "aa",
+    seed: int = 0,
+    after: str | None = None,
 ) -> list[Speech]:
     """Make `sil plosive vowel sil` for each voice onset time in seconds; all else stays the same.
 
-    The closure is silent and lasts 50 ms, and voicing starts where the plosive's interval ends.
-    A negative time gives that much voicing before the release.
+    The plosive comes `before` one vowel, and may come `after` another. Its closure is silent and
+    lasts 50 ms, and voicing starts where its interval ends. A negative time gives that much voicing
+    before the release.
     """
-    stop, rest = sound_of(plosive, voice), sound_of("sil", voice)
+    stop, rest, following = (sound_of(label, voice) for label in (plosive, "sil", before))
     require(stop.vot is not None, f"{plosive!r} is not a plosive.")
-    syllables = []
+    leading, syllables = [rest, sound_of(after, voice)] if after else [rest], []
     for onset in onsets:
         lag, lead = max(onset, 0), max(-onset, 0)
-        closure = max(0.05, lead)
+        closure = max(CLOSURE, lead)
         quiet = replace(stop, duration=closure - lead, voicing=0, noise=0, vot=0.0)
         # A burst needs some samples even where voicing starts with it.
         lag = max(lag, 0.001)
         released = replace(stop, duration=lead + lag, voicing=0.1, vot=lag)
-        sounds = [rest, quiet, released, sound_of(before, voice), rest]
-        speech = render(sounds, voice, generator(seed, "vot"))
-        first, held, burst, *others = speech.intervals
-        syllables.append(replace(speech, intervals=(first, held._replace(end=burst.end), *others)))
+        released = replace(released, glide=following.formants, open_glottis=True)
+        speech = render([*leading, quiet, released, following, rest], voice, generator(seed, "vot"))
+        *first, held, burst, nucleus, last = speech.intervals
+        intervals = *first, held._replace(end=burst.end), nucleus, last
+        syllables.append(replace(speech, intervals=intervals))
     return syllables
 
 

@@ -17,7 +17,9 @@ from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.models.encoders.base import LOGITS
 from phonecnn.models.encoders.log_mel import log_mel_encoder
 from phonecnn.models.encoders.trained import ClassifierEncoder
-from phonecnn.report.sections.layerwise.causes import ablation_section
+from phonecnn.report.sections.layerwise.ablation import ablation_section
+from phonecnn.report.sections.layerwise.continua import continua_section
+from phonecnn.report.sections.layerwise.removal import removal_section
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +47,14 @@ def planted(data, tmp_path, early, late):
     model = SimpleNamespace(
         network=network, input_shape=(count,), parameters=network.parameters, inputs=lambda x: x
     )
+    model.front_end = SimpleNamespace(settings=SimpleNamespace(level="absolute"))
     tokens = replace(tokens, store=SimpleNamespace(take=lambda chosen: rows[chosen]))
     return Inquiry(
         ClassifierEncoder("planted", model, "centre"), data.corpus, tokens, tmp_path, tmp_path
     )
 
 
-BACK, FRONT = ("aa", "ao", "uw", "ow"), ("iy", "ih", "eh", "ae")
+BACK, FRONT = ("uw", "ow"), ("iy", "ih")
 
 
 @pytest.mark.parametrize(("early", "late", "sign"), [(BACK, FRONT, 1), (FRONT, BACK, -1)])
@@ -59,47 +62,76 @@ def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late
     found = remove_layers(planted(data, tmp_path, early, late), most=10_000)
     needs_first, needs_second = ("back vowels", "front vowels")[::sign]
     assert found.intact["all"].value == 1
-    assert found.falls["first"][needs_first].value > 0.5 < found.falls["second"][needs_second].value
+    assert found.falls["first"][needs_first].value > 0.2 < found.falls["second"][needs_second].value
     assert found.falls["first"][needs_second].value == found.falls["second"][needs_first].value == 0
-    contrast = found.claims["back vowels", "front vowels"]
-    assert sign * contrast.low > 1 and sign * contrast.high > 1
-    assert found.claims["front consonants", "back consonants"] == (0, 0, 0)
+    order = found.claims["back vowels", "front vowels"]
+    assert order.contrast == (sign, sign, sign) and found.costly == ["first", "second"]
+    assert order.verdict == ("supported" if sign > 0 else "contradicted")
+    assert "not shown to lose" in found.claims["front consonants", "back consonants"]
 
 
-def test_a_layer_that_every_phone_needs_gives_no_verdict(data, tmp_path):
+def test_a_layer_that_every_phone_needs_gives_a_note_and_no_verdict(data, tmp_path):
     found = remove_layers(planted(data, tmp_path, data.classes.labels, FRONT), most=10_000)
-    assert found.vital == ["first"] and not found.claims
+    section = removal_section(found)
+    assert len(section.findings) == 1 and "removal_claims" not in [x.name for x in section.tables]
+    assert section.notes[1] == (
+        "No valid result on whether back vowels need earlier layers than front vowels: under two "
+        "layers leave both groups 25% of their accuracy."
+    )
 
 
 def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tmp_path):
     inquiry = planted(data, tmp_path, (), ())
     # A bias that only the mean of a unit falls short of.
     inquiry.encoder.network.append(nn.Threshold(0.5, 0))
-    found = {x.phone: x for x in ablate_units(inquiry, share=0.01, draws=9, per_phone=20)}
+    (layer,) = ablate_units(inquiry, share=0.01, draws=9, per_phone=20)
+    found = {x.phone: x for x in layer.phones}
     for phone in ("iy", "s", "t"):
         assert found[phone].units == [data.classes.labels.index(phone)]
         assert found[phone].fall == 1 and found[phone].random_fall < 0.3
         assert found[phone].excess.low > 0.7
-    assert "falls by 100.0 points" in ablation_section([found["s"]], 9).findings[0]
+    assert ablation_section([layer], 9).findings[0].startswith("Classes need the units")
 
 
-def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):
+def hearing(data, tmp_path, answers):
+    """Listen with a classifier that gives these answers to the five steps."""
     inquiry, labels = planted(data, tmp_path, (), ()), data.classes.labels
 
     def hear(waveform, spans):
-        aspirated = float(np.diff(spans)[0, 0] > 16 * 30)
-        logits = torch.eye(len(labels))[[labels.index("p" if aspirated else "b")]]
+        step = int(np.diff(spans)[0, 0]) // 160
+        logits = torch.eye(len(labels))[[labels.index(answers[step])]]
         return {LOGITS: logits, "relu": logits}
 
     inquiry.encoder.hear = hear
-    heard = listen(inquiry, voice_onset(("b", "p"), [5, 15, 25, 35, 45], 2, closure=False))
+    return listen(inquiry, voice_onset(("b", "p"), [5, 15, 25, 35, 45], 2, closure=False))
+
+
+def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):
+    heard = hearing(data, tmp_path, "bbbpp")
     assert heard.boundary == 30 and heard.answers == list("bbbpp")
     assert heard.discrimination["relu"] == pytest.approx([0, 0, 90, 0])
+    assert continua_section([heard], "it", []).metrics == {"continua/vot/boundary": 30}
+
+
+@pytest.mark.parametrize(
+    ("answers", "why"),
+    [
+        ("vbptt", "hears the ends as v and t"),
+        ("ppbbb", "hears the ends as p and b"),
+        ("bbfpp", "hears f between the ends"),
+        ("bpbpp", "goes back and forth between the ends"),
+    ],
+)
+def test_a_continuum_that_is_not_heard_as_meant_has_no_result(data, tmp_path, answers, why):
+    section = continua_section([hearing(data, tmp_path, answers)], "it", [])
+    assert not (section.findings or section.metrics or section.figures)
+    assert section.notes[1] == f"No valid result from b to p: the model {why}."
 
 
 def test_a_probe_of_the_spectrum_hears_the_vowels_change_midway(data, tmp_path):
     inquiry = Inquiry(
         log_mel_encoder("middle_third"), data.corpus, Tokens.of(data), tmp_path, tmp_path
     )
-    heard = listen(inquiry, vowel_path(("iy", "aa"), 5, voices=5))
-    assert (heard.second[0].value, heard.second[-1].value) == (0, 1) and 25 <= heard.boundary <= 75
+    assert 25 <= listen(inquiry, vowel_path(("ih", "eh"), 5, voices=5)).boundary <= 75
+    through = listen(inquiry, vowel_path(("iy", "eh"), 5, voices=5))
+    assert through.boundary is None and "ih" in through.answers

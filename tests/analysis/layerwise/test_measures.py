@@ -2,13 +2,19 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
+from scipy.special import softmax
+from scipy.stats import sem, t
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
+from phonecnn.analysis.intervals import SHARE, leaving_one_out
 from phonecnn.analysis.layerwise.abx import abx, draw_cells
 from phonecnn.analysis.layerwise.cka import cka
 from phonecnn.analysis.layerwise.comparing import Answers, compare
-from phonecnn.analysis.layerwise.probes import PENALTIES, fit_probes, shuffled
+from phonecnn.analysis.layerwise.probes import METHODS, PENALTIES, fit_probes, shuffled
+from phonecnn.analysis.layerwise.ranking import rank
+from phonecnn.analysis.layerwise.separation import pairwise_kl
 from phonecnn.analysis.layerwise.speaker_folds import cross_validated, held_out
 from phonecnn.data.targets import Target
 from phonecnn.layers.timing import Timing
@@ -25,14 +31,14 @@ def slow_abx(vectors, phone, speaker, across):
     by_pair = []
     for first, second in permutations(set(phone), 2):
         by_speakers = []
-        for s, t in product(set(speaker), repeat=2):
-            triples = product(tokens(first, s), tokens(second, s), tokens(first, t))
+        for s, u in product(set(speaker), repeat=2):
+            triples = product(tokens(first, s), tokens(second, s), tokens(first, u))
             errors = [
                 0.5 if angle(x, a) == angle(x, b) else float(angle(x, b) < angle(x, a))
                 for a, b, x in triples
                 if x != a
             ]
-            if errors and (s != t) == across:
+            if errors and (s != u) == across:
                 by_speakers.append(np.mean(errors))
         if by_speakers:
             by_pair.append(np.mean(by_speakers))
@@ -87,28 +93,99 @@ def planted():
     return vectors.astype("f"), Target("phone", list("wxyz"), label), speaker
 
 
-def test_a_probe_is_scikit_learns_ridge_with_the_penalty_that_tunes_best(planted):
+class Shrunk:
+    def __init__(self, penalty):
+        self.penalty = penalty
+
+    def fit(self, x):
+        self.covariance_ = np.cov(x.T, bias=True) + self.penalty * np.eye(x.shape[1])
+
+
+def library_scores(method, penalty, x, label, fit):
+    if method == "ridge":
+        one_hot = np.eye(label.max() + 1)[label[fit]]
+        return Ridge(alpha=penalty * fit.sum()).fit(x[fit], one_hot).predict(x)
+    model = LinearDiscriminantAnalysis("lsqr", covariance_estimator=Shrunk(penalty))
+    if method == "logistic":
+        model = LogisticRegression(C=1 / penalty / fit.sum(), tol=1e-8, max_iter=1000)
+    return model.fit(x[fit], label[fit]).predict_proba(x)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_probe_is_scikit_learns_with_the_penalty_that_tunes_best(planted, method):
     vectors, target, speaker = planted
     split = np.select([speaker == "a", speaker == "b"], ["test", "val"], "train")
-    partial = Target("some", list("xy"), np.where(target.label < 2, target.label, -1))
-    found = fit_probes(vectors, [target, partial], held_out(speaker, split))
+    partial = Target("some", list("xyz"), np.where(target.label < 3, target.label, -1))
+    found = fit_probes(vectors, [target, partial], held_out(speaker, split), method)
     for each, probe in zip((target, partial), found, strict=True):
 
         def scores(fit, penalty, label=each.label):
             fit = fit & (label >= 0)
             x = StandardScaler().fit(vectors[fit].astype(float)).transform(vectors.astype(float))
-            one_hot = np.eye(label.max() + 1)[label[fit]]
-            return Ridge(alpha=penalty * fit.sum()).fit(x[fit], one_hot).predict(x)
+            return library_scores(method, penalty, x, label, fit)
 
         hits = [
             (scores(split == "train", x).argmax(1) == each.label)[split == "val"].sum()
             for x in PENALTIES
         ]
         assert probe.penalties == {2: PENALTIES[np.argmax(hits)]}
-        wanted = scores(split != "test", probe.penalties[2])
-        np.testing.assert_allclose(probe.fitted[2](vectors), wanted, atol=1e-4)
+        wanted, own = scores(split != "test", probe.penalties[2]), probe.fitted[2](vectors)
+        own = own if method == "ridge" else softmax(own, axis=1)
+        np.testing.assert_allclose(own, wanted, atol=3e-3 if method == "logistic" else 1e-4)
         scored = (split == "test") & (each.label >= 0)
         assert (probe.guess == np.where(scored, wanted.argmax(1), -1)).all()
+
+
+def test_only_ridge_masks_a_class_that_lies_between_two_others():
+    label, speaker = np.arange(900) % 3, np.repeat(list("abc"), 300)
+    vectors = (label + np.random.default_rng(0).normal(0, 0.1, 900))[:, None].astype("f")
+    target, folds = Target("phone", list("xyz"), label), cross_validated(speaker, 3)
+    recall = {
+        method: (fit_probes(vectors, [target], folds, method)[0].guess[label == 1] == 1).mean()
+        for method in METHODS
+    }
+    assert recall["ridge"] < 0.3 and min(recall["lda"], recall["logistic"]) > 0.99
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_class_that_only_the_scored_speaker_has_is_never_the_answer(planted, method):
+    vectors, target, speaker = planted
+    label = np.where((target.label == 1) & (speaker != "a"), -1, target.label)
+    folds = held_out(speaker, np.where(speaker == "a", "test", "train"))
+    (probe,) = fit_probes(vectors, [Target("phone", target.classes, label)], folds, method)
+    known = (speaker == "a") & (label != 1)
+    assert 1 not in probe.guess and (probe.guess == label)[known].mean() > 0.7
+
+
+def test_kl_is_that_of_the_planted_gaussians_whatever_the_speakers_add():
+    random = np.random.default_rng(0)
+    means, mixing = np.array([[0, 0, 0], [0, 0, 0], [3, 0, 0]]), random.normal(size=(3, 3))
+    phone, speaker = random.integers(3, size=9000), random.integers(9, size=9000)
+    codes, weights = (means[phone] + random.normal(size=(9000, 3))) @ mixing, leaving_one_out(9)
+    found = pairwise_kl(codes, phone, speaker, weights)
+    assert found[0] == pytest.approx(4.5 * np.array([[0, 0, 1], [0, 0, 1], [1, 1, 0]]), abs=0.2)
+    without = pairwise_kl(
+        codes[speaker < 8], phone[speaker < 8], speaker[speaker < 8], weights[:1, :8]
+    )
+    assert found[-1] == pytest.approx(without[0], abs=0.05)
+    # Each speaker has a code of their own for each phone, and they share none.
+    private = 3 * random.normal(size=(9, 3, 3))
+    codes = (private - private.mean(0))[speaker, phone] + random.normal(size=(9000, 3))
+    assert pairwise_kl(codes, phone, speaker, weights)[0].max() <= 0
+
+
+def test_a_layer_is_tied_with_the_best_unless_the_speakers_agree_that_it_is_worse():
+    speakers = np.array([0.5, 0.6, 0.7, 0.8, 0.9, 0.7])
+    wobble = np.array([1, -1, 1, -1, 1, -1])
+    layers = np.array([speakers, speakers - 0.01 + 0.001 * wobble, speakers - 0.02 + 0.05 * wobble])
+    weights = leaving_one_out(6)
+    figures = layers @ weights.T / weights.sum(1)
+    found = rank(figures, SHARE)
+    assert (found.best, found.tied) == (0, [0, 2])
+    wanted = t.interval(1 - 0.05 / 3, 5, 0.7, sem(speakers))
+    assert found.top == pytest.approx((0.7, *wanted))
+    assert rank(1 - figures, SHARE, lowest=True).tied == [0, 2]
+    assert rank(figures[:, :5], SHARE).tied is None
 
 
 def test_a_speakers_probe_owes_nothing_to_that_speakers_fold(planted):

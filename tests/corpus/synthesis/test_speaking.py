@@ -80,6 +80,22 @@ def test_voice_onset_time_is_as_asked():
         assert [interval.label for interval in speech.intervals] == ["sil", "t", "aa", "sil"]
 
 
+def test_a_continuums_aspiration_lies_where_that_of_real_speech_does():
+    # Half of the long releases of p in a sample of TIMIT have centroids of 980 to 1,920 Hz.
+    for voice in map(make_voice, range(4)):
+        (speech,) = vot_continuum("p", [0.06], voice)
+        end = speech.intervals[1].end
+        power = np.abs(np.fft.rfft(speech.wave[end - 800 : end - 40] * np.hanning(760), 16000)) ** 2
+        assert 980 < np.average(np.arange(8001), weights=power) < 1920
+
+
+def test_late_voicing_finds_the_formants_already_in_place():
+    early, late = vot_continuum("p", [0.005, 0.06], Voice(), after="ah")
+    assert [x.label for x in late.intervals] == ["sil", "ah", "p", "aa", "sil"]
+    first, second = (x.formants_at(x.intervals[2].end)[0] for x in (early, late))
+    assert first < 400 and second == 740
+
+
 def test_a_negative_onset_voices_the_closure():
     lead, lag = vot_continuum("b", [-0.05, 0.01], Voice())
     assert rms(middle(lead, 1)) > 10 * rms(middle(lag, 1))

@@ -1,6 +1,7 @@
 """The listening experiment: what a network hears along synthetic continua."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from phonecnn.report.sections.layerwise.estimates import cells, line
 
 
 def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Section:
+    valid = [each for each in results if each.boundary is not None]
     identification = [
         {"continuum": x.continuum.name, "step": step, "second_end": x.continuum.ends[1]}
         | cells("share", share)
-        | {"commonest_answer": answer}
+        | {"commonest_answer": answer, "valid": x.boundary is not None}
         for x in results
         for step, share, answer in zip(x.continuum.steps, x.second, x.answers, strict=True)
     ]
@@ -32,22 +34,29 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
     ]
     method = (
         f"Each step is spoken alone by {len(results[0].continuum.stimuli)} synthetic voices, and "
-        f"{judge} chooses between the two ends. A model that knows only human speech may hear "
-        "neither end in them, so see the commonest answers."
+        f"{judge} names it. A boundary needs most voices to be heard as meant at both ends, and to "
+        "cross once, with no third sound between. A model that knows only human speech may not "
+        "hear synthetic sounds as meant."
     )
     return Section(
         name="continua",
         title="Listening experiment",
         order=45,
-        findings=[_finding(each) for each in results],
-        notes=[method, *notes],
+        findings=[_finding(each) for each in valid],
+        notes=[method, *(_invalid(x) for x in results if x.boundary is None), *notes],
+        metrics={
+            f"continua/{x.continuum.name}/boundary": x.boundary
+            for x in results
+            if x.boundary is not None
+        },
         tables=[
-            Table("identification", "Identification", identification),
+            *([Table("boundaries", "Boundaries", [*map(_row, valid)])] if valid else []),
+            Table("identification", "Identification", identification, shown=bool(valid)),
             Table(
                 "discrimination", "Angles between neighbouring steps", discrimination, shown=False
             ),
         ],
-        figures=[figure for each in results for figure in _figures(each)],
+        figures=[figure for each in valid for figure in _figures(each)],
         sounds=[
             Sound(
                 f"continuum-{x.continuum.name}",
@@ -60,20 +69,35 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
     )
 
 
+def _row(heard: Heard) -> dict[str, Any]:
+    crossings = heard.crossings
+    row = {"continuum": heard.continuum.name, "boundary": heard.boundary, "voices": len(crossings)}
+    return row | {"earliest": min(crossings), "latest": max(crossings)}
+
+
 def _finding(heard: Heard) -> str:
-    (first, second), at = heard.continuum.ends, heard.boundary
-    ends = heard.answers[0], heard.answers[-1]
-    subject = f"The synthetic continuum from {first} to {second}"
-    free = f" Given every class, its ends are heard as {' and '.join(ends)}." * (
-        ends != (first, second)
-    )
-    if heard.second[0].value > 0.5 > heard.second[-1].value:
-        return f"{subject} is heard the wrong way round.{free}"
-    if at is None:
-        return f"{subject} gives no boundary between them.{free}"
-    vot = heard.continuum.name == "vot"
+    (first, second), crossings = heard.continuum.ends, heard.crossings
+    vot, at = heard.continuum.name == "vot", heard.boundary
     place = f"at a voice onset time of {at:.0f} ms" if vot else f"{at:.0f}% of the way"
-    return f"{subject} crosses over {place}, in a forced choice.{free}"
+    return (
+        f"A synthetic {first} turns into {second} {place}. That is the mean of the "
+        f"{len(crossings)} of {len(heard.margin)} voices that cross once and as meant, which range "
+        f"from {min(crossings):.0f} to {max(crossings):.0f}."
+    )
+
+
+def _invalid(heard: Heard) -> str:
+    answers, voices = heard.answers, len(heard.margin)
+    others = [x for x in dict.fromkeys(answers) if x not in heard.meant]
+    if (answers[0], answers[-1]) != heard.meant:
+        why = f"the model hears the ends as {answers[0]} and {answers[-1]}"
+    elif 2 * heard.as_meant.sum() <= voices:
+        why = f"both ends are heard as meant in only {heard.as_meant.sum()} of {voices} voices"
+    elif others:
+        why = f"the model hears {' and '.join(others)} between the ends"
+    else:
+        why = "the model goes back and forth between the ends"
+    return f"No valid result from {' to '.join(heard.continuum.ends)}: {why}."
 
 
 def _figures(heard: Heard) -> list[Figure]:
@@ -91,14 +115,17 @@ def _figures(heard: Heard) -> list[Figure]:
         "ylabel": "Layer",
         "quantity": "Angle / the layer's mean",
     }
-    caption = "A categorical layer has one bright column, at the boundary, that the input lacks."
+    caption = (
+        "A categorical layer would have one bright column, at the boundary, that the input lacks. "
+        "That is not tested."
+    )
     return [
         Figure(
             f"identification_{continuum.name}",
             f"Identification, {title}",
             "profiles",
             {"panels": [curve], "xlabel": continuum.quantity},
-            "Synthetic stimuli. The band is a 95% interval over the voices.",
+            "A forced choice between synthetic ends. The band is a 95% interval over the voices.",
             (4.5, 2.4),
         ),
         Figure(

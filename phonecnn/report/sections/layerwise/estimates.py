@@ -1,11 +1,12 @@
-"""Estimates as a table's cells, a figure's line, and a sentence's points."""
+"""Estimates as a table's cells, a figure's line, and a sentence's points and layers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.intervals import Estimate
+from phonecnn.analysis.intervals import FEWEST_SPEAKERS, Estimate
+from phonecnn.analysis.layerwise.ranking import Ranking
 
 _MISSING = (None, None, None)
 
@@ -25,3 +26,28 @@ def points(found: Estimate) -> str:
     if found.low is None or found.high is None:
         return f"{100 * found.value:+.1f} points"
     return f"{100 * found.value:+.1f} points ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
+
+
+def named_layers(names: Sequence[str]) -> str:
+    """Give "layer 3", or "layers 3, 4 and 7"."""
+    if len(names) == 1:
+        return f"layer {names[0]}"
+    return f"layers {', '.join(names[:-1])} and {names[-1]}"
+
+
+def rivals(ranking: Ranking, layers: Sequence[str], alone: str) -> str:
+    """Say how the layer just named stands to the others. `alone` is said if it beats them all."""
+    if len(layers) == 1:
+        return ""
+    if ranking.tied is None:
+        return f" Under {FEWEST_SPEAKERS} speakers cannot show that it differs from the others."
+    others = [layers[index] for index in ranking.tied if index != ranking.best]
+    if not others:
+        return f" {alone}"
+    named = "any other layer" if len(others) == len(layers) - 1 > 1 else named_layers(others)
+    return f" A paired test cannot tell it from {named}."
+
+
+def tied_cell(ranking: Ranking, layers: Sequence[str]) -> dict[str, str | None]:
+    """List the layers that cannot be told from the best, itself included."""
+    return {"tied_layers": " ".join(layers[index] for index in ranking.tied or ()) or None}

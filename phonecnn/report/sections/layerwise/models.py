@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.analysis.intervals import Estimate
 from phonecnn.analysis.layerwise.cka import FEWEST_TOKENS, cka
 from phonecnn.analysis.layerwise.comparing import Answers, Compared, compare
 from phonecnn.report.section import Figure, Section, Table
-from phonecnn.report.sections.layerwise.estimates import cells, line, points
+from phonecnn.report.sections.layerwise.estimates import cells, line, points, rivals, tied_cell
 from phonecnn.report.sections.scores import percent
 from phonecnn.report.sections.sweep import describe_settings
 from phonecnn.store.run_folder import SweepJob
@@ -21,11 +22,11 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     names = [f"{k}: {_name(job, x)}" for k, (job, x) in enumerate(zip(ready, answers, strict=True))]
     found = compare(answers)
     if found is None:
-        finding = (
-            "These jobs scored no tokens in common, so they cannot be compared. Give them one "
-            "corpus, and the same data.test_speakers."
+        note = (
+            "No valid result: these jobs scored no tokens in common. Give them one corpus, and the "
+            "same data.test_speakers."
         )
-        return Section("models", "Models", 1, [finding])
+        return Section("models", "Models", 1, notes=[note])
     rows = [
         {"model": name, "layer": layer}
         | cells("probe_accuracy", accuracy)
@@ -39,7 +40,9 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     notes = [
         f"All are scored on the same {found.tokens:,} tokens of {found.speakers} speaker(s). Each "
         f"layer is set against the one at the nearest relative depth in {names[0]}. The 95% "
-        "intervals resample the speakers, and are not corrected for the number of layers."
+        "intervals are from the jackknife over the speakers, so they hold for these very weights, "
+        "and not for another training run. Those of the best layers allow for the number of layers "
+        "and models; the bands do not."
     ]
     if len({x.fitting for x in answers}) > 1:
         notes.append(
@@ -56,6 +59,7 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         ],
         notes=notes,
         tables=[
+            Table("models_best", "Each model's best layer", _best_rows(names, answers, found)),
             Table("models", "Probes and paired differences", rows, shown=False),
             Table("models_cka", "CKA between the models", likeness, shown=False),
         ],
@@ -72,10 +76,30 @@ def _name(job: SweepJob, answers: Answers) -> str:
 def _findings(names: list[str], answers: list[Answers], found: Compared) -> list[str]:
     findings = []
     for index, (name, x, each) in enumerate(zip(names, answers, found.models, strict=True)):
-        against = f" Against the first model's best, that is {points(each.lead)}." if index else ""
-        best = f"layer {x.layers[each.best]}, at {percent(each.accuracy[each.best])}"
-        findings.append(f"Model {name} peaks in {best}.{against}")
+        findings.append(
+            f"Model {name} scores {percent(each.ranking.top)} in layer "
+            f"{x.layers[each.ranking.best]}."
+            + rivals(each.ranking, x.layers, "That beats its other layers.")
+            + (f" {_against_first(each.lead)}" if index else "")
+        )
     return findings
+
+
+def _against_first(lead: Estimate) -> str:
+    verdict = "is not shown to differ from"
+    if lead.low is not None and lead.high is not None and not lead.low <= 0 <= lead.high:
+        verdict = "is above" if lead.low > 0 else "is below"
+    return f"Its best {verdict} model 0's: {points(lead)}."
+
+
+def _best_rows(names: list[str], answers: list[Answers], found: Compared) -> list[dict[str, Any]]:
+    return [
+        {"model": name, "layer": x.layers[each.ranking.best]}
+        | cells("probe_accuracy", each.ranking.top)
+        | tied_cell(each.ranking, x.layers)
+        | cells("lead", each.lead if index else None)
+        for index, (name, x, each) in enumerate(zip(names, answers, found.models, strict=True))
+    ]
 
 
 def _profiles(names: list[str], answers: list[Answers], found: Compared) -> Figure:

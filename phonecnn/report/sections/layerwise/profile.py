@@ -8,10 +8,19 @@ import numpy as np
 from phonecnn.analysis.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.analysis.layerwise.abx import Abx
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.profile import Probed, Separation
+from phonecnn.analysis.layerwise.probes import METHODS
+from phonecnn.analysis.layerwise.profile import NEAR_CHANCE, Probed
+from phonecnn.analysis.layerwise.ranking import Ranking
+from phonecnn.analysis.layerwise.separation import Separation
 from phonecnn.models.encoders.log_mel import LOG_MEL
 from phonecnn.report.section import Figure, Section, Table
-from phonecnn.report.sections.layerwise.estimates import cells, line, points
+from phonecnn.report.sections.layerwise.estimates import (
+    cells,
+    line,
+    named_layers,
+    rivals,
+    tied_cell,
+)
 from phonecnn.report.sections.scores import percent
 
 _CONDITIONS = {
@@ -21,14 +30,25 @@ _CONDITIONS = {
     "logmel": "log-mel input",
 }
 _BRIEF = ("layer", *(f"{name}_accuracy" for name in _CONDITIONS), "abx_within", "abx_across")
+_BEST_CAPTION = (
+    "These intervals are wider than a single layer's, since the layer was picked as the best. A "
+    "paired test over the speakers cannot tell the tied layers from it."
+)
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control."""
+    """What is known of each layer.
+
+    `abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control. The
+    rankings are of the model's own layers.
+    """
 
     probed: list[Probed]
+    probe_ranking: Ranking
     abx: dict[str, Abx]
+    abx_ranking: Ranking | None
+    missed_by_abx: list[str]
     separation: Separation | None
     cka: np.ndarray
     compared: int
@@ -38,25 +58,30 @@ def profile_sections(inquiry: Inquiry, found: Profile) -> list[Section]:
     layers = list(inquiry.encoder.layers)
     by_target = {x.name: [p for p in found.probed if p.target == x.name] for x in inquiry.targets}
     phones, unit = by_target["phone"], _unit(inquiry)
-    best = max(phones, key=lambda each: each.probe.natural.value)
+    best = phones[found.probe_ranking.best]
     speakers = len(np.unique(inquiry.tokens.speaker[inquiry.folds.scored]))
     metrics = {f"layers/{each.layer}/probe_accuracy": each.probe.natural.value for each in phones}
     for name in _CONDITIONS:
         metrics[f"probe/best_{name}_accuracy"] = getattr(best, name).natural.value
     caption = f"Accuracy of a linear probe of the {unit}, beside its three controls."
+    method = (
+        inquiry.folds.method,
+        f"They use {METHODS[inquiry.settings.method]}, and score {best.tokens:,} tokens.",
+        _intervals(speakers),
+    )
     first = Section(
         name="profile",
         title="Layer profile",
         order=1,
         findings=[
-            f"{unit.capitalize()}s are easiest to read in layer {best.layer}: a linear probe "
-            f"labels {percent(best.probe.natural)} of {best.tokens:,} tokens by {speakers} "
-            f"speaker(s) right. The untrained network gives {best.untrained.natural.value:.1%}, "
+            f"A linear probe of layer {best.layer} identifies {percent(found.probe_ranking.top)} "
+            f"of {unit}s.{rivals(found.probe_ranking, layers, 'That beats every other layer.')} "
+            f"An untrained copy of the network gives {best.untrained.natural.value:.1%} there, "
             f"log-mel features {best.logmel.natural.value:.1%} and shuffled labels "
-            f"{best.shuffled.natural.value:.1%}. Training adds {points(best.gain)}.",
-            *_abx_finding(found.abx, layers),
+            f"{best.shuffled.natural.value:.1%}.",
+            *_abx_finding(found, layers),
         ],
-        notes=[" ".join([*inquiry.encoder.notes, inquiry.folds.method, _intervals(speakers)])],
+        notes=[" ".join([*inquiry.encoder.notes, *method]), *_missed_note(found.missed_by_abx)],
         metrics=metrics,
         figures=[_probe_figure("layers", "Layer profile", {unit: phones}, layers, caption)],
     )
@@ -80,8 +105,9 @@ def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]
         name="layers",
         title="Layers",
         order=2,
-        notes=[] if found.separation else ["Too few phones have enough tokens for a KL."],
+        notes=_kl_notes(found.separation),
         tables=[
+            Table("best_layers", "Best layers", _best_rows(found, layers), _BEST_CAPTION),
             Table(
                 "layers_in_brief",
                 "Layers",
@@ -95,7 +121,7 @@ def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]
         figures=[
             *([_probe_figure("probes", "Other probes", others, layers, caption)] if others else []),
             *_abx_figure(found.abx, layers),
-            *([_kl_figure(found.separation)] if found.separation else []),
+            *_kl_figure(found.separation),
             Figure(
                 "cka",
                 "Likeness of layers",
@@ -115,7 +141,10 @@ def _unit(inquiry: Inquiry) -> str:
 def _intervals(speakers: int) -> str:
     if speakers < FEWEST_SPEAKERS:
         return f"There are no intervals, because they need {FEWEST_SPEAKERS} scored speakers."
-    return "Bands are 95% intervals, from the jackknife over the scored speakers."
+    return (
+        "Bands are 95% intervals, from the jackknife over the scored speakers. The intervals and "
+        "tests of a best layer also allow for the number of layers."
+    )
 
 
 def _scores(found: Probed) -> dict[str, Any]:
@@ -133,13 +162,17 @@ def _probe_row(found: Probed) -> dict[str, Any]:
 
 def _layer_row(inquiry: Inquiry, probed: Probed, found: Profile) -> dict[str, Any]:
     layer, abx = probed.layer, found.abx[probed.layer]
-    kl = found.separation.kl[layer] if found.separation else {}
+    kl: dict[str, float | None] = {}
+    if found.separation:
+        for name, each in found.separation.kl[layer].items():
+            kl |= cells(f"kl_{name}", each)
+        kl["kl_floor"] = found.separation.floor[layer]
     return (
         {"layer": layer}
         | _scores(probed)
         | cells("abx_within", abx.within)
         | cells("abx_across", abx.across)
-        | {f"kl_{name}": value for name, value in kl.items()}
+        | kl
         | {"units": inquiry.trained[layer].shape[1], "is": inquiry.encoder.layers[layer]}
     )
 
@@ -164,14 +197,33 @@ def _probe_figure(
     return Figure(name, title, "profiles", data, caption, size)
 
 
-def _abx_finding(abx: dict[str, Abx], layers: list[str]) -> list[str]:
-    errors = {name: each.across for name, each in abx.items() if each.across}
-    if not errors:
-        return []
-    best = min(layers, key=lambda layer: errors[layer].value)
+def _best_rows(found: Profile, layers: list[str]) -> list[dict[str, Any]]:
+    rankings = {"probe_accuracy": found.probe_ranking, "abx_across": found.abx_ranking}
     return [
-        f"The ABX error across speakers is lowest in layer {best}: {percent(errors[best])}, "
-        f"against {errors[LOG_MEL].value:.1%} for log-mel features."
+        {"measure": name, "layer": layers[x.best]} | cells("value", x.top) | tied_cell(x, layers)
+        for name, x in rankings.items()
+        if x
+    ]
+
+
+def _abx_finding(found: Profile, layers: list[str]) -> list[str]:
+    ranking, of_input = found.abx_ranking, found.abx[LOG_MEL].across
+    if not (ranking and of_input):
+        return []
+    return [
+        f"Layer {layers[ranking.best]} has an ABX error of {percent(ranking.top)} across speakers."
+        f"{rivals(ranking, layers, 'That is lower than in every other layer.')} Log-mel features "
+        f"have {of_input.value:.1%}."
+    ]
+
+
+def _missed_note(layers: list[str]) -> list[str]:
+    if not layers:
+        return []
+    return [
+        f"In {named_layers(layers)}, ABX is near chance (an error of {NEAR_CHANCE:.0%} or more) "
+        "while the probe is not. ABX takes the angle over all units, so anything large that is not "
+        "the phone, such as a position embedding, can swamp it."
     ]
 
 
@@ -194,15 +246,31 @@ def _abx_figure(abx: dict[str, Abx], layers: list[str]) -> list[Figure]:
     return [Figure("abx", "ABX discrimination", "profiles", data, caption)] if panels else []
 
 
-def _kl_figure(found: Separation) -> Figure:
+def _kl_notes(found: Separation | None) -> list[str]:
+    if found is None:
+        return ["No valid KL: too few phones have enough tokens by two speakers."]
+    missing: dict[str, list[str]] = {}
+    for name in found.kl[LOG_MEL]:
+        if layers := [layer for layer, own in found.kl.items() if own[name] is None]:
+            where = "any layer" if len(layers) == len(found.kl) else named_layers(layers)
+            missing.setdefault(where, []).append(name.replace("_", " "))
+    cases = "; ".join(f"{', '.join(names)} in {where}" for where, names in missing.items())
+    return [f"No valid KL, since chance could explain it, for {cases}."] if missing else []
+
+
+def _kl_figure(found: Separation | None) -> list[Figure]:
+    if found is None:
+        return []
     rows = list(found.kl.values())
-    lines = [line(name.replace("_", " "), (Estimate(x[name]) for x in rows)) for name in rows[0]]
+    valid = [name for name in rows[0] if any(row[name] for row in rows)]
+    lines = [line(name.replace("_", " "), (row[name] for row in rows)) for name in valid]
+    lines.append(line("floor", map(Estimate, found.floor.values())))
     panel = {"ylabel": "Mean KL between phones (nats)", "ticks": list(found.kl), "lines": lines}
     caption = (
-        f"Gaussian mixtures on {found.tokens} tokens of each of {found.phones} phones, by speakers "
-        "of every split. Few tokens inflate KL: the floor is that between two halves of one phone."
+        f"Gaussians with one covariance, on {found.tokens:,} tokens of {found.phones} phones, by "
+        "speakers of every split. Only what different speakers share counts. The floor is the most "
+        "that shuffled labels gave."
     )
     data = {"panels": [panel | {"logarithmic": True}], "xlabel": "Layer"}
-    return Figure(
-        "layers_kl", "Separation within broad classes", "profiles", data, caption, (6, 3.6)
-    )
+    title = "Separation within broad classes"
+    return [Figure("layers_kl", title, "profiles", data, caption, (6, 3.6))] if valid else []
