@@ -32,6 +32,7 @@ class AnyModel(Analysis):
 
     The module's `forward` takes waveforms; see `OwnEncoder`. It may train on any data, since this
     reads a corpus of its own from `root`, with the further keywords of `CorpusSource`.
+    `targets` and `method` are the command's `probes.targets` and `probes.method`.
     """
 
     name = "profile"
@@ -47,12 +48,13 @@ class AnyModel(Analysis):
         targets: Sequence[str] = TARGETS,
         max_utterances: int | None = None,
         after_fit: bool = True,
+        method: str = ProbeSettings.method,
         **corpus: Any,
     ) -> None:
         super().__init__(after_fit=after_fit)
         self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
         self.questions = questions or [Layers(), Units(), Removal(), Continua(), TokenFiles()]
-        self.settings, self.reading = ProbeSettings(targets), corpus
+        self.settings, self.reading = ProbeSettings(targets, method=method), corpus
         self.data = data = TokenData(root=root and str(root), **corpus)
         data.corpus, data.splits = cap_utterances(data.corpus, data.splits, max_utterances)
         data.setup()

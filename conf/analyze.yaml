@@ -21,6 +21,9 @@ data:
   batch_size: 1 # pieces of a hub model's audio that run together, if they need no padding
   new_speakers: false # true: speakers who only share a name with a run's are other people
 
+features:
+  level: relative # absolute: the model hears each recording's gain and offset; a run keeps its own
+
 pooling: middle_third # of each phone's frames; or centre, for the one frame nearest its middle
 piece_seconds: 30 # longer recordings are cut at pauses
 cache: true # keep the pooled activations for later analyses
