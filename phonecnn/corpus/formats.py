@@ -1,5 +1,6 @@
 """The label formats, and recognising a corpus's among its files."""
 
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -149,7 +150,7 @@ def _search(
     any_labels: bool,
 ) -> dict[str, _Found]:
     """Try each format, but none of the others once a primary one labels every recording."""
-    stems = {file.stem.casefold() for file in audio}
+    stems = Counter(file.stem.casefold() for file in audio)
     others = [file for file in (*files, *label_files) if file.kind not in AUDIO]
     others = list({file.path: file for file in others}.values())
     found: dict[str, _Found] = {}

@@ -91,6 +91,7 @@ def _located(audio: list[File], labels: list[File], stems: Collection[str]) -> l
         whole = _loose(clean_name(str(file.path.absolute())))
         for start in range(len(whole)):
             ending_in[whole[start:]].append(file)
+    below = _group(audio, lambda file: _loose(file.name))
     located, moved, root_seen = [], [], False
     for file in labels:
         parts = _loose(file.recording)
@@ -100,8 +101,7 @@ def _located(audio: list[File], labels: list[File], stems: Collection[str]) -> l
         from_file = _loose(clean_name(os.path.normpath(file.path.parent / file.recording)))
         endings = [from_file, *(parts[start:] for start in range(len(parts)))]
         ending = next((ending for ending in endings if ending in ending_in), ())
-        sounds = ending_in.get(ending, [])
-        sounds = [s for s in sounds if _loose(s.name) == ending] or sounds
+        sounds = below.get(ending) or ending_in.get(ending, [])
         if len(sounds) != 1 or len(ending) < min(len(parts), len(sounds[0].parts)):
             located.append(file)
             continue

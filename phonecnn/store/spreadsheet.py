@@ -154,9 +154,12 @@ def _in_text(path: Path, key: str, naming: Naming) -> tuple[_Header, Lines] | No
 def _tab_lines(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
     """Split at every tab. Programs write such tables with a sentence's quotes left as they are."""
     for index, line in enumerate(lines, 1):
-        cells = [cell.strip() for cell in line.split("\t")]
-        cells = [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
-        yield index, [" ".join(cell.split()) for cell in cells]
+        yield index, [" ".join(unquoted(cell.strip()).split()) for cell in line.split("\t")]
+
+
+def unquoted(cell: str) -> str:
+    """Take off the quotes that a spreadsheet has put around a cell."""
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _lines(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:

@@ -73,7 +73,8 @@ def _turns(
     utterances, faults = read_ctm(path)
     tracks = [track for found in utterances.values() for track in found]
     _name_numbers(path, tracks, lists, search.any_labels)
-    search.require_phones(path, (span for track in tracks for span in track.phones), "CTM")
+    if not search.are_phones(file, (span for track in tracks for span in track.phones), "CTM"):
+        return []
     turns, filled = [], []
     for name, found in utterances.items():
         source, segment = _place(name, path, lists, search)
@@ -128,12 +129,14 @@ def _place(
     segment = lists.segments.get(name, path)
     recording = segment.recording if segment else name
     listed = lists.sources.get(recording, path) if recording in lists.sources else Source(recording)
-    if listed and search.has_audio(listed.path):
-        return listed, segment
+    if listed and (count := search.namesakes(listed.path)):
+        # A name that is unique needs none of the folders, which may have changed.
+        stem = path_parts(listed.path)[-1]
+        return listed._replace(path=stem) if count == 1 and stem == name else listed, segment
     # The audio may have been converted, or cut into utterances, since the lists were made.
-    if recording != name and search.has_audio(recording) and listed:
+    if recording != name and search.namesakes(recording) and listed:
         return Source(recording), segment
-    return (Source(name), None) if search.has_audio(name) else (listed, segment)
+    return (Source(name), None) if search.namesakes(name) else (listed, segment)
 
 
 def _placed(

@@ -68,8 +68,7 @@ def _read_mlf(file: File, search: Search) -> list[Entry]:
         else:
             entries.append(settled(file.about(name), [track]))
             spans += track.phones
-    search.require_phones(path, spans, "master label file")
-    return entries
+    return entries if search.are_phones(file, spans, "master label file") else []
 
 
 def _blocks(path: Path) -> list[tuple[str, Lines]]:

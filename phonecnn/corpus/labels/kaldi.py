@@ -80,7 +80,8 @@ class KaldiLists:
     @cached_property
     def speakers_in(self) -> dict[str, set[str]]:
         """The known speakers of each recording that is cut into segments."""
-        speakers, found = dict(self.speakers.items()), defaultdict(set)
+        speakers = dict(self.speakers.items()) if self.segments.paths else {}
+        found: dict[str, set[str]] = defaultdict(set)
         for utterance, segment in self.segments.items():
             found[segment.recording] |= {speakers.get(utterance, utterance)} - {utterance}
         return dict(found)

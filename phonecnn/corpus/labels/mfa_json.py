@@ -20,7 +20,7 @@ def mfa_json_tracks(path: Path, request: Request) -> list[Track]:
         named = found if isinstance(found, dict) else {tier["name"]: tier for tier in found}
         tiers = []
         for name, tier in named.items():
-            if "interval" in (tier.get("type") or tier["class"]).lower():
+            if tier.get("type") != "point" and tier.get("class") != "TextTier":
                 rows = tier["entries"]
                 spans = [Span(as_number(a), as_number(b), as_label(text)) for a, b, text in rows]
                 tiers.append(Tier(as_label(name), with_gaps(spans, end), end))

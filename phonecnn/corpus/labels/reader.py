@@ -49,13 +49,13 @@ class NoPhonesError(UserError):
 class Search:
     """What a reader may look at, and what it could not use.
 
-    `files` are all that were found, and `stems` the recordings' names, case-folded. With
+    `files` are all that were found, and `stems` counts the recordings' names, case-folded. With
     `any_labels`, an inventory that looks like words is taken as it is. `faults` holds the files
     that could not be read, and `unusable` pairs of a reason and an utterance.
     """
 
     files: list[File]
-    stems: Collection[str]
+    stems: Counter[str]
     any_labels: bool
     faults: dict[File, UserError] = field(default_factory=dict)
     unusable: list[tuple[str, str]] = field(default_factory=list)
@@ -73,16 +73,19 @@ class Search:
                 if content:
                     yield file, content
 
-    def has_audio(self, recording: str) -> bool:
-        return path_parts(recording)[-1].casefold() in self.stems
+    def namesakes(self, recording: str) -> int:
+        """Count the audio files that have the name in which a path ends."""
+        return self.stems[path_parts(recording)[-1].casefold()]
 
-    def require_phones(self, path: Path, spans: Iterable[Span], kind: str) -> None:
-        """Refuse words, in a format that does not say what its labels are."""
-        if not self.any_labels and _look_like_words(spans):
-            raise NoPhonesError(
-                f"{path} is a word-level {kind}, and phones are needed. Export a phone-level one "
-                "or, if these labels are the classes, add data.phone_set=other."
-            )
+    def are_phones(self, file: File, spans: Iterable[Span], kind: str) -> bool:
+        """Judge labels whose format does not say what they are. Words go into `faults`."""
+        if self.any_labels or not _look_like_words(spans):
+            return True
+        self.faults[file] = NoPhonesError(
+            f"{file.path} is a word-level {kind}, and phones are needed. Export a phone-level one "
+            "or, if these labels are the classes, add data.phone_set=other."
+        )
+        return False
 
 
 Reader = Callable[[list[File], Search], Iterable[Entry]]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from phonecnn.corpus.files import File, path_parts
 from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search
+from phonecnn.corpus.labels.tier_choice import PHONES
 from phonecnn.corpus.labels.tiers import Span, Tier, Track, number, with_gaps
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.errors import UserError, require
@@ -27,26 +28,39 @@ _HEADINGS = {
     "type": "",
 }
 _ALIASES = {alias: name for name, aliases in _HEADINGS.items() for alias in aliases.split()}
-_MFA = {"start", "end", "label", "type", "speaker"}
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)|Err:\d+")
 
 
 def table_entries(files: list[File], search: Search) -> Iterator[Entry]:
-    for file, rows in search.parsed(files, lambda file: _rows(file, search)):
-        if "file" not in rows[0].cells:
-            yield Entry(file, partial(_tracks, file, rows))
-            continue
-        recordings = defaultdict(list)
-        for row in rows:
-            recordings[row.cells["file"]].append(row)
-        spellings = defaultdict(list)
-        for name, own in recordings.items():
-            spellings[path_parts(name)] += own
-        for own in spellings.values():
-            yield Entry(file.about(own[0].cells["file"]), partial(_tracks, file, own))
+    tables = dict(search.parsed(files, _rows))
+    # A column called label may hold words. Tables of one recording each are judged together.
+    unclear = defaultdict(list)
+    for file, rows in tables.items():
+        if "phone" not in rows[0].cells and not _tier_column(rows):
+            unclear[file if "file" in rows[0].cells else None].append(file)
+    for group in unclear.values():
+        rows = [row.cells for file in group for row in tables[file]]
+        spans = (Span(number(r["start"]) or 0, number(r["end"]) or 0, r["label"]) for r in rows)
+        if not search.are_phones(group[0], spans, "table"):
+            for file in group:
+                del tables[file]
+    for file, found in tables.items():
+        yield from _entries(file, found)
 
 
-def _rows(file: File, search: Search) -> list[Row]:
+def _entries(file: File, rows: list[Row]) -> Iterator[Entry]:
+    if "file" not in rows[0].cells:
+        yield Entry(file, partial(_tracks, file.path, rows))
+        return
+    parts = {name: path_parts(name) for name in {row.cells["file"] for row in rows}}
+    recordings = defaultdict(list)
+    for row in rows:
+        recordings[parts[row.cells["file"]]].append(row)
+    for own in recordings.values():
+        yield Entry(file.about(own[0].cells["file"]), partial(_tracks, file.path, own))
+
+
+def _rows(file: File) -> list[Row]:
     path = file.path
     if file.kind == "txt" and not _has_tabs(path):
         return []
@@ -62,8 +76,6 @@ def _rows(file: File, search: Search) -> list[Row]:
         )
     for row in rows if "file" in columns else ():
         require(row.cells["file"], f"{path}, line {row.line}, names no file. Fill the cell in.")
-    if "file" in columns and not (columns & {"phone", "tier"} or columns >= _MFA):
-        search.require_phones(path, [_span(path, row, "label") for row in rows], "table")
     return rows
 
 
@@ -75,13 +87,24 @@ def _has_tabs(path: Path) -> bool:
         return False
 
 
-def _tracks(file: File, rows: list[Row], request: Request) -> list[Track]:
-    path, columns = file.path, rows[0].cells.keys()
-    from_mfa = "phone" not in columns and columns >= _MFA
-    tier_column = "type" if from_mfa else "tier" if "phone" not in columns else ""
+def _tier_column(rows: list[Row]) -> str:
+    """Name the column that tells phones from other rows: Praat's `tier`, or MFA's `type`."""
+    if "phone" in rows[0].cells:
+        return ""
+    if any(row.cells.get("type", "").casefold() in PHONES for row in rows):
+        return "type"
+    return "tier" if "tier" in rows[0].cells else ""
+
+
+def _tracks(path: Path, rows: list[Row], request: Request) -> list[Track]:
+    columns, tier_column = rows[0].cells.keys(), _tier_column(rows)
+    from_mfa = tier_column == "type" and "file" not in columns
     groups = defaultdict(list)
+    spelling: dict[str, str] = {}
     for row in rows:
-        groups[row.cells.get("speaker", ""), row.cells.get(tier_column, "")].append(row)
+        speaker = row.cells.get("speaker", "")
+        speaker = spelling.setdefault(speaker.casefold(), speaker)
+        groups[speaker, row.cells.get(tier_column, "")].append(row)
     speakers = {speaker for speaker, _ in groups}
     if len(speakers) > 1 and "" in speakers:
         line = next(row.line for row in rows if not row.cells["speaker"])

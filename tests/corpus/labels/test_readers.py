@@ -87,6 +87,11 @@ def test_the_aligners_json_has_silence_in_its_gaps(tmp_path):
 def test_audacity_with_frequencies_and_decimal_commas(tmp_path):
     text = "".join(f"{a:f}\t{b:f}\t{x}\n\\\t-1.000000\t633.5\n" for a, b, x in PHONES)
     assert read(tmp_path, "a.txt", text.replace(".", ",")) == [("ann", see(), [])]
+    saved = "".join(f'"{a:E}"\t"{b}"\t"{x}"\r\n' for a, b, x in PHONES)
+    assert read(tmp_path, "a.txt", saved) == [("ann", see(), [])]
+    assert read(tmp_path, "a.txt", "Start\tEnd\tPhone\n" + saved) == [("ann", see(), [])]
+    with pytest.raises(UserError, match="line 1, reads 'n/a"):
+        read(tmp_path, "a.txt", text.replace("0.000000", "n/a"))
     with pytest.raises(UserError, match="word-level label track"):
         read(tmp_path, "a.txt", "0.100000\t0.400000\twe see it\n")
 

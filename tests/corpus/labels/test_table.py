@@ -85,3 +85,15 @@ def test_doubtful_tables_are_refused(root, text, message):
     write(root / "labels.csv", text)
     with pytest.raises(UserError, match=message):
         read_corpus(root)
+
+
+def test_a_speaker_in_two_cases_is_one(root):
+    header = "file,speaker,start,end,phone"
+    write(root / "t.csv", table("ann/01,cy", header=header).replace("cy,0.25", "Cy,0.25"))
+    assert heard(read_corpus(root)) == [("cy", see(), [])]
+
+
+def test_tables_of_one_recordings_words_are_refused(root):
+    write(root / "ann/01.csv", "start,end,label\n0,0.4,something")
+    with pytest.raises(UserError, match="word-level table"):
+        read_corpus(root)
