@@ -9,7 +9,7 @@ from phonecnn.corpus.labels.tiers import Span
 from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.records import SAMPLE_RATE, Interval
 from phonecnn.errors import UserError
-from phonecnn.phonetics.folding import is_silence
+from phonecnn.phonetics.marks import is_silence, is_word
 
 # Aligners round to frames of 10 ms, at either end of an interval.
 SLACK = to_samples(0.02)
@@ -48,7 +48,7 @@ def fit_words(spans: list[Span], length: int) -> list[Interval]:
     words, reached = [], 0
     for span in sorted(spans, key=lambda span: span[:2]):
         start, end = max(to_samples(span.start), reached), min(to_samples(span.end), length)
-        if start < end and span.label not in ("", "sil", "sp", "<sil>", "<eps>"):
+        if start < end and is_word(span.label):
             words.append(Interval(start, end, span.label))
             reached = end
     return words

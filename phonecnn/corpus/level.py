@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.audio import audio_info, read_audio
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.corpus.sound_files import FileState, file_state
 
@@ -39,7 +39,8 @@ def level_of(wave: np.ndarray) -> Level:
     The speech is the blocks of 20 ms within 16 dB of their own mean power, much as in ITU-T
     P.56. The search starts from the loudest, so pauses do not count however long they are.
     """
-    return _measured(wave[start : start + _STRETCH] for start in range(0, len(wave), _STRETCH))
+    starts = range(0, len(wave), _STRETCH)
+    return level_from(_moments(wave[start : start + _STRETCH] for start in starts))
 
 
 def levelled(wave: np.ndarray, level: str) -> np.ndarray:
@@ -62,28 +63,15 @@ def recording_level(path: Path, channel: int | None) -> Level:
     return _file_level(file_state(path), channel)
 
 
-def block_moments(wave: np.ndarray) -> np.ndarray:
-    """Give the mean and the variance of each whole block, (2, blocks); of less, those of all."""
-    whole = wave[: len(wave) // BLOCK * BLOCK].reshape(-1, BLOCK) if len(wave) > BLOCK else [wave]
-    blocks = np.asarray(whole, dtype=np.float64)
-    return np.stack([blocks.mean(1), blocks.var(1)])
+def file_moments(path: Path, channel: int | None) -> np.ndarray:
+    """Give the mean and the variance of each block of a file, (2, blocks)."""
+    starts = range(0, audio_info(path).num_samples, _STRETCH)
+    return _moments(read_audio(path, channel=channel, start=x, end=x + _STRETCH) for x in starts)
 
 
-@lru_cache(maxsize=4096)
-def _file_level(state: FileState, channel: int | None) -> Level:
-    def stretches() -> Iterable[np.ndarray]:
-        start = 0
-        while len(
-            wave := read_audio(state.path, channel=channel, start=start, end=start + _STRETCH)
-        ):
-            yield wave
-            start += _STRETCH
-
-    return _measured(stretches())
-
-
-def _measured(stretches: Iterable[np.ndarray]) -> Level:
-    means, powers = np.concatenate([block_moments(each) for each in stretches], axis=1)
+def level_from(moments: np.ndarray) -> Level:
+    """Give `level_of` a recording with these `file_moments`."""
+    means, powers = moments
     # What varies by less than the rounding of its own offset is digital silence.
     sounding = powers > (1e-6 * means) ** 2
     if not sounding.any():
@@ -94,3 +82,18 @@ def _measured(stretches: Iterable[np.ndarray]) -> Level:
     mean_so_far = falling.cumsum() / np.arange(1, len(falling) + 1)
     next_is_pause = np.append(falling[1:], 0) * _MARGIN < mean_so_far
     return Level(float(means[sounding].mean()), float(mean_so_far[next_is_pause.argmax()] ** 0.5))
+
+
+@lru_cache(maxsize=4096)
+def _file_level(state: FileState, channel: int | None) -> Level:
+    return level_from(file_moments(state.path, channel))
+
+
+def _moments(stretches: Iterable[np.ndarray]) -> np.ndarray:
+    """What is left after the last whole block does not count, unless it is all there is."""
+    found: list[np.ndarray] = []
+    for wave in stretches:
+        size = BLOCK if found else min(BLOCK, len(wave))
+        blocks = wave[: len(wave) // size * size].reshape(-1, size).astype(np.float64)
+        found.append(np.stack([blocks.mean(1), blocks.var(1)]))
+    return np.concatenate(found, axis=1)

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from phonecnn.corpus.account import Account
 from phonecnn.corpus.alignment.record import with_alignment
-from phonecnn.corpus.audio import audio_info
+from phonecnn.corpus.bad_files import BadFiles
+from phonecnn.corpus.checking import checked_recordings
 from phonecnn.corpus.files import find_files, find_label_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
-from phonecnn.corpus.recordings import Recording, file_digest, without_copies
+from phonecnn.corpus.recordings import Recording, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
 from phonecnn.corpus.repeats import without_repeats
 from phonecnn.corpus.speaker_table import SpeakerTable
@@ -20,9 +21,9 @@ from phonecnn.corpus.speakers import assign_speakers, speaker_columns
 from phonecnn.corpus.timit import in_test_folder, is_dialect_sentence, timit_name
 from phonecnn.corpus.utterances import choose_labels, classify_labels, utterances_of
 from phonecnn.errors import require, require_choice
-from phonecnn.phonetics.folding import PHONE_SETS
+from phonecnn.phonetics.folding import PHONE_SETS, SILENCE
+from phonecnn.phonetics.marks import is_word
 from phonecnn.phonetics.phone import Phone
-from phonecnn.progress import track
 
 
 def read_corpus(
@@ -36,19 +37,23 @@ def read_corpus(
     phone_set: str | None = None,
     keep_sa: bool = False,
     phones: str | Path | None = None,
+    skip_bad: bool = False,
+    of_phones: bool = True,
 ) -> Corpus:
     """Read the labelled recordings under `root`. What is not given is recognised from the files.
 
     `labels` is a tree of label files that lies elsewhere, `tier` the TextGrids' phone tier,
     `speaker_pattern` a regular expression that finds the speaker in a relative path, `speakers` a
     CSV table of who is who, `keep_sa` keeps TIMIT's two dialect sentences, and `phones` is a CSV
-    table of phonetic classes.
+    table of phonetic classes. `skip_bad` leaves out the recordings that cannot be used. Without
+    `of_phones` the tier holds words or other notes, so "noise" is a label like any other.
     """
     if format is not None:
         require_choice("data.format", format, FORMATS)
     if phone_set is not None:
         require_choice("data.phone_set", phone_set, PHONE_SETS)
     require(isinstance(keep_sa, bool), f"data.keep_sa is {keep_sa!r}. Give true or false.")
+    bad = BadFiles(skip_bad)
     tier, speaker_pattern = (None if x is None else str(x) for x in (tier, speaker_pattern))
     root, account = _path("data.root", root), Account()
     table = SpeakerTable(None if speakers is None else _path("data.speakers", speakers))
@@ -61,11 +66,7 @@ def read_corpus(
         f"data.tier is for labels with tiers, and {found.format} has none. Leave it out.",
     )
 
-    recordings = []
-    for audio, label_file in track(found.pairs, "Reading the corpus"):
-        info = audio_info(audio.path)
-        tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
-        recordings.append(Recording(audio, label_file, info, file_digest(audio), tracks))
+    recordings = checked_recordings(found, tier, table, bad, account, of_phones)
     utt2spk = [file for file in (*files, *label_files) if file.kind == "utt2spk"]
     recordings = without_copies(with_alignment(recordings, account), account)
     recordings = assign_speakers(recordings, root, table, speaker_pattern, utt2spk, account)
@@ -74,6 +75,8 @@ def read_corpus(
         recordings = _without_sa(recordings, found.format, account)
 
     phone_set, classes = choose_labels(recordings, phone_set, account)
+    if not of_phones:
+        classes = {label: label if is_word(label) else SILENCE for label in classes}
     utterances = _ordered([u for r in recordings for u in utterances_of(r, classes, account)])
     reasons = "; ".join(f"{entry.reason}: {entry.count}" for entry in account.left_out())
     require(utterances, f"Nothing is left of {root} ({reasons}). Check the labels and options.")

@@ -31,6 +31,14 @@ class FileState(NamedTuple):
     changed: tuple[int, int]
 
 
+class Mp3Frames(NamedTuple):
+    """An MP3's `number` of frames, their `length`, and the samples `skipped` as its delay."""
+
+    number: int
+    length: int
+    skipped: int
+
+
 class Sound(NamedTuple):
     """An open file. `read(first, last)` gives its float32 frames, (frames, channels).
 
@@ -42,6 +50,7 @@ class Sound(NamedTuple):
     frames: int
     read: Callable[[int, int], np.ndarray]
     run_up: bool = False
+    mp3: Mp3Frames | None = None
 
 
 def file_state(path: Path) -> FileState:
@@ -107,20 +116,22 @@ def _decoded(state: FileState) -> Sound:
         try:
             with av.open(raw, "r", options=_CONTAINERS, metadata_errors="ignore") as container:
                 require(container.streams.audio, _empty(path))
-                rate, channels, count = _decode(container, path, scratch)
+                rate, channels, count, mp3 = _decode(container, path, scratch)
         except av.FFmpegError as error:
             raise _damaged(path, str(error.strerror)) from error
         scratch.flush()
         frames = np.memmap(scratch, np.float32, "r", shape=(count, channels))
-    return Sound(rate, channels, count, lambda first, last: np.array(frames[first:last]))
+    return Sound(rate, channels, count, lambda first, last: np.array(frames[first:last]), mp3=mp3)
 
 
-def _decode(container: Any, path: Path, scratch: IO[bytes]) -> tuple[int, int, int]:
-    """Write interleaved floats, and give the rate, the channels and the number of frames."""
+def _decode(
+    container: Any, path: Path, scratch: IO[bytes]
+) -> tuple[int, int, int, Mp3Frames | None]:
+    """Write interleaved floats, and give the rate, channels, length and any MP3 frames."""
     import av
 
     stream, floats = container.streams.audio[0], av.AudioResampler(format="flt")
-    form, count, broken = None, 0, False
+    form, count, packets, broken = None, 0, 0, False
     for packet in container.demux(stream):
         try:
             decoded = packet.decode()
@@ -128,6 +139,7 @@ def _decode(container: Any, path: Path, scratch: IO[bytes]) -> tuple[int, int, i
             # A tag may follow the last frame, but a frame that is lost earlier shifts all times.
             broken = True
             continue
+        packets += bool(packet.size)
         for frame in decoded:
             form = form or (frame.sample_rate, frame.layout.nb_channels)
             if broken or form != (frame.sample_rate, frame.layout.nb_channels):
@@ -145,7 +157,10 @@ def _decode(container: Any, path: Path, scratch: IO[bytes]) -> tuple[int, int, i
         require(count >= stated - _TWO_FRAMES, _cut_short(path))
         if is_mp4 and count - stated < _TWO_FRAMES:
             count = min(count, stated)
-    return *form, count
+    if container.format.name != "mp3":
+        return *form, count, None
+    skipped = round((stream.start_time or 0) * stream.time_base * form[0])
+    return *form, count, Mp3Frames(packets, 1152 if form[0] >= 32000 else 576, skipped)
 
 
 def _require_length(path: Path, frames: int, rate: int) -> None:

@@ -5,13 +5,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from phonecnn.corpus.account import Account, some
+from phonecnn.corpus.empty_intervals import unlabelled_speech
 from phonecnn.corpus.intervals import fit_phones, fit_words, without_overlaps
+from phonecnn.corpus.loudness import Loudness
 from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.corpus.timit import timit_name
 from phonecnn.errors import require
 from phonecnn.phonetics.classes import describe
-from phonecnn.phonetics.folding import ARPABET_48, SILENCE, judge_phone_set, training_label
+from phonecnn.phonetics.folding import (
+    ARPABET_48,
+    LONGEST_LABEL,
+    SILENCE,
+    judge_phone_set,
+    training_label,
+)
 from phonecnn.phonetics.phone import Phone
 from phonecnn.phonetics.phone_table import read_phone_table
 
@@ -33,13 +41,6 @@ def choose_labels(
     if phone_set == "arpabet" and strays:
         account.notes.append(
             f"Labels outside ARPAbet are classes of their own: {some(strays, 20)}."
-        )
-    spans = [span for r in recordings if len(r.tracks) == 1 for span in r.tracks[0].phones]
-    empty = sum(span.end - span.start for span in spans if not span.label)
-    if empty > 0.5 * sum(span.end - span.start for span in spans):
-        account.notes.append(
-            "Empty intervals fill most of the phone tiers, and count as silence. If they hold "
-            "speech that nobody labelled, give them the label spn, which leaves them out."
         )
     return phone_set, classes
 
@@ -85,20 +86,29 @@ def utterances_of(
             f"{audio.path} has {info.channels} channel(s), but {speaker} is said to be on channel "
             f"{(track.channel or 0) + 1}. Correct the data.speakers table or the CTM file.",
         )
+        words = tuple(fit_words(track.words, info.num_samples))
+        unlabelled = unlabelled_speech(found, words, Loudness(audio.path, track.channel))
         intervals = []
-        for start, end, label in found:
-            if (known := classes[label]) is None:
-                reason = "glottal stops (q)" if label in ("q", "Q") else "unknown speech (spn)"
-                account.leave_out(reason, "segments", name)
+        for interval in found:
+            if interval in unlabelled:
+                account.leave_out("empty intervals that may hold speech", "segments", name)
+            elif (known := classes[interval.label]) is None:
+                account.leave_out(_why_no_class(interval.label), "segments", name)
             else:
-                intervals.append(Interval(start, end, known))
+                intervals.append(Interval(interval.start, interval.end, known))
         # A tier that nobody has filled in yet is one empty interval, and is not silence.
         if all(interval.label == SILENCE for interval in intervals) and not (
             intervals and all(span.label for span in track.phones)
         ):
             account.leave_out("no labelled speech", "utterances", name)
             continue
-        words = tuple(fit_words(track.words, info.num_samples))
         yield Utterance(
             name, speaker, audio.path, info.num_samples, tuple(intervals), words, track.channel
         )
+
+
+def _why_no_class(label: str) -> str:
+    if len(label) > LONGEST_LABEL:
+        return f"labels of over {LONGEST_LABEL} characters"
+    reasons = {"q": "glottal stops (q)", "spn": "unknown speech (spn)"}
+    return reasons.get(label.lower().strip("+"), "marks of noise and other non-speech")

@@ -28,6 +28,7 @@ class CorpusSource:
     phone_set: str | None = None
     phones: str | None = None
     keep_sa: bool = False
+    skip_bad: bool = False
     val_speakers: Sequence[str] | None = None
     test_speakers: Sequence[str] | None = None
     split_seed: int = 0
@@ -73,6 +74,7 @@ class CorpusSource:
             phone_set=self.phone_set,
             keep_sa=self.keep_sa,
             phones=self.phones,
+            skip_bad=self.skip_bad,
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.corpus.formats import FORMATS
 from phonecnn.corpus.reading import read_corpus
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.tokens import Tokens, labels_at
@@ -14,7 +15,7 @@ from phonecnn.phonetics.folding import SILENCE
 
 FEATURES = ("manner", "place", "voicing", "height", "backness")
 MOST_CLASSES = 500
-_READING = ("labels", "format", "speaker_pattern", "speakers", "keep_sa")
+_READING = ("labels", "format", "speaker_pattern", "speakers", "keep_sa", "skip_bad")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Target:
 
 
 def find_target(name: str, tokens: Tokens, corpus: Corpus, reading: Mapping[str, Any]) -> Target:
-    """Give "phone", a phonetic feature, a column of the speaker table, or else a TextGrid tier.
+    """Give "phone", a phonetic feature, a column of the speaker table, or else a tier.
 
     `reading` holds the `data.*` options with which the corpus was read.
     """
@@ -45,12 +46,14 @@ def find_target(name: str, tokens: Tokens, corpus: Corpus, reading: Mapping[str,
         return _target(name, [table.get(each, {}).get(name) for each in tokens.speaker])
     choices = ", ".join(["phone", *FEATURES, *columns])
     unknown = f"The probe target {name!r} is not one of {choices}, nor a tier of every TextGrid."
-    require(corpus.format == "textgrid", f"{unknown} Choose one of those.")
+    has_tiers = corpus.format in FORMATS and FORMATS[corpus.format].has_tiers
+    require(has_tiers, f"{unknown} Choose one of those.")
     options = {key: reading[key] for key in _READING if key in reading}
     try:
-        tier = read_corpus(corpus.root, tier=name, phone_set="other", **options)
+        tier = read_corpus(corpus.root, tier=name, phone_set="other", of_phones=False, **options)
     except UserError as error:
-        raise UserError(f"{unknown} {str(error).partition(' Name the phone tier')[0]}") from None
+        reason = str(error).partition(" Name the phone tier")[0]
+        raise UserError(f"{unknown} {reason}") from None
     intervals = {each.id: each.intervals for each in tier.utterances}
     values = [
         None if label == SILENCE else label

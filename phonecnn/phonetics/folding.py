@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from phonecnn.phonetics.ipa import describe_ipa, only_in_ipa
+from phonecnn.phonetics.marks import ENGLISH_NOISES, is_noise, is_silence
 
 PHONE_SETS = ("arpabet", "ipa", "other")
 SILENCE = "sil"
@@ -32,28 +33,30 @@ _TO_39 = {
     "zh": "sh",
     **dict.fromkeys(("cl", "vcl", "epi"), SILENCE),
 }
-_SILENCES = frozenset({"", "sil", "sp", "pau", "h#", "ssil", "<sil>", "<p:>"})
-_UNKNOWN_SPEECH = frozenset({"spn", "+spn+"})
-_STRESSED = re.compile(rf"({_VOWELS}|axr|ux|el|em|en)[012]")
-
-
-def is_silence(label: str) -> bool:
-    """Say whether this is one of the ways in which aligners and corpora write silence."""
-    return label.lower() in _SILENCES
+_STRESSED_OR_NASALISED = re.compile(rf"({_VOWELS}|axr|ux|el|em|en)[012]|({_VOWELS})n")
+# L2-ARCTIC writes an error as canonical,perceived,type.
+_MISPRONOUNCED = re.compile(r"[^,]*, *([^,]+?) *, *[sad]")
+# Buckeye's ae+1 and s; and L2-ARCTIC's accented r*.
+_REMARK = re.compile(r"(?<=[a-z0-2])(\+\d|;.*|\*$)")
+_TIE = re.compile("[\u0361\u035c]")
+LONGEST_LABEL = 100
 
 
 def training_label(label: str, phone_set: str) -> str | None:
     """Give the class that a network learns for a label in a file, or None if it is left out."""
     if is_silence(label):
         return SILENCE
-    if label.lower() in _UNKNOWN_SPEECH:
+    if len(label) > LONGEST_LABEL or is_noise(label):
         return None
     if phone_set != "arpabet":
         return label
     label = label.lower()
-    if _STRESSED.fullmatch(label):
+    if error := _MISPRONOUNCED.fullmatch(label):
+        return training_label(error[1], phone_set)
+    label = _REMARK.sub("", label)
+    if _STRESSED_OR_NASALISED.fullmatch(label):
         label = label[:-1]
-    return None if label == "q" else _TO_48.get(label, label)
+    return None if label == "q" or label in ENGLISH_NOISES else _TO_48.get(label, label)
 
 
 def scoring_label(label: str, phone_set: str) -> str:
@@ -88,6 +91,8 @@ def _is_ipa(counts: Mapping[str, int]) -> bool:
         for label, count in counts.items()
         if training_label(label, "ipa") not in (None, SILENCE)
     }
-    foreign = sum(count for label, count in speech.items() if not describe_ipa(label))
-    typical = sum(n for label, n in speech.items() if only_in_ipa(label) and describe_ipa(label))
+    # Two letters under a tie are IPA, even if together they have no class.
+    in_ipa = {label for label in speech if all(map(describe_ipa, _TIE.split(label)))}
+    foreign = sum(count for label, count in speech.items() if label not in in_ipa)
+    typical = sum(speech[label] for label in in_ipa if only_in_ipa(label))
     return typical > max(4 * foreign, sum(speech.values()) / 50)

@@ -73,11 +73,7 @@ def test_label_times_survive_another_rate(tmp_path):
 def test_a_tier_that_is_not_filled_in_is_not_silence(tmp_path):
     write_utterances(tmp_path, "ann_2", tiers=[("phones", [(0, 0.5, "")])])
     corpus = read_corpus(write_utterances(tmp_path, "ann_1"))
-    assert left_out(corpus) == {"no labelled speech": 1} and len(corpus.utterances) == 1
-
-
-def test_a_tier_that_is_mostly_empty_is_pointed_out(tmp_path):
-    assert "Empty intervals" in with_labels(tmp_path, "", "AA1", "")[0].notes[-1]
+    assert left_out(corpus)["no labelled speech"] == 1 and len(corpus.utterances) == 1
 
 
 def test_the_fingerprint_follows_content_and_not_place(tmp_path):

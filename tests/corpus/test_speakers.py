@@ -59,7 +59,8 @@ def test_speakers_on_their_own_channels_do_not_overlap(tmp_path):
     corpus = with_table(
         interviews(tmp_path, channels=2), "tier,speaker,channel\nA,a,1\nB,b,right\n"
     )
-    assert [(u.channel, len(u.intervals)) for u in corpus.utterances] == [(0, 4)] * 2 + [(1, 4)] * 2
+    assert [(u.channel, len(u.intervals)) for u in corpus.utterances] == [(0, 2)] * 2 + [(1, 2)] * 2
+    assert "overlapping speech" not in left_out(corpus)
 
 
 def test_a_table_can_describe_or_exclude_recognised_speakers(tmp_path):

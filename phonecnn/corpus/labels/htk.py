@@ -10,7 +10,7 @@ from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search,
 from phonecnn.corpus.labels.tiers import Span, Track, bad_line, number, numbered_lines
 from phonecnn.corpus.labels.xlabel import HEADER_END
 from phonecnn.errors import UserError, require
-from phonecnn.phonetics.folding import is_silence
+from phonecnn.phonetics.marks import is_silence
 from phonecnn.store.user_text import clean_text, read_user_text
 
 _STATE = re.compile(r"(.+)\[(\d+)\]")

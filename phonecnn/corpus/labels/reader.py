@@ -14,7 +14,8 @@ from phonecnn.corpus.files import File, path_parts
 from phonecnn.corpus.labels.tier_choice import choose_tracks
 from phonecnn.corpus.labels.tiers import Span, Tier, Track
 from phonecnn.errors import UserError
-from phonecnn.phonetics.folding import is_silence, judge_phone_set
+from phonecnn.phonetics.folding import judge_phone_set
+from phonecnn.phonetics.marks import is_silence
 
 T = TypeVar("T")
 

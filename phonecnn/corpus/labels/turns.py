@@ -8,7 +8,7 @@ from phonecnn.corpus.files import File
 from phonecnn.corpus.labels.reader import Entry, settled
 from phonecnn.corpus.labels.tiers import Span, Track
 from phonecnn.errors import UserError
-from phonecnn.phonetics.folding import is_silence
+from phonecnn.phonetics.marks import is_silence
 
 
 class Turn(NamedTuple):

@@ -1,0 +1,40 @@
+"""Where a recording is loud, which is evidence of where it holds speech."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from phonecnn.corpus.level import BLOCK, file_moments, level_from
+from phonecnn.corpus.records import SAMPLE_RATE
+
+SHORTEST_SPEECH = 0.15
+"""Seconds of loud audio that a boundary's error, a click or a breath does not explain."""
+
+
+@dataclass
+class Loudness:
+    """One channel of a file, or their mix. It is read when it is first needed."""
+
+    path: Path
+    channel: int | None
+
+    @cached_property
+    def decibels(self) -> np.ndarray:
+        """Give each block's level against that of the speech, down to -60 dB."""
+        moments = file_moments(self.path, self.channel)
+        speech = level_from(moments).rms ** 2 or np.inf
+        return 10 * np.log10((moments[1] / speech).clip(min=1e-6))
+
+    def loud_seconds(self, start: int, end: int) -> float:
+        """Give the time, between two samples, that is about as loud as the speech."""
+        inside = self.decibels[-(-start // BLOCK) : end // BLOCK]
+        return np.count_nonzero(inside > self._threshold) * BLOCK / SAMPLE_RATE
+
+    @cached_property
+    def _threshold(self) -> float:
+        """15 dB under the speech, but nearer to it where the background comes that high."""
+        heard = self.decibels[self.decibels > -60]
+        background = np.quantile(heard, 0.05) if len(heard) else -60
+        return float(np.clip(background + 10, -15, -4))
