@@ -11,7 +11,8 @@ _SELECTIVE = (
 _PICTURES = '"The picture holds" rests on checks that a picture with flipped signs also passes.'
 _LAYERS = (
     "The probes are ridge regressions, which mask rare classes. The best layer was named without "
-    "a test against the others. The KL by layer is as high with shuffled labels."
+    "a test against the others. The KL by layer is inflated: "
+    "shuffled labels gave 17 to 19 nats."
 )
 
 CORRECTIONS = {
@@ -37,6 +38,6 @@ CORRECTIONS = {
         "overstates it. The verdict on Ma et al. is also earned where one group of phones is "
         f"merely more fragile. {_INTERVALS}"
     ),
-    "ablation": _INTERVALS,
+    "ablation": f"The best layer was picked without a test. {_INTERVALS}",
     "continua": "A boundary was given even where the model did not hear the ends as meant.",
 }

@@ -10,10 +10,16 @@ Plain = dict[str, Any]
 
 # A block of a config is known by the end of its `_target_`, or else by its name.
 # These are the options that format 1 lacked, with the values that do what it did.
-_ADDED: dict[str, Plain] = {}
-_REMOVED: dict[str, tuple[str, ...]] = {}
+_ADDED: dict[str, Plain] = {
+    "features": {"level": "absolute"},
+    "probes": {"method": "ridge"},
+    "Removal": {"fit_tokens": 1000},
+}
+_REMOVED: dict[str, tuple[str, ...]] = {"Layers": ("kl_components",)}
 # These options had another default, or another value in an `experiment=`, than the one given here.
-_NEW_DEFAULTS: dict[str, Plain] = {}
+_NEW_DEFAULTS: dict[str, Plain] = {
+    "Continua": {"vowels": ["ih", "eh"]},
+}
 
 
 def migrate_config(config: Plain) -> Plain:
@@ -24,6 +30,7 @@ def migrate_config(config: Plain) -> Plain:
     if config["format_version"] > 1:
         return config
     config = deepcopy(config) | {"typed": [], "first_format": 1}
+    config.setdefault("features", {})  # An analysis had none.
     for _, kind, block in _blocks(config):
         _migrate_block(kind, block)
     if "provenance" in config:
@@ -73,7 +80,7 @@ def _migrate_block(kind: str, block: Plain) -> None:
 def _blocks(config: Plain, prefix: str = "") -> Iterator[tuple[str, str, Plain]]:
     """Give each block at any depth, with its dotted name and its kind."""
     for key, block in config.items():
-        if isinstance(block, dict) and block:
+        if isinstance(block, dict):
             name = f"{prefix}{key}"
             target = str(block.get("_target_", ""))
             yield name, target.rpartition(".")[2] if target.startswith("phonecnn.") else name, block
