@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pytorch_lightning as pl
@@ -14,9 +13,11 @@ from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.layers.capture import evaluating
 from phonecnn.models.encoders.own import OwnEncoder, PerLayer
 from phonecnn.progress import console
+from phonecnn.report.placing import results_folder
 from phonecnn.report.section import Section
 from phonecnn.report.sections.corpus import corpus_section
-from phonecnn.report.writing import write_report
+from phonecnn.report.writing import clear_files, write_report
+from phonecnn.store.cache import scratch_folder
 
 from .base import Analysis, Subject
 from .questions.base import Question, ask_all
@@ -31,8 +32,9 @@ class AnyModel(Analysis):
     """Writes a report into the trainer's `default_root_dir` after `fit`, `validate` and `test`.
 
     The module's `forward` takes waveforms; see `OwnEncoder`. It may train on any data, since this
-    reads a corpus of its own from `root`, with the further keywords of `CorpusSource`.
-    `targets` and `method` are the command's `probes.targets` and `probes.method`.
+    reads a corpus of its own from `root`, with the further keywords of `CorpusSource`. `targets`
+    and `method` are `probes.targets` and `probes.method`. If the trainer's folder holds files that
+    the report would overwrite, it goes into `phonecnn-report` there.
     """
 
     name = "profile"
@@ -65,9 +67,8 @@ class AnyModel(Analysis):
             self._inquiry(subject.model, self._folder).targets  # noqa: B018 (checks them)
 
     def analyse(self, subject: Subject) -> list[Section]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".activations-", dir=self._folder) as scratch:
-            inquiry = self._inquiry(subject.model, Path(scratch))
+        with scratch_folder() as scratch:
+            inquiry = self._inquiry(subject.model, scratch)
             return [*ask_all(inquiry, self.questions), corpus_section(self.data)]
 
     def _inquiry(self, model: nn.Module, scratch: Path) -> Inquiry:
@@ -77,10 +78,15 @@ class AnyModel(Analysis):
         return Inquiry(encoder, *given, self.settings, self.reading, cache=False)
 
     def _subject(self, trainer: Any, model: pl.LightningModule, split: str) -> Subject:
-        self._folder = Path(trainer.default_root_dir)
         return Subject(model, self.data, "test")
 
+    def _own_folder(self, root: Path) -> Path:
+        self._folder = results_folder(root, drawn=True)
+        clear_files(self._folder, [])
+        return self._folder
+
     def _conclude(self, trainer: pl.Trainer, model: pl.LightningModule, split: str) -> None:
+        self._folder = self.run_folder or self._folder
         super()._conclude(trainer, model, split)
         if trainer.is_global_zero:
             console.print(f"Report: {write_report(self._folder)}")

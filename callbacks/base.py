@@ -14,7 +14,9 @@ from phonecnn.data.items import Items
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import explain, require, require_count
 from phonecnn.layers.capture import evaluating
+from phonecnn.models.encoders.base import weights_digest
 from phonecnn.progress import console
+from phonecnn.report.placing import drop_earlier_sections, results_folder
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import save_section
 from phonecnn.seeding import seeded
@@ -36,14 +38,16 @@ class Subject:
 class Analysis(pl.Callback):
     """Runs `analyse` after `test` and `validate`, and after `fit` on the validation speakers.
 
-    Its sections are saved under the trainer's `default_root_dir`. With `every_n_epochs`, what
-    `observe` gives during training joins `history`, which travels in the checkpoint. An analysis
-    runs on rank 0 alone, with gradients available, and leaves the random state as it was. If it
-    fails, training goes on and its section says why.
+    Its sections are saved under the trainer's `default_root_dir`, in place of any about other
+    weights. With `every_n_epochs`, what `observe` gives during training joins `history`, which
+    travels in the checkpoint. An analysis runs on rank 0 alone, with gradients available, and
+    leaves the random state as it was. If it fails, training goes on and its section says why.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
+    run_folder: Path | None = None
+    """Set by our own commands, which see to it that the folder holds one model's results."""
 
     def __init__(self, every_n_epochs: int | None = None, after_fit: bool = True) -> None:
         if every_n_epochs is not None:
@@ -104,6 +108,10 @@ class Analysis(pl.Callback):
         subject = self._subject(trainer, model, split)
         if not trainer.is_global_zero or not len(subject.items):
             return
+        folder, origin = self.run_folder, {}
+        if folder is None:
+            folder = self._own_folder(Path(trainer.default_root_dir))
+            origin = {"analysis": self.name, "weights": weights_digest(model)}
         earlier, self.error, sections = self.error, "", []
         with self._guarded(model):
             sections = self.analyse(subject)
@@ -113,9 +121,17 @@ class Analysis(pl.Callback):
             note = f"Following the training stopped early. {earlier}"
             sections[0] = replace(sections[0], notes=[note, *sections[0].notes])
         self.error = earlier
+        if origin:
+            drop_earlier_sections(folder, **origin)
         for section in sections:
-            marked = replace(section, synthetic=subject.data.corpus.synthetic)
-            save_section(Path(trainer.default_root_dir), marked)
+            marked = replace(section, synthetic=subject.data.corpus.synthetic, origin=origin)
+            save_section(folder, marked)
+
+    def _own_folder(self, root: Path) -> Path:
+        """Choose where the results go under a user's own Trainer."""
+        if (folder := results_folder(root, drawn=False)) != root:
+            console.print(f"{root} holds other results, so those of {self.title} go to {folder}.")
+        return folder
 
     @contextmanager
     def _guarded(self, model: pl.LightningModule) -> Iterator[None]:

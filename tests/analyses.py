@@ -2,6 +2,7 @@
 
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytorch_lightning as pl
@@ -9,6 +10,7 @@ import torch
 
 from phonecnn.callbacks.base import Analysis
 from phonecnn.report.section import Section, Table
+from phonecnn.report.sections.sweep import comparison_section
 
 FOLLOWER = ["+callbacks.mine._target_=tests.analyses.Follower", "+callbacks.mine.every_n_epochs=1"]
 
@@ -53,3 +55,19 @@ class Witness(pl.Callback):
     def on_train_start(self, trainer, pl_module):
         path = Path(trainer.default_root_dir) / f"rank-{trainer.global_rank}"
         path.write_text(str(trainer.world_size))
+
+
+class FailsInJob(pl.Callback):
+    """Fails, with a message that holds a path, in the job whose folder has `job` in its name."""
+
+    def __init__(self, job):
+        self.job = job
+
+    def on_train_end(self, trainer, pl_module):
+        if self.job in Path(trainer.default_root_dir).name:
+            raise OSError(f"Cannot read {trainer.datamodule.corpus.root}.")
+
+
+def comparison_again(jobs):
+    """A reducer of the user's, for which a sweep gets a W&B run of its own."""
+    return replace(comparison_section(jobs), name="again", tables=[], figures=[])

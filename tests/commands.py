@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from phonecnn.run.command import Arguments
+from phonecnn.run.redraw import _redraw
 from phonecnn.run.sweep import run_command
 
 ROOT = Path(__file__).parents[1]
@@ -35,6 +36,10 @@ def train(output, *overrides, multirun=False):
     """Run the train command in this process. A later override replaces an earlier one."""
     run_command("train", Arguments([*overrides, f"output_dir={output}"], multirun))
     return output
+
+
+def redraw(source, *overrides):
+    _redraw(Arguments([f"source={source}", *overrides]))
 
 
 def start(*arguments, script="train.py", env=None, **options):

@@ -123,6 +123,7 @@ class Section:
     if set, is the title of the whole page. `stand_ins` maps texts that hold a name or a path to
     what a shareable report says in their place, in every section; an empty one drops a note.
     `outdated` says which of its figures came from methods that have since been corrected.
+    `origin` names the `analysis` and the `weights`, where a user's own Trainer gave the section.
     """
 
     name: str
@@ -140,6 +141,7 @@ class Section:
     cards: list[Card] = field(default_factory=list)
     stand_ins: dict[str, str] = field(default_factory=dict)
     outdated: str = ""
+    origin: dict[str, str] = field(default_factory=dict)
 
     @property
     def all_sounds(self) -> list[Sound]:

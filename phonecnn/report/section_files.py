@@ -1,7 +1,6 @@
 """Sections on disk, so that a report can be drawn again without computing anything."""
 
 import json
-import zipfile
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -50,17 +49,22 @@ def load_section(path: Path) -> Section:
                     arrays[value["__array__"]] if "__array__" in value else value
                 ),
             )
-    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+        require_readable(plain["format_version"], path)
+        return _section(migrate_section(plain))
+    except UserError:
+        raise
+    except Exception as error:  # A damaged archive fails in many ways.
         raise UserError(
-            f"{path} is damaged. Delete it and metrics.json, and repeat the run's command."
+            f"{path} is damaged. Delete metrics.json, and repeat the run's command."
         ) from error
-    require_readable(plain.get("format_version"), path)
-    plain = migrate_section(plain)
+
+
+def _section(plain: dict[str, Any]) -> Section:
     del plain["format_version"]
     plain["tables"] = [Table(**table) for table in plain["tables"]]
     plain["figures"] = [Figure(**figure) for figure in plain["figures"]]
-    plain["sounds"] = [Sound(**sound) for sound in plain.get("sounds", [])]
-    plain["cards"] = [_card(card) for card in plain.get("cards", [])]
+    plain["sounds"] = [Sound(**sound) for sound in plain["sounds"]]
+    plain["cards"] = [_card(card) for card in plain["cards"]]
     return Section(**plain)
 
 

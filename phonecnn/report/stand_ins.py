@@ -1,4 +1,4 @@
-"""What a shareable report says in place of a corpus's and a sweep's names and paths."""
+"""What a shareable report and W&B get in place of names and paths."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,11 @@ from phonecnn.store.run_folder import SweepJob
 _PRIVATE_SETTING = re.compile(
     r"(.*[._])?(root|labels|tier|source|path|dir|file|weights|speakers|speaker_pattern)"
 )
+_PUBLIC_SETTING = re.compile(
+    r"data\.(format|phone_set|timit_test|version|words|synthetic_speakers)"
+    r"|.*\.(abx|min|max|least)_speakers|(.*\.)?layers?|provenance\.versions\..*"
+)
+_FILE_NAME = re.compile(r"[/\\]|\w\.[A-Za-z]{2,}")
 _PUBLISHED_MODEL = re.compile(r"hf:\w[\w.-]*/[\w.-]+")
 
 
@@ -48,10 +53,31 @@ def sweep_stand_ins(jobs: list[SweepJob]) -> dict[str, str]:
 
 
 def _is_private(key: str, value: Any) -> bool:
-    text = str(value)
-    if _PUBLISHED_MODEL.fullmatch(text):
-        return Path(text.removeprefix("hf:")).exists()
-    counted = key.endswith("synthetic_speakers")
-    return "/" in text or (
-        value is not None and not counted and bool(_PRIVATE_SETTING.fullmatch(key))
-    )
+    """Tell whether a setting's value may hold a name or a path."""
+    if isinstance(value, str) and _PUBLISHED_MODEL.fullmatch(value):
+        return Path(value.removeprefix("hf:")).exists()
+    if value is None or isinstance(value, bool) or _PUBLIC_SETTING.fullmatch(key):
+        return False
+    if _PRIVATE_SETTING.fullmatch(key):
+        return True
+    if not re.search(r"[^\d\s\[\],.e+-]", str(value)):  # Numbers, alone or in lists.
+        return False
+    if key.endswith("_target_"):
+        return not str(value).startswith("phonecnn.")
+    return key.startswith(("data.", "source.")) or bool(_FILE_NAME.search(str(value)))
+
+
+def public_config(config: dict[str, Any], prefix: str = "", ours: bool = True) -> dict[str, Any]:
+    """Give a job's config with "[private]" for each value that may hold a name or a path.
+
+    That is also every text in a block that builds a class of the user's.
+    """
+    ours = ours and str(config.get("_target_", "phonecnn.")).startswith("phonecnn.")
+    public = {}
+    for key, value in config.items():
+        if isinstance(value, dict) and ours:
+            public[key] = public_config(value, f"{prefix}{key}.", ours)
+        else:
+            foreign = not ours and not isinstance(value, int | float | None)
+            public[key] = "[private]" if foreign or _is_private(f"{prefix}{key}", value) else value
+    return public

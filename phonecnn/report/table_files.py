@@ -1,12 +1,13 @@
 """Tables as CSV files, and their cells as text for people."""
 
 import csv
+import io
 import math
 from pathlib import Path
 from typing import Any
 
 from phonecnn.report.section import Table
-from phonecnn.store.atomic import replacing
+from phonecnn.store.atomic import write_text
 
 # A spreadsheet runs text that starts like this as a formula. The apostrophe is here too, so that
 # removing one leading apostrophe always gives the text back.
@@ -18,13 +19,17 @@ def table_path(folder: Path, table: Table) -> Path:
 
 
 def write_table(path: Path, table: Table, synthetic: bool) -> None:
-    header = table.header
+    write_text(path, table_text(table, synthetic))
+
+
+def table_text(table: Table, synthetic: bool) -> str:
+    header, text = table.header, io.StringIO()
     mark = {"corpus": "synthetic"} if synthetic and "corpus" not in header else {}
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_stored, [*header, *mark]))
-        for row in table.rows:
-            writer.writerow([*(_stored(row.get(column)) for column in header), *mark.values()])
+    writer = csv.writer(text)
+    writer.writerow(map(_stored, [*header, *mark]))
+    for row in table.rows:
+        writer.writerow([*(_stored(row.get(column)) for column in header), *mark.values()])
+    return text.getvalue()
 
 
 def is_missing(value: Any) -> bool:

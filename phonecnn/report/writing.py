@@ -1,21 +1,25 @@
 """From a folder's saved sections to its tables, figures, sounds and page."""
 
-import json
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
+from phonecnn.errors import UserError, require
 from phonecnn.progress import track
 from phonecnn.report.card_files import sound_path, write_sound
 from phonecnn.report.figure_files import figure_paths, write_figure
 from phonecnn.report.page import write_page
+from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.section import Section
-from phonecnn.report.section_files import load_sections, section_files
+from phonecnn.report.section_files import load_section, load_sections, section_files
 from phonecnn.report.sharing import shareable
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_path, write_table
-from phonecnn.store.atomic import write_json
+from phonecnn.report.written_files import DRAWN, EXPORTED, holds_a_run
+from phonecnn.store.own_files import OwnFiles
 
-_RECORD = ".report-files.json"
-_FOLDERS = ("tables", "figures", "audio")
+_FORMAT_1_LIST = ".report-files.json"
 
 
 def write_report(
@@ -23,29 +27,73 @@ def write_report(
 ) -> Path:
     """Write `tables/`, `figures/`, `audio/` and `report.html` from `sections/`; give the last.
 
-    They go into `output`, which is by default the folder itself. What an earlier report wrote
-    there and this one does not is deleted.
+    They go into `output`, which is by default the folder itself, and the style is by default the
+    saved one. What an earlier report wrote there and this one does not is deleted. If anything
+    cannot be drawn or may not be replaced, the earlier report stays whole.
     """
-    sections = load_sections(Path(folder))
-    output, style = output or Path(folder), style or Style()
-    if style.shareable:
-        sections = shareable(sections)
-    _keep_only(output, _files(output, sections))
-    for section in track(sections, "Writing the report"):
-        for table in section.tables:
-            write_table(table_path(output, table), table, section.synthetic)
-        for figure in section.figures:
-            write_figure(output, figure, style, section.synthetic)
-        for sound in section.all_sounds:
-            write_sound(output, sound)
-    return write_page(output, sections, style)
+    folder = Path(folder)
+    output, style = output or folder, style or Style(**saved_style(folder))
+    saved = load_sections(folder)
+    sections = shareable(saved) if style.shareable else saved
+    own = OwnFiles(output)
+    earlier = sorted({*own.listed(*DRAWN), *_files(output, saved)})
+    own.require_unchanged(earlier)
+    if output != folder or not (holds_a_run(folder) or (folder / _FORMAT_1_LIST).exists()):
+        taken = [str(x) for x in earlier if not own.knows(x) and not own.is_free(x)]
+        require(
+            not taken,
+            f"The report would overwrite files that phonecnn has no record of writing: "
+            f"{', '.join(taken)}. Rename them, or give another output_dir.",
+        )
+    draft = output / ".partial-report"
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        _draw(draft, sections, style)
+        wanted = _files(output, sections)
+        _remove(own, sorted({*earlier} - {*wanted}))
+        for path in wanted:
+            with own.writing(path) as partial:
+                (draft / path.relative_to(output)).replace(partial)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    own.forget_the_gone()
+    save_style(output, asdict(style), folder)
+    return output / "report.html"
 
 
 def clear_report(folder: Path) -> None:
-    """Delete the sections and what was made of them, but no file that a user put beside them."""
-    made = _files(folder, load_sections(folder))
-    for file in [folder / "report.html", folder / _RECORD, *made, *section_files(folder)]:
-        file.unlink(missing_ok=True)
+    """Delete the sections and all that was made with them, but no file of the user's."""
+    own, files, sections = OwnFiles(folder), section_files(folder), {}
+    for file in files:
+        with suppress(UserError):
+            sections[file] = load_section(file)
+    clear_files(folder, [*sections.values()])
+    for file in files:
+        if file in sections:
+            file.unlink()
+        else:
+            own.set_aside(file)
+
+
+def clear_files(folder: Path, sections: list[Section]) -> None:
+    """Delete what we drew and exported. `sections` name the files that have no record."""
+    own = OwnFiles(folder)
+    made = sorted({*own.listed(*DRAWN, *EXPORTED), *_files(folder, sections)})
+    own.require_unchanged(made)
+    _remove(own, made)
+    own.forget_the_gone()
+
+
+def _draw(folder: Path, sections: list[Section], style: Style) -> None:
+    folder.mkdir(parents=True)
+    for section in track(sections, "Writing the report"):
+        for table in section.tables:
+            write_table(table_path(folder, table), table, section.synthetic)
+        for figure in section.figures:
+            write_figure(folder, figure, style, section.synthetic)
+        for sound in section.all_sounds:
+            write_sound(folder, sound)
+    write_page(folder, sections, style)
 
 
 def _files(folder: Path, sections: list[Section]) -> list[Path]:
@@ -54,18 +102,12 @@ def _files(folder: Path, sections: list[Section]) -> list[Path]:
         files += [table_path(folder, table) for table in section.tables]
         files += [file for figure in section.figures for file in figure_paths(folder, figure)]
         files += [sound_path(folder, sound) for sound in section.all_sounds]
-    return files
+    return [*dict.fromkeys(files), folder / "report.html"]
 
 
-def _keep_only(output: Path, files: list[Path]) -> None:
-    """The list is written before the files are, so that it also covers an interrupted report."""
-    record = output / _RECORD
-    wanted = {file.relative_to(output).as_posix() for file in files}
-    stale = set(json.loads(record.read_bytes()) if record.exists() else []) - wanted
-    for name in _FOLDERS:
-        for file in list((output / name).glob("*")):
-            if f"{name}/{file.name}" in stale or file.name.startswith(".partial-"):
-                file.unlink()
-        if (output / name).is_dir() and not any((output / name).iterdir()):
-            (output / name).rmdir()
-    write_json(record, sorted(wanted))
+def _remove(own: OwnFiles, files: list[Path]) -> None:
+    for file in files:
+        own.remove(file)
+    for parent in {file.parent for file in files} - {own.folder}:
+        with suppress(OSError):  # It holds something else.
+            parent.rmdir()

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.errors import require
+from phonecnn.report.saved_style import save_style, saved_style
+from phonecnn.report.written_files import DRAWN, EXPORTED, require_replaceable
 from phonecnn.run.config_values import build, flatten
+from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder, locked
 
 # These change no result.
@@ -15,17 +18,13 @@ _FREE_KEYS = ("trainer.enable_progress_bar", "trainer.log_every_n_steps")
 _WRITTEN = (
     "metrics.json",
     "summary.csv",
-    "report.html",
+    *DRAWN,
     "checkpoints",
-    "tables",
-    "figures",
-    "audio",
     "sections",
     "splits.json",
     "corpus.json",
     "failure.txt",
-    "activations",
-    "textgrids",
+    *EXPORTED,
 )
 
 
@@ -41,6 +40,8 @@ def require_unused(folder: Path) -> None:
 
 def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
     """Refuse a config or a corpus other than that which gave the folder's results."""
+    if not folder.finished:
+        require_replaceable(folder.path)
     if not folder.has_results:
         return
     saved = folder.read_config()
@@ -61,11 +62,13 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
         + "\nGive another output_dir, or repeat the settings that it was made with.",
     )
     # What would fail later is refused here, while the folder still has its metrics and its report.
-    if saved["report"] != wanted["report"]:
+    if saved_style(folder.path) != wanted["report"]:
         from phonecnn.report.style import Style
 
         build("report", wanted["report"], Style)
+        require_replaceable(folder.path, DRAWN)
     if adds_epochs(saved, wanted):
+        require_replaceable(folder.path, (*DRAWN, *["metrics.json"] * folder.finished))
         _epochs_trained(folder)
     if "analyses" in wanted:
         from phonecnn.run.analysing import require_unchanged
@@ -121,9 +124,11 @@ def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
             folder.write_config(wanted)
             return
         saved = folder.read_config()
-        if adds_epochs(saved, wanted):
-            folder.metrics_file.unlink(missing_ok=True)
-        elif folder.finished and saved["report"] != wanted["report"]:
+        if folder.finished and adds_epochs(saved, wanted):
+            OwnFiles(folder.path).remove(folder.metrics_file)
+        if not folder.finished:
+            save_style(folder.path, wanted["report"], folder.path)
+        elif saved_style(folder.path) != wanted["report"]:
             from phonecnn.run.redraw import redraw
 
             redraw(folder.path, wanted["report"])

@@ -3,8 +3,9 @@
 import shlex
 from collections import Counter
 from datetime import datetime
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from phonecnn.errors import require
 from phonecnn.progress import console
@@ -58,19 +59,14 @@ def _align(arguments: Arguments) -> None:
 
 def _report(outcome: "Outcome", output: Path) -> None:
     from phonecnn.corpus.files import clean_name
-    from phonecnn.report.section import Table
-    from phonecnn.report.table_files import write_table
 
     unknown = [(word, task) for task in outcome.tried for word in task.words if not word.known]
     counts = Counter(word.text for word, _ in unknown).most_common()
     first = {word.text: clean_name(task.name.as_posix()) for word, task in reversed(unknown)}
-    words = [{"word": word, "count": count, "first_in": first[word]} for word, count in counts]
+    words = [{"word": word, "count": times, "first_in": first[word]} for word, times in counts]
     failures = [failure._asdict() for failure in outcome.failures]
-    for name, rows, columns in (
-        ("unknown_words", words, ["word", "count", "first_in"]),
-        ("not_aligned", failures, ["file", "reason"]),
-    ):
-        write_table(output / f"{name}.csv", Table(name, name, rows, columns=columns), False)
+    words_file = _write_list(output, "unknown_words", words, ["word", "count", "first_in"])
+    failures_file = _write_list(output, "not_aligned", failures, ["file", "reason"])
 
     lines = list(outcome.account.notes)
     for each in outcome.account.left_out():
@@ -80,15 +76,31 @@ def _report(outcome: "Outcome", output: Path) -> None:
         f"Aligned {outcome.aligned} of {outcome.aligned + len(failures)} recordings.{earlier}"
     ]
     if failures:
-        lines += [f"Not aligned (all are in {output / 'not_aligned.csv'}):"]
+        lines += [f"Not aligned (all are in {failures_file}):"]
         lines += [f"  {file}: {reason}" for file, reason in outcome.failures[:_SHOWN]]
     if words:
         lines += [
             f"{len(words)} word(s) are not in the dictionary, and are labelled spn: "
             f"{', '.join(word for word, _ in counts[:_SHOWN])}. All are in "
-            f"{output / 'unknown_words.csv'}. Add them with dictionary=FILE."
+            f"{words_file}. Add them with dictionary=FILE."
         ]
     console.print("\n".join(lines))
+
+
+def _write_list(output: Path, name: str, rows: list[dict[str, Any]], columns: list[str]) -> Path:
+    """Write `<name>.csv` or, beside one that the user has typed into, `<name>-2.csv`."""
+    from phonecnn.report.section import Table
+    from phonecnn.report.table_files import table_text
+    from phonecnn.store.own_files import OwnFiles
+
+    own, text = OwnFiles(output), table_text(Table(name, name, rows, columns=columns), False)
+    paths = (output / f"{name}{f'-{number}' * (number > 1)}.csv" for number in count(1))
+    path = next(each for each in paths if own.is_free(each) or each.read_bytes() == text.encode())
+    if own.is_free(path) or not own.knows(path):
+        own.write_text(path, text)
+    if path.stem != name:
+        console.print(f"{output / name}.csv may hold your work, so the new list is {path.name}.")
+    return path
 
 
 def main() -> None:

@@ -115,6 +115,9 @@ def _check_limits(settings: dict[str, Any]) -> None:
 
 def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:
     """Make a trainer for one device, in float32, whatever the training took."""
+    for callback in callbacks:
+        if hasattr(callback, "run_folder"):
+            callback.run_folder = folder
     return pl.Trainer(
         accelerator=device.type,
         devices=[device.index or 0] if device.type == "cuda" else 1,

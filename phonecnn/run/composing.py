@@ -149,14 +149,17 @@ def composing(config_name: str, arguments: Arguments) -> Iterator[Composer]:
 
 
 def single_config(config_name: str, arguments: Arguments) -> dict[str, Any] | None:
-    """Give the config of a command that cannot sweep, or None if it was only to be shown."""
+    """Give the config of a command that cannot sweep, or None if it was only to be shown.
+
+    Its entry `typed` lists the options that the command gave.
+    """
     require(not arguments.multirun, "This command cannot sweep. Leave out -m.")
     with composing(config_name, arguments) as composer:
         config, _ = composer.compose(composer.jobs()[0])
     if arguments.show_config:
         show_config(config)
         return None
-    return config
+    return config | {"typed": sorted(composer.choices)}
 
 
 def show_config(config: dict[str, Any]) -> None:

@@ -7,10 +7,13 @@ from typing import Any
 
 from phonecnn.errors import UserError, explain, require
 from phonecnn.progress import console
+from phonecnn.report.saved_style import saved_style
 from phonecnn.run import cluster
 from phonecnn.run.command import ending_cleanly
 from phonecnn.run.worker import run_in_worker
 from phonecnn.store.atomic import write_text
+from phonecnn.store.cache import using_cache
+from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder, locked
 
 
@@ -35,9 +38,14 @@ def run_job(
                     f"delete {folder.metrics_file} and repeat this command."
                 )
             return
+        if folder.metrics_file.exists():
+            OwnFiles(folder.path).set_aside(folder.metrics_file)  # It is damaged.
         folder.failure_file.unlink(missing_ok=True)
         try:
-            with cluster.slot(folder.path.parent) if share_gpus else nullcontext() as slot:
+            with (
+                using_cache(),
+                cluster.slot(folder.path.parent) if share_gpus else nullcontext() as slot,
+            ):
                 _execute(folder, config, slot)
         except Exception as error:
             reason = explain(error)
@@ -65,4 +73,5 @@ if __name__ == "__main__":
         require(len(sys.argv) == 2, "Give one argument: a folder that holds a config.yaml.")
         job = RunFolder(Path(sys.argv[1]).resolve())
         if cluster.is_leader() or not job.finished:
-            run_job(job)
+            settings = job.read_config()
+            run_job(job, settings | {"report": settings["report"] | saved_style(job.path)})

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.errors import require
+from phonecnn.report.written_files import DRAWN, require_replaceable
 from phonecnn.run.adopting import adds_epochs, adopt, require_continuable, require_unused
 from phonecnn.run.composing import Composer, Overrides
 from phonecnn.run.config_values import flatten
+from phonecnn.run.styling import restyled
 from phonecnn.store.migration import with_former_defaults
 from phonecnn.store.run_folder import RunFolder
 from phonecnn.store.sweep_folder import SweepRecord
@@ -33,6 +35,7 @@ def check_run(composer: Composer, output: Path) -> Plan:
     else:
         require_unused(output)
     config, _ = _job(composer, overrides, [], folder.read_config() if folder.has_results else {})
+    config = _in_saved_style(config, output)
     require_continuable(folder, config)
     return Plan(folder, overrides, config)
 
@@ -41,6 +44,7 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
     """Give this command's jobs, each in the folder that has its settings, or else a new one."""
     if SweepRecord.file(output).exists():
         earlier = SweepRecord.read(output)
+        require_replaceable(output, (*DRAWN, "summary.csv"))
     else:
         require_unused(output)
         earlier = SweepRecord()
@@ -57,7 +61,7 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
             saved = folder.read_config()
             oldest = oldest or saved
             config, settings = _job(composer, shared | own, record.swept, saved)
-            require_continuable(folder, config)
+            require_continuable(folder, _in_saved_style(config, folder.path))
             record.overrides[name], record.settings[name] = shared | own, settings
             if adds_epochs(saved, config):
                 too_short.append(name)
@@ -72,6 +76,7 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
         record.overrides[name], record.settings[name] = overrides, settings
         if (folder := RunFolder(output / name)).has_results:
             config, _ = _job(composer, overrides, record.swept, folder.read_config())
+        config = _in_saved_style(config, folder.path if folder.has_results else output)
         plans[name] = Plan(folder, overrides, config)
         require_continuable(folder, config)
 
@@ -103,6 +108,10 @@ def _job(
     typed = {key: text.partition("=")[2] for key, text in overrides.items()}
     settings = {key: values.get(key, typed.get(key)) for key in swept}
     return config, {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}
+
+
+def _in_saved_style(config: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return config | {"report": restyled(config["report"], config["typed"], folder)}
 
 
 def _new_name(settings: dict[str, Any], taken: set[str]) -> str:

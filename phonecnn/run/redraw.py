@@ -9,6 +9,7 @@ from phonecnn.run.command import Arguments, command
 _EXAMPLES = """\
 examples:
   {redraw} source=outputs/my-run report.font_size=12 report.scale=0.8
+      what you do not give stays as it was last drawn
   {redraw} source=outputs/my-run '+report.names={{aa:ɑ,iy:i}}' output_dir=paper
       the run's own files stay as they are
 """
@@ -24,9 +25,11 @@ def redraw(folder: Path, settings: dict[str, Any], output: Path | None = None) -
 
 def _redraw(arguments: Arguments) -> None:
     from phonecnn.progress import console
+    from phonecnn.report.saved_style import is_redraw
     from phonecnn.report.section_files import section_files
     from phonecnn.run.adopting import require_unused
     from phonecnn.run.composing import single_config
+    from phonecnn.run.styling import restyled
     from phonecnn.store.run_folder import locked
 
     if not (config := single_config("redraw", arguments)):
@@ -34,10 +37,11 @@ def _redraw(arguments: Arguments) -> None:
     source = Path(config["source"])
     require(section_files(source), f"{source} holds no results. Give a run's or a sweep's folder.")
     output = Path(config["output_dir"] or source)
-    if output != source and not (output / ".redraw.lock").exists():
+    if output != source and not is_redraw(output, of=source):
         require_unused(output)
-    with locked(output, "command" if output == source else "redraw"):
-        console.print(f"Report: {redraw(source, config['report'], output)}")
+    with locked(output, "command"):
+        style = restyled(config["report"], config["typed"], source, output)
+        console.print(f"Report: {redraw(source, style, output)}")
 
 
 def main() -> None:

@@ -11,23 +11,23 @@ from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.sweep import summary_table
 from phonecnn.report.stand_ins import sweep_stand_ins
 from phonecnn.report.style import Style
-from phonecnn.report.table_files import write_table
+from phonecnn.report.table_files import table_text
 from phonecnn.report.writing import clear_report, write_report
 from phonecnn.run.config_values import bind, build
-from phonecnn.run.planning import Plan
+from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import SweepJob
 
 
-def reduce_sweep(output: Path, jobs: list[SweepJob], plans: list[Plan]) -> list[str]:
+def reduce_sweep(output: Path, jobs: list[SweepJob], config: dict[str, Any]) -> list[str]:
     """Run every reducer that a job's config names, and give the errors of those that failed.
 
-    A reducer takes all the jobs, unfinished ones too, and gives a section or None.
+    A reducer takes all the jobs, unfinished ones too, and gives a section or None. `config` is
+    that of the command's first job, in the style of the sweep's own report.
     """
     configs = [job.folder.read_config() for job in jobs]
     synthetic = any(each.get("provenance", {}).get("synthetic") for each in configs)
     old = [job.name for job in jobs if job.folder.outdated]
-    write_table(output / "summary.csv", _summary(jobs, old), synthetic)
-    config = plans[0].config
+    OwnFiles(output).write_text(output / "summary.csv", table_text(_summary(jobs, old), synthetic))
     reducers = {k: v for each in [*configs, config] for k, v in each["reducers"].items()}
     sections = [_reduce(name, each, jobs) for name, each in reducers.items() if each]
     clear_report(output)

@@ -14,6 +14,8 @@ from phonecnn.run.composing import Composer, composing, show_config
 from phonecnn.run.job import run_job
 from phonecnn.run.launching import launch
 from phonecnn.run.planning import check_run, plan_sweep
+from phonecnn.run.styling import restyled
+from phonecnn.store.cache import using_cache
 from phonecnn.store.run_folder import locked
 from phonecnn.store.sweep_folder import SweepRecord
 
@@ -21,7 +23,7 @@ from phonecnn.store.sweep_folder import SweepRecord
 def run_command(config_name: str, arguments: Arguments) -> Path | None:
     """Give the folder that was written, if one was."""
     forget_corpora()
-    with composing(config_name, arguments) as composer:
+    with using_cache(), composing(config_name, arguments) as composer:
         config, groups = composer.compose(composer.jobs()[0])
         if arguments.show_config:
             show_config(config)
@@ -66,6 +68,8 @@ def _follow(composer: Composer, output: Path) -> None:
 
 
 def _run_sweep(composer: Composer, output: Path) -> None:
+    first = composer.jobs()[0]
+    style = restyled(composer.compose(first)[0]["report"], first, output)
     plans = plan_sweep(composer, output)
     waiting = [plan for plan in plans if not plan.folder.finished]
     console.print(f"{len(plans)} jobs in {output}, {len(plans) - len(waiting)} already finished.")
@@ -74,7 +78,8 @@ def _run_sweep(composer: Composer, output: Path) -> None:
 
     from phonecnn.run.reducing import reduce_sweep  # Bad overrides should not wait for matplotlib.
 
-    failures = reduce_sweep(output, SweepRecord.read(output).jobs(output), plans)
+    jobs = SweepRecord.read(output).jobs(output)
+    failures = reduce_sweep(output, jobs, plans[0].config | {"report": style})
     failures += [
         f"{plan.folder.path.name}: {plan.folder.read_failure() or 'it did not finish'}"
         for plan in plans

@@ -1,6 +1,8 @@
 """A job's W&B run. Nothing that goes wrong with W&B stops the job."""
 
+import logging
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
@@ -9,14 +11,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pytorch_lightning.loggers import WandbLogger
 
-from phonecnn.errors import require_choice
+from phonecnn.errors import require, require_choice
 from phonecnn.progress import console
 from phonecnn.report.panels import log_panels
+from phonecnn.report.stand_ins import public_config, sweep_stand_ins
 from phonecnn.run.config_values import build
 from phonecnn.store.atomic import write_text
 from phonecnn.store.sweep_folder import SweepRecord
+
+# W&B would otherwise record the host, the user, the command line, paths and the git remote.
+_NOTHING_OF_THE_MACHINE: dict[str, Any] = {
+    "host": "",
+    "docker": "",
+    "disable_git": True,
+    "disable_code": True,
+    "save_code": False,
+    "x_disable_meta": True,
+    "x_disable_stats": True,
+    "x_disable_machine_info": True,
+    "x_save_requirements": False,
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,11 @@ class WandbOptions:
     tags: tuple[str, ...] = ()
     mode: str | None = None
     upload_audio: bool = False
+    upload_names: bool = False
+
+    def __post_init__(self) -> None:
+        for option in ("upload_audio", "upload_names"):
+            require(isinstance(getattr(self, option), bool), f"logger.{option} is true or false.")
 
 
 class PatientLogger(WandbLogger):
@@ -40,9 +62,8 @@ class Tracker:
 
     folder: Path
     logger: WandbLogger | None = None
-    upload_audio: bool = False
+    options: WandbOptions = WandbOptions()
     fresh: bool = False
-    shareable: bool = False
 
     def replay(self, rows: list[dict[str, float]]) -> None:
         """Log the epochs before a resume, which a killed offline run has lost."""
@@ -54,7 +75,8 @@ class Tracker:
     def publish(self) -> None:
         if self.logger:
             with _optional("take the results"):
-                log_panels(self.logger, self.folder, self.upload_audio, self.shareable)
+                options = self.options
+                log_panels(self.logger, self.folder, options.upload_audio, options.upload_names)
 
 
 def choose_mode(asked: str | None) -> str:
@@ -82,7 +104,7 @@ def tracking(folder: Path, config: dict[str, Any], job_type: str) -> Iterator[Tr
         options = build("logger", config["logger"], WandbOptions)
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         mode = choose_mode(options.mode)
-        with _optional("start"):
+        with _optional("start"), _unlogged(folder):
             tracker = _start(folder, config, job_type, options, mode)
     exit_code = 1
     try:
@@ -99,39 +121,79 @@ def _start(
 ) -> Tracker:
     import wandb
 
-    id_file, online = folder / "wandb" / "run-id", mode in ("online", "run")
-    if not id_file.exists():
-        write_text(id_file, secrets.token_hex(6))
+    identity, online = _identity(folder), mode in ("online", "run")
     # The run is logged again from the start, so that the job keeps exactly one.
-    for earlier in id_file.parent.glob(f"offline-run-*-{id_file.read_text()}"):
+    for earlier in (folder / "wandb").glob(f"offline-run-*-{identity}"):
         shutil.rmtree(earlier)
-    in_sweep = SweepRecord.file(folder.parent).exists()
+    home = folder.parent if SweepRecord.file(folder.parent).exists() else folder
     synthetic = config.get("provenance", {}).get("synthetic")
+    settings = {key: value for key, value in config.items() if key not in ("typed", "logger")}
+    if options.upload_names:
+        name, group, machine = folder.name, home.name, {}
+    else:
+        group = f"{'sweep' if SweepRecord.file(home).exists() else _kind(config)}-{_identity(home)}"
+        name = group if home == folder else _job_name(folder)
+        settings, machine = public_config(settings), _NOTHING_OF_THE_MACHINE
     run = wandb.init(
-        name=folder.name,
+        name=name,
         dir=folder,
-        id=id_file.read_text(),
+        id=identity,
         project=options.project,
         entity=options.entity,
-        group=folder.parent.name if in_sweep else folder.name,
+        group=group,
         job_type=job_type,
         tags=[*options.tags, _kind(config), *(["synthetic"] if synthetic else [])],
-        config=config,
+        config=settings,
         mode=mode,
         resume="allow" if online else None,
+        reinit="create_new",  # The caller may have a run of their own.
         settings=wandb.Settings(
-            silent=not online, console="off", init_timeout=30, login_timeout=30, finish_timeout=120
+            silent=not online,
+            console="off",
+            init_timeout=30,
+            login_timeout=30,
+            finish_timeout=120,
+            **machine,
         ),
     )
     run.define_metric("*", step_metric="trainer/global_step")
-    logger = PatientLogger(experiment=run, save_dir=folder)
-    shareable = config["report"].get("shareable", False)
-    return Tracker(folder, logger, options.upload_audio, not run.resumed, shareable)
+    return Tracker(folder, PatientLogger(experiment=run, save_dir=folder), options, not run.resumed)
+
+
+def _identity(folder: Path) -> str:
+    """Give the folder's random id, which names its run or its sweep's group."""
+    file = folder / "wandb" / "run-id"
+    file.parent.mkdir(exist_ok=True)
+    with FileLock(file.with_name(".run-id.lock")):  # A sweep's jobs may start together.
+        if not (file.exists() and re.fullmatch(rb"[0-9a-f]{12}", file.read_bytes())):
+            write_text(file, secrets.token_hex(6))
+    return file.read_text()
+
+
+def _job_name(folder: Path) -> str:
+    """Give the name of a job's folder or, if a private setting is in it, the job's number."""
+    jobs = SweepRecord.read(folder.parent).jobs(folder.parent)
+    known = any(job.name == folder.name for job in jobs)
+    return sweep_stand_ins(jobs).get(folder.name, folder.name) if known else "job"
 
 
 def _kind(config: dict[str, Any]) -> str:
     """Give the tag by which a workspace finds the run: its model's module, such as `phone_cnn`."""
     return config["model"]["_target_"].split(".")[-2] if "model" in config else "analysis"
+
+
+@contextmanager
+def _unlogged(folder: Path) -> Iterator[None]:
+    """Keep the folder's path out of W&B's debug log, which travels with an offline run."""
+
+    def without_path(record: logging.LogRecord) -> bool:
+        return str(folder) not in record.getMessage()
+
+    logging.getLogger("wandb").addFilter(without_path)
+    try:
+        yield
+    finally:
+        logging.getLogger("wandb").removeFilter(without_path)
 
 
 @contextmanager

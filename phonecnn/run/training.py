@@ -30,8 +30,9 @@ from phonecnn.run.command import STOPPED
 from phonecnn.run.config_values import build, build_each
 from phonecnn.run.epoch_log import EpochLog
 from phonecnn.run.tracking import Tracker, tracking
-from phonecnn.store.atomic import write_json
+from phonecnn.store.atomic import json_text, write_json
 from phonecnn.store.checkpoints import read_checkpoint
+from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder
 
 _PACKAGES = ("torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soundfile")
@@ -96,7 +97,7 @@ def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:
     failed = [f"{section.title} failed: {section.error}" for section in sections if section.error]
     require(not failed, " ".join([*failed, "The checkpoints and the rest of the report are kept."]))
     metrics = {name: value for section in sections for name, value in section.metrics.items()}
-    write_json(folder.metrics_file, dict(sorted(metrics.items())))
+    OwnFiles(folder.path).write_text(folder.metrics_file, json_text(dict(sorted(metrics.items()))))
 
 
 def _analyses(config: dict[str, Any]) -> list[pl.Callback]:

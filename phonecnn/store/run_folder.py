@@ -47,11 +47,16 @@ class RunFolder:
 
     @property
     def finished(self) -> bool:
-        return self.metrics_file.exists()
+        """Tell whether it has metrics. If they are damaged, the job is simply tested again."""
+        try:
+            self.read_metrics()
+        except UserError:
+            return False
+        return True
 
     @property
     def has_results(self) -> bool:
-        return self.finished or self.checkpoint("last").exists()
+        return self.metrics_file.exists() or self.checkpoint("last").exists()
 
     @property
     def outdated(self) -> bool:
@@ -70,6 +75,11 @@ class RunFolder:
             raise UserError(f"{self.config_file} is damaged: {error}") from error
         version = config.get("format_version") if isinstance(config, dict) else None
         require_readable(version, self.config_file)
+        if self.has_results and self.splits_file.exists():
+            provenance = config.get("provenance")  # It comes last, so a file cut short lacks it.
+            require(
+                isinstance(provenance, dict) and "corpus" in provenance, damaged(self.config_file)
+            )
         return migrate_config(config)
 
     def write_config(self, config: dict[str, Any]) -> None:
@@ -81,14 +91,16 @@ class RunFolder:
         return read_record(self.metrics_file)
 
     def read_splits(self) -> dict[str, list[str]]:
-        return read_record(self.splits_file)
+        return read_record(self.splits_file, train=list, val=list, test=list)
 
     def read_corpus_record(self) -> dict[str, Any] | None:
         """Give what the run noted of its recordings. Format 1 noted nothing."""
         return read_record(self.corpus_file) if self.corpus_file.exists() else None
 
     def read_failure(self) -> str | None:
-        return self.failure_file.read_text("utf-8").strip() if self.failure_file.exists() else None
+        if not self.failure_file.exists():
+            return None
+        return self.failure_file.read_text("utf-8", "replace").strip()
 
 
 @dataclass(frozen=True)
@@ -109,18 +121,24 @@ class SweepJob:
         return "failed" if self.folder.failure_file.exists() else "unfinished"
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    """Read one of a folder's JSON files."""
+def read_record(path: Path, **kinds: type) -> dict[str, Any]:
+    """Read one of a folder's JSON files, which must have an entry of each type in `kinds`."""
     try:
         record = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise UserError(f"{path} is missing. Restore it from a copy.") from None
     except ValueError:
         record = None
-    require(
-        isinstance(record, dict),
-        f"{path} is damaged, or was not written by phonecnn. Restore it from a copy, or give "
-        "another output_dir.",
-    )
+    require(isinstance(record, dict), damaged(path))
+    require(all(isinstance(record.get(key), kind) for key, kind in kinds.items()), damaged(path))
     return record
+
+
+def damaged(path: Path) -> str:
+    return (
+        f"{path} is damaged, or was not written by phonecnn. Restore it from a copy, or give "
+        "another output_dir."
+    )
 
 
 @contextmanager

@@ -26,9 +26,9 @@ class SweepRecord:
 
     @classmethod
     def read(cls, folder: Path) -> "SweepRecord":
-        saved = read_record(cls.file(folder))
-        require_readable(saved.pop("format_version", None), cls.file(folder))
-        return cls(**saved)
+        saved = read_record(cls.file(folder), swept=list, overrides=dict, settings=dict)
+        require_readable(saved.get("format_version"), cls.file(folder))
+        return cls(saved["swept"], saved["overrides"], saved["settings"])
 
     def write(self, folder: Path) -> None:
         write_json(self.file(folder), {"format_version": FORMAT_VERSION, **asdict(self)})

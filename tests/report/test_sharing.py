@@ -76,9 +76,13 @@ def test_names_apply_to_cards(folder):
 
 
 @pytest.mark.parametrize("upload", [False, True])
-def test_the_page_and_private_figures_reach_wandb_only_with_upload_audio(folder, upload):
+def test_the_page_and_private_figures_reach_wandb_only_with_upload_audio(
+    folder, upload, monkeypatch
+):
     panels = {}
-    log_panels(SimpleNamespace(experiment=SimpleNamespace(log=panels.update)), folder, upload)
+    monkeypatch.setattr("wandb.Table.bind_to_run", lambda *_: None)
+    run = SimpleNamespace(log=panels.update, step=0)
+    log_panels(SimpleNamespace(experiment=run), folder, upload)
     assert set(panels) == {"tables/tokens", *(["report", "figures/voice"] if upload else [])}
 
 

@@ -60,7 +60,7 @@ def test_clearing_keeps_the_users_own_files(folder):
     write_report(folder, Style(dpi=20))
     (folder / "figures" / "mine.png").write_text("mine")
     clear_report(folder)
-    assert [path.name for path in folder.rglob("*") if path.is_file()] == ["mine.png"]
+    assert [path.name for path in folder.rglob("[!.]*") if path.is_file()] == ["mine.png"]
 
 
 def test_a_missing_font_and_a_damaged_section_are_named(folder):

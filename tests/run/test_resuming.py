@@ -127,7 +127,7 @@ def test_a_failed_analysis_keeps_the_model_and_can_be_dropped(tiny_run, tmp_path
         (None, "report.font=Nope", "not installed"),
         ("checkpoints/last.ckpt", "seed=0", "last.ckpt is damaged"),
         ("checkpoints/best.ckpt", "seed=0", "best.ckpt is damaged"),
-        ("splits.json", "seed=0", "no longer split"),
+        ("splits.json", "seed=0", "splits.json is damaged"),
     ],
 )
 def test_an_extension_that_cannot_work_leaves_the_run_finished(copy, damaged, override, message):

@@ -15,7 +15,8 @@ def test_each_job_has_one_grouped_run_that_tells_how_it_ended(tmp_path):
     failed, fine = offline_runs(tmp_path)
     assert (failed.exit_code, fine.exit_code) == (1, 0)
     assert failed.id != fine.id
-    assert failed.group == fine.group == tmp_path.name
+    assert failed.group == fine.group == "sweep-" + (tmp_path / "wandb" / "run-id").read_text()
+    assert (failed.name, fine.name) == ("000-lr-1e_30", "001-lr-0.01")
     assert (fine.config["model"]["lr"], list(fine.tags)) == (0.01, ["phone_cnn", "synthetic"])
     assert {"train/loss", "val/accuracy", "figures/confusion", "tables/recall"} <= fine.keys
     assert (

@@ -49,7 +49,7 @@ def align_corpus(
     if workers is not None:
         require_count("workers", workers)
     root, output, account = _path(root), _path(output), Account()
-    files = find_files(root, "data.root", account, transcripts=True)
+    files = find_files(root, "data.root", account)
     require_apart(output, root, files)
     words = load_dictionary(_path(dictionary) if dictionary else None)
     table = SpeakerTable(_path(speakers) if speakers else None)
@@ -60,7 +60,7 @@ def align_corpus(
     with locked(output, "align"):
         folder = Output(output)
         folder.check(tasks)
-        Record().write(output)
+        Record().write(folder.own)
         folder.tidy(tasks, account)
         waiting = [task for task in tasks if not folder.is_done(task)]
         for task, textgrid, fault in track(align_each(waiting, workers), "Aligning", len(waiting)):
@@ -79,7 +79,8 @@ def align_corpus(
             not_aligned=len(failures),
             speakers={name: task.speaker for name, task in aligned.items() if task.speaker},
             channels={name: t.channel for name, t in aligned.items() if t.channel is not None},
-        ).write(output)
+        ).write(folder.own)
+        folder.own.forget_the_gone()
     return Outcome(tasks, len(aligned), len(tasks) - len(waiting), sorted(failures), account)
 
 

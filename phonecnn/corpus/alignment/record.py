@@ -1,6 +1,5 @@
 """The file that marks an aligned corpus: its labels are automatic, and these are its speakers."""
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -8,7 +7,9 @@ from phonecnn.corpus.account import Account
 from phonecnn.corpus.files import clean_name
 from phonecnn.corpus.recordings import Recording
 from phonecnn.errors import UserError, require
-from phonecnn.store.atomic import write_json
+from phonecnn.store.atomic import json_text
+from phonecnn.store.own_files import OwnFiles
+from phonecnn.store.run_folder import read_record
 
 RECORD = "phonecnn-alignment.json"
 
@@ -23,16 +24,20 @@ class Record:
     speakers: dict[str, str] = field(default_factory=dict)
     channels: dict[str, int] = field(default_factory=dict)
 
-    def write(self, folder: Path) -> None:
-        write_json(folder / RECORD, asdict(self))
+    def write(self, own: OwnFiles) -> None:
+        try:
+            self.read(own.folder)
+        except UserError:
+            own.set_aside(own.folder / RECORD)
+        own.write_text(own.folder / RECORD, json_text(asdict(self)))
 
     @classmethod
     def read(cls, folder: Path) -> "Record | None":
         if not (path := folder / RECORD).is_file():
             return None
         try:
-            return cls(**json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
+            return cls(**read_record(path, finished=bool, speakers=dict, channels=dict))
+        except (UserError, TypeError) as error:
             raise UserError(f"{path} is damaged. Align into {folder} again.") from error
 
 

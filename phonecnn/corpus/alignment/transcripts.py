@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phonecnn.corpus.files import File, stem_of
-from phonecnn.corpus.labels.columns import lab_kind
+from phonecnn.corpus.labels.htk import lab_kind
 from phonecnn.corpus.pairing import pair_files
 from phonecnn.errors import UserError
 from phonecnn.store.user_text import read_user_text

@@ -9,6 +9,8 @@ from phonecnn.corpus.alignment import aligning, tasks
 from phonecnn.corpus.alignment.aligning import align_corpus
 from phonecnn.corpus.reading import read_corpus
 from phonecnn.errors import UserError
+from phonecnn.run.align import _align
+from phonecnn.run.command import Arguments
 from tests.corpus.trees import write
 from tests.transcribed import record, snapshot, spoken
 
@@ -134,6 +136,52 @@ def test_corrections_and_last_copies_are_never_lost(folder):
     with pytest.raises(UserError, match="was edited"):
         align(folder)
     assert grid.read_text() == corrected
+
+
+def bleep(path):
+    wave, rate = soundfile.read(path)
+    wave[4000:6000] = 0
+    soundfile.write(path, wave, rate, subtype="PCM_16")
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_bleeped_recording_is_never_replaced(folder, listed):
+    if not listed:
+        (folder / "out/.written").unlink(missing_ok=True)  # As in a folder of format 1.
+    bleeped = bleep(folder / "out/ann/1.wav")
+    assert align(folder, tolerance=1.5).resumed == 0
+    write(folder / "in/ann/1.txt", "wise boots")
+    assert align(folder, tolerance=1.5).resumed == 1
+    assert (folder / "out/ann/1.wav").read_bytes() == bleeped
+    record(folder / "in/ann/1.wav", FIRST, voice=2)
+    with pytest.raises(UserError, match=r"1\.wav was edited"):
+        align(folder)
+    assert (folder / "out/ann/1.wav").read_bytes() == bleeped
+
+
+def test_pronunciations_typed_into_the_list_of_unknown_words_stay(folder):
+    command = Arguments([f"data.root={folder / 'in'}", f"output_dir={folder / 'out'}", "workers=1"])
+    write(folder / "in/ann/1.txt", "wise bootte")
+    _align(command)
+    words = folder / "out/unknown_words.csv"
+    listed = words.read_text()
+    words.write_text(typed := listed.replace(".wav", ".wav,B UW T"))
+    _align(command)
+    assert "bootte" in listed != words.read_text() == typed
+    assert (folder / "out/unknown_words-2.csv").read_text() == listed
+
+
+@pytest.mark.parametrize("damaged", [".progress/*", ".progress", "phonecnn-alignment.json"])
+def test_an_empty_record_costs_only_time(folder, finished, damaged):
+    for path in list((folder / "out").glob(damaged)):
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.write_text("")
+    shutil.rmtree(folder / "in/bob")
+    assert align(folder).aligned == 1
+    assert snapshot(folder / "out/ann") == snapshot(finished / "out/ann")
+    assert len(read_corpus(folder / "out").utterances) == 1
 
 
 @pytest.mark.parametrize("output", ["in", "in/new", ".", "link/new", "far/new", "out", "busy"])

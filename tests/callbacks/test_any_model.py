@@ -1,0 +1,67 @@
+"""Where `AnyModel` writes under a user's own Trainer, and what it leaves alone."""
+
+import shutil
+
+import pytest
+import pytorch_lightning as pl
+import torch
+
+from phonecnn.callbacks.any_model import AnyModel
+from phonecnn.callbacks.questions.base import Question
+from phonecnn.report.section import Section, Table
+from tests.any_models import Net, blank_figures  # noqa: F401
+from tests.autoencoders import trainer
+from tests.transcribed import snapshot
+
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
+
+class Mine(pl.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.net = Net()
+
+    def forward(self, waveforms):
+        return self.net(waveforms)
+
+    def test_step(self, batch):
+        return None
+
+
+class Says(Question):
+    title = "Says"
+
+    def __init__(self, name):
+        self.name = name
+
+    def ask(self, inquiry):
+        table = Table(self.name, "Said", [{"n": 1}])
+        return [Section(self.name, self.title, 1, [f"Said {self.name}."], tables=[table])]
+
+
+def examine(folder, question):
+    corpus = {"synthetic_speakers": 6, "synthetic_utterances": 2, "max_utterances": 6}
+    callback = AnyModel(None, ["net.conv"], 100, questions=[Says(question)], **corpus)
+    loader = torch.utils.data.DataLoader(torch.zeros(1, 1))
+    trainer(folder, 0, [callback], precision="32-true").test(Mine(), loader, verbose=False)
+
+
+def test_a_new_models_report_has_nothing_of_the_earlier_one(tmp_path):
+    examine(tmp_path, "first")
+    examine(tmp_path, "second")
+    page = (tmp_path / "report.html").read_text()
+    assert "Said second." in page and "Said first." not in page
+    assert not list(tmp_path.rglob("first.*"))
+
+
+@pytest.mark.parametrize("name", ["report.html", "tables/splits.csv", "sections/corpus.npz", None])
+def test_the_users_files_and_runs_stay_as_they_are(tmp_path, tiny_run, name):
+    if name:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    else:
+        shutil.copytree(tiny_run, tmp_path, dirs_exist_ok=True)
+    before = snapshot(tmp_path)
+    examine(tmp_path, "first")
+    assert snapshot(tmp_path).items() >= before.items()
+    assert "Said first." in (tmp_path / "phonecnn-report" / "report.html").read_text()
