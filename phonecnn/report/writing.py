@@ -106,6 +106,9 @@ def _files(folder: Path, sections: list[Section]) -> list[Path]:
 
 
 def _remove(own: OwnFiles, files: list[Path]) -> None:
+    for name in DRAWN:  # An interrupted report may have left a recording there.
+        for partial in list((own.folder / name).glob(".partial-*")):
+            partial.unlink()
     for file in files:
         own.remove(file)
     for parent in {file.parent for file in files} - {own.folder}:

@@ -12,6 +12,7 @@ Plain = dict[str, Any]
 # These are the options that format 1 lacked, with the values that do what it did.
 _ADDED: dict[str, Plain] = {
     "features": {"level": "absolute"},
+    **{kind: {"skip_bad": False} for kind in ("SegmentData", "ContextData", "FrameData", "data")},
     "probes": {"method": "ridge"},
     "Removal": {"fit_tokens": 1000},
 }
