@@ -13,6 +13,7 @@ from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.checking import checked_recordings
 from phonecnn.corpus.files import find_files, find_label_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
+from phonecnn.corpus.marks import marks_of
 from phonecnn.corpus.recordings import Recording, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
 from phonecnn.corpus.repeats import without_repeats
@@ -67,6 +68,7 @@ def read_corpus(
     )
 
     recordings = checked_recordings(found, tier, table, bad, account, of_phones)
+    table.pass_over(pair.audio for pair in found.pairs if pair.audio.relative in bad.faults)
     utt2spk = [file for file in (*files, *label_files) if file.kind == "utt2spk"]
     recordings = without_copies(with_alignment(recordings, account), account)
     recordings = assign_speakers(recordings, root, table, speaker_pattern, utt2spk, account)
@@ -96,6 +98,8 @@ def read_corpus(
         official_test=tuple(sorted(names & _in_timit_test(recordings))),
         phone_table=phone_table,
         automatic=any(recording.aligned_as is not None for recording in recordings),
+        marks=marks_of(recordings),
+        speaker_table=(table.as_csv(), table.digest),
     )
 
 

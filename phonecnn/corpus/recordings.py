@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from phonecnn.corpus.account import Account
 from phonecnn.corpus.audio import AudioInfo
 from phonecnn.corpus.files import File
-from phonecnn.corpus.labels.tiers import Track
+from phonecnn.corpus.labels.tiers import Span, Track
 from phonecnn.errors import require
+from phonecnn.phonetics.folding import SILENCE, training_label
 
 _COPY = "(?:copy|kopie|copie|copia|cópia|kopia|kopi|backup|bak|old)"
 _COPY_MARK = re.compile(
@@ -36,6 +38,16 @@ class Recording:
 def file_digest(file: File) -> str:
     with file.path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def speech_in(spans: list[Span]) -> list[Span]:
+    """Leave out pauses and noises, which differ between two labellings of one recording."""
+    return [span for span in spans if _is_speech(span.label)]
+
+
+@lru_cache(maxsize=4096)
+def _is_speech(label: str) -> bool:
+    return training_label(label, "other") not in (SILENCE, None)
 
 
 def without_copies(recordings: list[Recording], account: Account) -> list[Recording]:

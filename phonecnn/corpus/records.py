@@ -45,6 +45,25 @@ class LeftOut:
     examples: tuple[str, ...] = ()
 
 
+class Mark(NamedTuple):
+    """What one speaker's track in a recording is known again by. "" is an excluded speaker.
+
+    `digest` and `size` are the file's, `phones` is a hash of the labels and `rhythm` holds a few of
+    their times. Runs store these fields, all but `path`.
+    """
+
+    speaker: str
+    stem: str
+    track: str
+    channel: int | None
+    digest: str
+    size: int
+    num_samples: int
+    phones: str
+    rhythm: tuple[float, ...]
+    path: Path | None = None
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Utterances in a fixed order, and an account of how they were read.
@@ -53,7 +72,8 @@ class Corpus:
     the user's table changes. `fingerprint` is a hash of those, the audio, the labels and the
     speakers. `notes` are sentences for the user. `speaker_columns` holds the further columns of a
     speaker table, by speaker. `official_test` holds the speakers in TIMIT's TEST folder.
-    `automatic` says that labels come from our aligner.
+    `automatic` says that labels come from our aligner. `speaker_table` holds that table's rows as
+    CSV text, and its file's digest.
     """
 
     root: Path
@@ -68,6 +88,8 @@ class Corpus:
     official_test: tuple[str, ...] = ()
     phone_table: dict[str, Phone] = field(default_factory=dict)
     automatic: bool = False
+    marks: tuple[Mark, ...] = ()
+    speaker_table: tuple[str, str] = ("", "")
 
     @property
     def speakers(self) -> list[str]:

@@ -1,28 +1,31 @@
 """The same sound under several speakers, which a split by speaker would put on both sides."""
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
 from phonecnn.corpus.account import Account, some
-from phonecnn.corpus.audio import read_audio
 from phonecnn.corpus.labels.tiers import Track
-from phonecnn.corpus.recordings import Recording, without_doubles
+from phonecnn.corpus.recordings import Recording, speech_in, without_doubles
+from phonecnn.corpus.same_sound import Excerpt, rhythm, same_sounds, timbre, with_a_twin
 from phonecnn.errors import require
 
 Owner = tuple[str, ...]
+Timbre = Callable[[Excerpt], list[float]]
 
 
-def without_repeats(recordings: list[Recording], account: Account) -> list[Recording]:
+def without_repeats(
+    recordings: list[Recording], account: Account, timbre_of: Timbre = timbre
+) -> list[Recording]:
     """Leave no sound under two speakers.
 
     A speaker most of whose recordings are another's is that person under a second name. Any other
-    shared recording is left out everywhere, since nothing says whose voice it is.
+    shared recording is left out everywhere, since nothing says whose voice it is. `timbre_of`
+    may stand in for `timbre`, with values that were saved.
     """
     recordings = without_doubles(recordings, account)
-    groups = _shared(recordings)
+    groups = _shared(recordings, timbre_of)
     names = _second_names(groups, Counter(map(_owner, recordings)))
     dropped: set[int] = set()
     for group in groups:
@@ -54,7 +57,7 @@ def without_repeats(recordings: list[Recording], account: Account) -> list[Recor
     return kept
 
 
-def _shared(recordings: list[Recording]) -> list[list[Recording]]:
+def _shared(recordings: list[Recording], timbre_of: Timbre) -> list[list[Recording]]:
     """Give each set of recordings that have one sound and one labelling, but not one owner."""
     spoken = [r for r in recordings if _owner(r)]
     for group in _groups(spoken, (r.digest for r in spoken)):
@@ -65,8 +68,34 @@ def _shared(recordings: list[Recording]) -> list[list[Recording]]:
                 "labels, and it is filed under several speakers. Remove one, or exclude it in a "
                 "data.speakers table.",
             )
-    alike = _groups(spoken, ((r.info, _labels(r)) for r in spoken))
-    return [same for group in alike for same in _groups(group, map(_sound, group))]
+    same = _groups(spoken, ((r.digest, _labels(r)) for r in spoken))
+    copies = [(group[0], other) for group in same for other in group[1:]]
+    exact = {id(copy) for _, copy in copies}
+    copies += _altered_copies([r for r in spoken if id(r) not in exact], timbre_of)
+    originals: dict[int, int] = {}
+
+    def original(key: int) -> int:
+        while key in originals:
+            key = originals[key]
+        return key
+
+    for one, other in copies:
+        if (first := original(id(one))) != (second := original(id(other))):
+            originals[second] = first
+    return _groups(spoken, (original(id(r)) for r in spoken))
+
+
+def _altered_copies(
+    recordings: list[Recording], timbre_of: Timbre
+) -> Iterator[tuple[Recording, Recording]]:
+    """Listen only to those with the same phones at the same times, since decoding is slow."""
+    speech = {id(r): speech_in(_tracks(r)[0].phones) for r in recordings}
+    spoken = [r for r in recordings if speech[id(r)]]
+    for group in _groups(spoken, (tuple(span.label for span in speech[id(r)]) for r in spoken)):
+        twins = [group[index] for index in with_a_twin([rhythm(speech[id(r)]) for r in group])]
+        excerpts = [Excerpt.of(r.audio.path, _tracks(r)[0].channel, speech[id(r)]) for r in twins]
+        for one, other in same_sounds(excerpts, list(map(_owner, twins)), timbre_of):
+            yield twins[one], twins[other]
 
 
 def _groups(recordings: list[Recording], keys: Iterable[Hashable]) -> list[list[Recording]]:
@@ -74,13 +103,6 @@ def _groups(recordings: list[Recording], keys: Iterable[Hashable]) -> list[list[
     for recording, key in zip(recordings, keys, strict=True):
         groups[key].append(recording)
     return [group for group in groups.values() if len(set(map(_owner, group))) > 1]
-
-
-def _sound(recording: Recording) -> str:
-    """Look past the file's format and header, but not for clips, whose labels are all alike."""
-    if all(len(track.phones) < 2 for track in recording.tracks):
-        return recording.digest
-    return hashlib.sha256(read_audio(recording.audio.path).data).hexdigest()
 
 
 def _second_names(groups: list[list[Recording]], sizes: Counter[Owner]) -> dict[str, str]:

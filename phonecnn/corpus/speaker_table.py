@@ -1,18 +1,32 @@
 """The user's table of who is who."""
 
+import csv
+import hashlib
+import io
 import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from phonecnn.corpus.account import Account, some
+from phonecnn.corpus.exclusions import excluded_rows
 from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.errors import require
 from phonecnn.store.spreadsheet import Row, read_table
 
-_COLUMNS = ("file", "tier", "speaker", "channel", "exclude")
-_YES = {"yes", "y", "true", "1", "1.0", "x", "exclude", "ja", "wahr", "waar", "oui", "vrai"}
-_NO = {"", "no", "n", "false", "0", "0.0", "nein", "nee", "falsch", "onwaar", "non", "faux"}
+_COLUMNS = ("file", "tier", "speaker", "channel")
+_HEADINGS = {
+    "file": "files filename filenames fname path filepath recording wav wavfile audio audiofile "
+    "audiopath soundfile textgrid",
+    "tier": "tiers tiername",
+    "speaker": "speakers speakerid speakername speakercode spk spkid spkr talker talkerid "
+    "participant participantid subject subjectid clientid",
+    "channel": "channels chan channelnumber audiochannel",
+}
+_ALIASES = {alias: name for name, aliases in _HEADINGS.items() for alias in aliases.split()}
 _SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
 
 
@@ -38,13 +52,18 @@ class SpeakerTable:
             require(
                 path.is_file(), f"data.speakers is {path}, which is not a file. Check the path."
             )
-        rows = read_table(path, "speaker", _COLUMNS) if path else []
+        rows = read_table(path, "speaker", _COLUMNS, _ALIASES) if path else []
         require(rows or not path, f"{path} has no rows. Fill it in, or leave data.speakers out.")
-        self.entries = [self._entry(row) for row in rows]
+        self.digest = table_digest(path) if path else ""
+        excluded, decisive = excluded_rows(path, rows) if path else (set(), set())
+        self.entries = [self._entry(row, row.line in excluded, decisive) for row in rows]
         self._by_file = defaultdict(list)
+        self._described: dict[str, Entry] = {}
         for entry in self.entries:
             if entry.file or entry.tier:
                 self._by_file[_file_key(entry.file)].append(entry)
+            else:
+                self._describe(entry)
         self._matched: dict[int, File] = {}
 
     def tiers(self, file: File) -> set[str]:
@@ -73,9 +92,69 @@ class SpeakerTable:
             )
         return fits[0] if fits else None
 
-    def unmatched(self) -> list[Entry]:
-        """Give the rows that name a file or a tier which `find` has not met."""
-        return [e for e in self.entries if (e.file or e.tier) and e.line not in self._matched]
+    def pass_over(self, files: Iterable[File]) -> None:
+        """Take the rows of recordings that could not be read for no typing errors."""
+        for file in files:
+            self._matched |= {entry.line: file for entry in self._candidates(file) if entry.file}
+
+    def about(self, speaker: str) -> Entry | None:
+        """Give the row that describes or excludes a speaker, wherever they speak."""
+        return self._described.get(loose_name(speaker))
+
+    def check_files(self, complete: bool, account: Account) -> None:
+        """Refuse a row that `find` has not met, unless the table is `complete` without it."""
+        for entry in self.entries:
+            if (entry.file or entry.tier) and entry.line not in self._matched:
+                name = " ".join(filter(None, (entry.file, entry.tier)))
+                require(
+                    complete,
+                    f"{self.path}, line {entry.line}: the corpus has no labelled file and tier "
+                    f"that fit {name!r}. Correct the row, or remove it.",
+                )
+                account.leave_out("data.speakers rows that fit no recording", "rows", name)
+
+    def check_speakers(self, speakers: set[str], account: Account) -> None:
+        """Refuse to exclude someone who is not among `speakers`: the name may be mistyped."""
+        known = set(map(loose_name, speakers))
+        any_known = bool(self._described.keys() & known)
+        for name, entry in self._described.items():
+            if name not in known:
+                require(
+                    any_known and not entry.exclude,
+                    f"{self.path}, line {entry.line}: {entry.speaker!r} is not a speaker of this "
+                    f"corpus ({some(speakers)}). Correct the name or, to say where they speak, "
+                    "fill in a column called file or tier.",
+                )
+                account.leave_out("data.speakers rows that fit no speaker", "rows", entry.speaker)
+
+    def as_csv(self) -> str:
+        """Write the rows that fitted, with no path above the root, so that the corpus can move."""
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        for entry in self.entries:
+            file = self._matched.get(entry.line)
+            if file is None and (entry.file or entry.tier):
+                continue
+            if not text.tell():
+                writer.writerow([*_COLUMNS, "exclude", *entry.columns])
+            name = entry.file
+            if file and len(_file_key(name)) > len(file.parts):
+                name = file.relative
+            channel = "" if entry.channel is None else entry.channel + 1
+            exclude = "yes" if entry.exclude else "no"
+            cells = name, entry.tier, entry.speaker, channel, exclude
+            writer.writerow([*cells, *entry.columns.values()])
+        return text.getvalue()
+
+    def _describe(self, entry: Entry) -> None:
+        where = f"{self.path}, line {entry.line}"
+        require(entry.speaker, f"{where}, names no speaker, file or tier. Fill a cell in.")
+        first = self._described.setdefault(loose_name(entry.speaker), entry)
+        require(
+            (first.channel, first.exclude) == (entry.channel, entry.exclude),
+            f"{self.path}: lines {first.line} and {entry.line} disagree about {entry.speaker}. "
+            "Remove one or, if they are about recordings, name these in a column called file.",
+        )
 
     def _candidates(self, file: File) -> list[Entry]:
         parts = _file_key(file.name)
@@ -85,11 +164,9 @@ class SpeakerTable:
         keys += [whole[start:] for start in range(len(whole) - len(parts))]
         return [entry for key in keys for entry in self._by_file.get(key, ())]
 
-    def _entry(self, row: Row) -> Entry:
-        file, tier, speaker, channel, exclude = (row.cells.get(name, "") for name in _COLUMNS)
+    def _entry(self, row: Row, excluded: bool, decisive: set[str]) -> Entry:
+        file, tier, speaker, channel = (row.cells.get(name, "") for name in _COLUMNS)
         where = f"{self.path}, line {row.line}"
-        require(exclude.lower() in _YES | _NO, f"{where}: exclude is {exclude!r}. Write yes or no.")
-        excluded = exclude.lower() in _YES
         require(speaker or excluded, f"{where}, names no speaker. Fill the cell in.")
         number = re.fullmatch(r"([1-9]\d?)([.,]0+)?", channel)
         require(
@@ -98,13 +175,29 @@ class SpeakerTable:
             "second, or nothing to mix them.",
         )
         index = int(number[1]) - 1 if number else _SIDES.get(channel.lower())
-        columns = {name: cell for name, cell in row.cells.items() if name not in _COLUMNS}
+        read = {*_COLUMNS, *decisive}
+        columns = {name: cell for name, cell in row.cells.items() if name not in read}
+        for column, cell in columns.items():
+            require(
+                "file" in row.cells or stem_of(cell) == cell,
+                f"{where}: {column} is {cell!r}, which looks like a file. Call that column file.",
+            )
         return Entry(row.line, file, tier, speaker, index, excluded, columns)
 
 
+def table_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def folded_name(name: str) -> str:
+    """Ignore case, the width of letters, and punctuation that was typed after a name."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".,;: ") or name
+
+
 def loose_name(name: str) -> str:
-    """Ignore case, and the leading zeros that a spreadsheet or a command line drops."""
-    return name.lstrip("0") or "0" if name.isdecimal() else name.casefold()
+    """Also ignore the leading zeros that a spreadsheet or a command line drops."""
+    name = folded_name(name)
+    return name.lstrip("0") or "0" if name.isdecimal() else name
 
 
 def _file_key(cell: str) -> tuple[str, ...]:

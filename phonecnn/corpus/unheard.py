@@ -1,60 +1,121 @@
 """Test speakers for a model that is already trained: only those whom it has never heard."""
 
-from collections.abc import Collection, Mapping, Sequence
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from phonecnn.corpus.account import some
-from phonecnn.corpus.records import Corpus, Splits, Utterance
+from phonecnn.corpus.marks import KnownRecordings
+from phonecnn.corpus.records import Corpus, LeftOut, Splits
+from phonecnn.corpus.speaker_table import loose_name
 from phonecnn.errors import require
 from phonecnn.seeding import derive_seed
 
+RunSplits = Mapping[str, Sequence[str]]
+_ADVICE = "If they are other people with the same names, give data.new_speakers=true."
 
-def heard_speakers(
-    corpus: Corpus, earlier: Corpus, used: Collection[str], by_name: bool
-) -> set[str]:
-    """Find who in `corpus` is one of the `used` speakers of `earlier`.
 
-    A shared recording gives a speaker away under any name.
-    """
-    recordings = {_mark(each) for each in earlier.utterances if each.speaker in used}
-    names = {name.casefold() for name in used} if by_name else set()
-    return {
-        each.speaker
-        for each in corpus.utterances
-        if each.speaker.casefold() in names or _mark(each) in recordings
+def former_names(corpus: Corpus, known: KnownRecordings) -> dict[str, set[str]]:
+    """Give, for each speaker who has recordings of the run's, what the run called them."""
+    names = defaultdict(set)
+    for mark, origins in known.origins(corpus.marks):
+        for origin in origins:
+            if mark.speaker and origin.speaker:
+                names[mark.speaker].add(origin.speaker)
+    return dict(names)
+
+
+def read_alike(corpus: Corpus, known: KnownRecordings) -> bool:
+    """Say whether the run's recordings have their channels, and are grouped as they were."""
+    channels = all(
+        mark.channel in {origin.channel for origin in origins}
+        for mark, origins in known.origins(corpus.marks)
+        if origins
+    )
+    former = former_names(corpus, known)
+    names = [name for own in former.values() for name in own]
+    return channels and len(names) == len(set(names)) == len(former)
+
+
+def without_excluded(corpus: Corpus, known: KnownRecordings) -> Corpus:
+    """Leave out the speech that the run's speaker table excluded, whatever it is called now."""
+    excluded = {
+        (mark.speaker, mark.path)
+        for mark, origins in known.origins(corpus.marks)
+        if mark.speaker and any(not origin.speaker for origin in origins)
     }
+    if not excluded:
+        return corpus
+    kept = tuple(each for each in corpus.utterances if (each.speaker, each.audio) not in excluded)
+    gone = len(corpus.utterances) - len(kept)
+    content = json.dumps([corpus.fingerprint, [each.id for each in kept]]).encode()
+    return replace(
+        corpus,
+        utterances=kept,
+        fingerprint=hashlib.sha256(content).hexdigest(),
+        left_out=(*corpus.left_out, LeftOut("excluded by the run's table", gone, "utterances")),
+    )
 
 
-def _mark(utterance: Utterance) -> tuple[object, ...]:
-    """Clips all have the same length and one interval, so only their names tell them apart."""
-    if len(utterance.intervals) < 4:
-        return utterance.num_samples, utterance.audio.stem, utterance.intervals
-    return utterance.num_samples, *(interval.start for interval in utterance.intervals)
+def former_splits(
+    corpus: Corpus, known: KnownRecordings, own: RunSplits, by_name: bool
+) -> dict[str, set[str]]:
+    """Give the splits of the run that each speaker was in, by their recordings or their name."""
+    split_of = {loose_name(name): split for split, names in own.items() for name in names}
+    former = former_names(corpus, known)
+    unsure = {mark.speaker for mark, origins in known.origins(corpus.marks) if not origins}
+    found = {}
+    for speaker in corpus.speakers:
+        # Where all of a speaker's recordings are known, the name adds nothing.
+        names = former.get(speaker, set()) | ({speaker} if by_name and speaker in unsure else set())
+        found[speaker] = {split_of[x] for x in map(loose_name, names) if x in split_of}
+    return found
 
 
 def unheard_splits(
-    splits: Splits, heard: set[str], own: Mapping[str, Sequence[str]] | None, named: bool
+    splits: Splits, former: Mapping[str, set[str]], asked: Mapping[str, Any]
 ) -> Splits:
-    """Mend `splits`, unless the user `named` the test speakers. `own` are the run's own splits."""
-    advice = "If they are other people with the same names, give data.new_speakers=true."
-    wrong = heard & set(splits.test)
-    require(
-        not (wrong and named),
-        f"data.test_speakers names {some(wrong)}, whom the model was trained or validated on. "
-        f"Name others. {advice}",
-    )
-    if named or (not wrong and (own is None or set(own["test"]) == set(splits.test))):
-        return splits
-    if own is not None:
-        train, val, test = (tuple(own[name]) for name in ("train", "val", "test"))
-        return Splits(train, val, test, "The splits are those of the run.")
-    everyone = {*splits.train, *splits.val, *splits.test}
-    new = sorted(everyone - heard, key=lambda name: derive_seed(0, "split", name.casefold()))
+    """Mend `splits`, given each speaker's `former` ones. `asked` has the options that were typed.
+
+    Speakers who are all the run's own keep its splits.
+    """
+    everyone = set(former)
+    heard = {speaker for speaker, own in former.items() if own - {"test"}}
+    val, test = set(splits.val) & everyone, set(splits.test) & everyone
+    wrong = heard & test
+    chosen = [x for x in ("test_speakers", "split_seed", "timit_test") if asked.get(x) is not None]
+    for option in chosen:
+        require(
+            not wrong or (option != "test_speakers" and not all(former.values())),
+            f"data.{option} would test {some(wrong)}, whom the model was trained or validated on. "
+            f"Change it, or leave it out. {_ADVICE}",
+        )
+    named_val = val if asked.get("val_speakers") is not None else set()
+    new = everyone - heard - named_val
     require(
         new,
-        f"The model was trained or validated on every speaker here ({some(everyone)}), so none "
-        f"can test it. Give a corpus with others. {advice}",
+        f"The model was trained or validated on every speaker here ({some(everyone - named_val)}), "
+        f"so none can test it. Give a corpus with others. {_ADVICE}",
     )
-    test = tuple(sorted(new[: len(splits.test)]))
-    val = tuple(name for name in splits.val if name not in test)
-    method = "Test speakers are drawn from those whom the model has never heard."
-    return Splits(tuple(sorted(everyone - {*test, *val})), val, test, method)
+    if all(former.values()) and not chosen:
+        test, method = new, "The splits are those of the run."
+        if asked.get("val_speakers") is None:
+            val = {speaker for speaker, own in former.items() if own == {"val"}}
+        else:
+            method = "The test speakers are those of the run; validation speakers are as named."
+    elif wrong or not test:
+        seed = asked.get("split_seed", 0)
+        order = sorted(new, key=lambda name: derive_seed(seed, "split", name.casefold()))
+        test = set(order[: len(splits.test)])
+        method = "Test speakers are drawn from those whom the model has never heard."
+    else:
+        method = splits.method
+    val -= test
+    train = everyone - val - test
+    parts = (tuple(sorted(part)) for part in (train, val, test))
+    subsets = {name: names for name, names in splits.test_subsets.items() if test >= set(names)}
+    mended = Splits(next(parts), next(parts), next(parts), method, subsets)
+    return splits if mended.by_name() == splits.by_name() else mended

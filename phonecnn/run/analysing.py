@@ -3,8 +3,6 @@
 import hashlib
 import json
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -14,6 +12,8 @@ from phonecnn.callbacks.questions.base import ask_all
 from phonecnn.data.targets import FEATURES, find_target
 from phonecnn.data.tokens import Tokens
 from phonecnn.errors import require, require_choice, require_count
+from phonecnn.models.encoders.own import OwnEncoder
+from phonecnn.models.encoders.own_code import same_response
 from phonecnn.progress import console
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section, corpus_text
@@ -26,7 +26,7 @@ from phonecnn.run.run_source import Source
 from phonecnn.run.sources import open_source
 from phonecnn.run.tracking import tracking
 from phonecnn.run.training import conclude, record_provenance
-from phonecnn.store.cache import cache_root
+from phonecnn.store.cache import scratch_folder
 from phonecnn.store.run_folder import RunFolder
 
 
@@ -48,10 +48,9 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None = None) 
     data, encoder = source.data, source.encoder
     found = corpus_section(data)
     console.print(corpus_text(found))
-    cache_root().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="scratch-", dir=cache_root()) as scratch:
+    with scratch_folder() as scratch:
         inquiry = Inquiry(
-            *(encoder, data.corpus, Tokens.of(data), folder.path, Path(scratch), settings),
+            *(encoder, data.corpus, Tokens.of(data), folder.path, scratch, settings),
             reading=source.reading,
             pooling=config["pooling"],
             seed=config["seed"],
@@ -63,6 +62,8 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None = None) 
         config = record_provenance(folder, config, data)
         config["provenance"]["model"] = source.fingerprint
         config["provenance"]["targets"] = _own_targets(source, config)
+        if isinstance(encoder, OwnEncoder):
+            config["provenance"] |= {"code": encoder.code, "response": encoder.response}
         folder.write_config(config)
         with tracking(folder.path, config, "analyze") as tracker:
             clear_report(folder.path)
@@ -80,12 +81,29 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None = None) 
 
 
 def require_unchanged(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Refuse to pass off a folder's results as those of another corpus, or of other weights."""
+    """Refuse to pass off a folder's results as those of another corpus, splits or model."""
     source = open_source(wanted, torch.device("cpu"))
     require_same_corpus(folder, saved, source.data.corpus.fingerprint)
     require(
         saved["provenance"].get("model") == source.fingerprint,
         f"The model has changed since {folder.config_file} was written. Give another output_dir.",
+    )
+    if isinstance(encoder := source.encoder, OwnEncoder):
+        require(
+            "code" in saved["provenance"],
+            f"{folder.path} is from a release that did not record the code of {encoder.name}, so "
+            "its results may be those of other code. Give another output_dir.",
+        )
+        require(
+            saved["provenance"]["code"] == encoder.code
+            and same_response(saved["provenance"]["response"], encoder.response),
+            f"The code of {encoder.name} is not that which {folder.config_file} records. Give "
+            "another output_dir.",
+        )
+    splits = {name: list(names) for name, names in source.data.splits.by_name().items()}
+    require(
+        folder.read_splits() == splits,
+        f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
     )
     require(
         saved["provenance"].get("targets") == _own_targets(source, wanted),

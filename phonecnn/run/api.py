@@ -51,7 +51,8 @@ def analyze(
     module stays on its device, and is left as it was.
     """
     with ExitStack() as stack:
-        overrides = _overrides({"data": {"root": root}}) + _overrides(options)
+        overrides = _overrides({} if root is None else {"data": {"root": root}})
+        overrides += _overrides(options)
         if isinstance(source, nn.Module):
             stack.enter_context(evaluating(source))
             stack.callback(lent_module.reset, lent_module.set(source))

@@ -1,6 +1,6 @@
 """One of our own runs as the source: its model, its kind of data, and its callbacks."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -12,22 +12,20 @@ from hydra._internal.utils import create_config_search_path
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
-from phonecnn.corpus.unheard import heard_speakers, unheard_splits
 from phonecnn.data.module import SpeechData
-from phonecnn.data.source import CorpusSource
-from phonecnn.errors import UserError, require
+from phonecnn.data.speaker_levels import speaker_levels
+from phonecnn.errors import require
+from phonecnn.features.training_level import TrainingLevel
 from phonecnn.models.autoencoder import Autoencoder
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.encoders.base import Encoder
 from phonecnn.models.encoders.trained import AutoencoderEncoder, ClassifierEncoder
 from phonecnn.models.loading import load
-from phonecnn.run.assembling import open_data
 from phonecnn.run.command import CONF
 from phonecnn.run.config_values import build_each, flatten
+from phonecnn.run.run_corpus import asked_options, open_corpus, own_corpus
 from phonecnn.store.checkpoints import read_checkpoint
 from phonecnn.store.run_folder import RunFolder
-
-_SPLITTING = ("val_speakers", "test_speakers", "split_seed", "timit_test")
 
 
 @dataclass
@@ -57,18 +55,19 @@ def open_run(config: dict[str, Any], reading: dict[str, Any], device: torch.devi
     trained = run.read_config()
     require("model" in trained, f"{run.path} holds an analysis. Give the folder of a training run.")
     model = load(run.path).to(device)
-    options = _data_options(trained["data"], reading)
+    asked = asked_options(reading, config["typed"], trained["data"])
     require(
-        _is_ours(options, SpeechData), f"{run.config_file} names a data module that is not ours."
+        _is_ours(trained["data"] | asked, SpeechData),
+        f"{run.config_file} names a data module that is not ours.",
     )
-    data = open_data(trained | {"data": options})
-    same = data.corpus.fingerprint == trained["provenance"]["corpus"]
+    data, options = open_corpus(run, trained, asked, config["data"]["new_speakers"])
     require(
         data.corpus.phone_set == model.classes.phone_set,
         f"The model's labels are {model.classes.phone_set} and the corpus's are "
         f"{data.corpus.phone_set}. Give a corpus like the model's, or set data.phone_set.",
     )
-    _hold_out(data, run, trained, same, config["data"])
+    if data.corpus.fingerprint != trained["provenance"]["corpus"]:
+        _restore_training_level(model, run, trained)
     name, layers = f"{model.kind} ({run.path.name})", config["layers"]
     given = name, model, config["pooling"], layers
     encoder = (AutoencoderEncoder if isinstance(model, Autoencoder) else ClassifierEncoder)(*given)
@@ -76,40 +75,15 @@ def open_run(config: dict[str, Any], reading: dict[str, Any], device: torch.devi
     return Source(encoder, data, options, model, callbacks)
 
 
-def _data_options(trained: dict[str, Any], reading: dict[str, Any]) -> dict[str, Any]:
-    """Keep what the model needs. Keep what describes the run's corpus only for that corpus."""
-    defaults = vars(CorpusSource())
-    given = {key: x for key, x in reading.items() if key not in defaults or x != defaults[key]}
-    for key in given:
-        require(
-            key in trained or (key in defaults and "tier" in trained),
-            f"data.{key} does not apply to this model. Leave it out.",
-        )
-    if given.get("root", trained["root"]) != trained["root"]:
-        trained = {key: x for key, x in trained.items() if key not in (*defaults, "download")}
-    if given.keys() & {"val_speakers", "test_speakers"}:
-        trained = {key: x for key, x in trained.items() if key not in _SPLITTING}
-    return {"root": None} | trained | given
-
-
-def _hold_out(
-    data: SpeechData, run: RunFolder, trained: dict[str, Any], same: bool, asked: dict[str, Any]
-) -> None:
-    """See to it that no test speaker trained the model or chose its checkpoint."""
-    splits, earlier = run.read_splits(), data.corpus
-    used = {*splits["train"], *splits["val"]}
-    if not same:
-        try:
-            require(not trained["data"].get("download"), "Nothing is fetched for this.")
-            earlier = open_data(trained).corpus
-        except UserError:
-            earlier = replace(earlier, utterances=())
-            data.notes.append(
-                "The run's own corpus is no longer there, so its speakers are known by name alone."
-            )
-    heard = heard_speakers(data.corpus, earlier, used, by_name=not asked["new_speakers"])
-    named = asked["test_speakers"] is not None
-    data.splits = unheard_splits(data.splits, heard, splits if same else None, named)
+def _restore_training_level(model: SpeechModel, run: RunFolder, trained: dict[str, Any]) -> None:
+    """Let a model of format 1, which did not note its level, refuse a corpus at another."""
+    front_end = model.front_end
+    if front_end.settings.level != "absolute" or front_end.training_level is not None:
+        return
+    corpus = own_corpus(run, trained)
+    found = speaker_levels(corpus) if corpus else {}
+    if levels := [found[name] for name in run.read_splits()["train"] if name in found]:
+        front_end.training_level = TrainingLevel.of(levels)
 
 
 def _callbacks(

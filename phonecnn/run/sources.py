@@ -41,11 +41,16 @@ def open_source(config: dict[str, Any], device: torch.device) -> Source:
         "+source._target_=my_package.Net.",
     )
     reading = {key: value for key, value in options.items() if key not in _NOT_OF_CORPUS}
-    hearing = Hearing(config["pooling"], config["piece_seconds"], options["batch_size"])
+    level = config["features"]["level"]
+    hearing = Hearing(config["pooling"], config["piece_seconds"], options["batch_size"], level)
     if isinstance(source, str):
         _refuse(config, _OWN, "your own nn.Module")
     if isinstance(source, str) and not source.startswith("hf:"):
         _refuse(config, ("weights", "weights_prefix"), "a model that is not one of our runs")
+        require(
+            "features.level" not in config["typed"],
+            "A run keeps the features.level that it was trained with. Leave it out.",
+        )
         opened = open_run(config, reading, device)
     else:
         require(not config.get("callbacks"), "callbacks= is for our own runs. Leave it out.")
@@ -92,7 +97,11 @@ def _encoder(config: dict[str, Any], hearing: Hearing, device: torch.device) -> 
 
 def _refuse(config: dict[str, Any], options: tuple[str, ...], meant: str) -> None:
     for option in options:
-        require(config[option] in (None, False), f"{option} is only for {meant}. Leave it out.")
+        require(not _is_set(config, option), f"{option} is only for {meant}. Leave it out.")
+
+
+def _is_set(config: dict[str, Any], option: str) -> bool:
+    return config[option] is not None and config[option] is not False
 
 
 def _with_file(config: dict[str, Any]) -> dict[str, Any]:
@@ -112,5 +121,7 @@ def _with_file(config: dict[str, Any]) -> dict[str, Any]:
     for key in ("source", "weights"):
         if isinstance(value := described.get(key), str) and not value.startswith("hf:"):
             described[key] = str(Path(source).parent / Path(value).expanduser())
-    typed = {key: config[key] for key in _OF_MODEL[1:] if config[key] not in (None, False)}
+    typed = {
+        key: config[key] for key in _OF_MODEL[1:] if _is_set(config, key) or key in config["typed"]
+    }
     return config | described | typed

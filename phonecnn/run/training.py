@@ -28,6 +28,7 @@ from phonecnn.run.assembling import open_data, quieten_lightning, testing_traine
 from phonecnn.run.checkpointing import Checkpoints
 from phonecnn.run.command import STOPPED
 from phonecnn.run.config_values import build, build_each
+from phonecnn.run.corpus_record import corpus_record
 from phonecnn.run.epoch_log import EpochLog
 from phonecnn.run.tracking import Tracker, tracking
 from phonecnn.store.atomic import json_text, write_json
@@ -84,6 +85,8 @@ def record_provenance(
     config = config | {"provenance": corpus | {"versions": versions}}
     folder.write_config(config)
     write_json(folder.splits_file, data.splits.by_name())
+    if "analyses" not in config:
+        write_json(folder.corpus_file, corpus_record(data))
     return config
 
 

@@ -38,6 +38,18 @@ def files(names):
         ("p225_heed p225_hid p226_heed", "p225 p225 p226"),
         ("2020-01-05_1 2020-01-06_1", "root root"),
         ("ann/a_1 ann/a_2", "ann ann"),
+        ("men/m01ae men/m02ae women/w01ae kids/b01iy", "m01 m02 w01 b01"),
+        ("s01/s0101a/s0101a s01/s0102b/s0102b s02/s0201a/s0201a", "s01 s01 s02"),
+        ("ann_ses/u1_bndl/u1 ann_ses/u2_bndl/u2 bob_ses/u1_bndl/u1", "ann ann bob"),
+        (
+            "wav48/p225/p225_001_mic1 wav48/p225/p225_002_mic1 wav48/p226/p226_001_mic1",
+            "p225 p225 p226",
+        ),
+        ("Actor_01/03-01-01 Actor_01/03-02-01 Actor_02/03-01-02", "Actor_01 Actor_01 Actor_02"),
+        ("ann/heed ann/hid bob/heed bob/hid", "ann ann bob bob"),
+        ("ann/moon ann/sun bob/moon bob/sun", "ann ann bob bob"),
+        ("ann/read_1 ann/free_1 bob/read_1 bob/free_1", "ann ann bob bob"),
+        ("DC/a01 DC/f01 DC/sa01 JE/a01 JE/f01 JE/sa01", "DC DC DC JE JE JE"),
     ],
 )
 def test_layouts(names, expected):
@@ -57,6 +69,18 @@ def test_layouts(names, expected):
         "1_ann 2_ann 1_bob",
         "ann bob",
         "ann/1 bob/1 stray",
+        "heed/s01 heed/s02 hid/s01 hid/s02",
+        "moon/s01 moon/s02 sun/s01 sun/s02",
+        "moon/ann_moon moon/bob_moon sun/ann_sun sun/bob_sun",
+        "moon/moon_s01 moon/moon_s02 sun/sun_s01",
+        "casual/ann casual/bob formal/ann formal/bob",
+        "lab/ann_moon lab/bob_moon home/ann_sun home/bob_sun",
+        "men/ann_1 women/bob_1",
+        "york/m01moon york/m01sun york/m02moon york/m02sun hull/w01moon",
+        "york/ann_1 york/ann_2 york/bob_1 york/bob_2 hull/cy_1",
+        "ann/1 bob/1 late/ann_2",
+        "ann/1 bob/1 misc/1",
+        "heed_1 heed_2 hid_1 hid_2",
     ],
 )
 def test_doubt_names_the_options(names):
@@ -78,3 +102,57 @@ def test_doubt_names_the_options(names):
 )
 def test_patterns(pattern, expected):
     assert speakers_by_pattern(files("north/ann/x_1"), pattern) == [expected]
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "s01_day1 s01_day2 s02_day1",
+        "speaker_1_visit1 speaker_1_visit2 speaker_2_visit1",
+        "day1_ann day2_ann day1_bob",
+        "annDay1 annDay2 bobDay1",
+        "ann_pre ann_post bob_pre",
+        "ann-T1 ann-T2 bob-T1",
+        "ann-20100101-abc ann-20100203-xyz bob-20100101-def",
+        "s01a s01b s02a",
+        "101_1 101_2 102_1",
+        "P07_helium P07_air P08_air",
+        "ann ann_mp3 bob",
+        "ann_1 ann_2 bob_1 bob_2",
+        "ann_helium ann_air bob_helium bob_air",
+    ],
+)
+def test_one_person_on_two_occasions_is_refused(folders):
+    with pytest.raises(UserError, match=r"may be one person.*data\.speaker_pattern"):
+        speakers_by_path(files(" ".join(f"{name}/1" for name in folders.split())), Path("root"))
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "speaker_1 speaker_2 speaker_3",
+        "voice01 voice02",
+        "1 2 10 100",
+        "F_01 F_02 M_01 M_02",
+        "f1 f2 m1 m2",
+        "s01_f s02_m s03_f",
+        "control_1 control_2 patient_1 patient_2",
+        "control_s01 patient_s01",
+        "ASD_1 ASD_2 TD_1 TD_2",
+        "VCC2SF1 VCC2SF2 VCC2TM1 VCC2TM2",
+        "cmu_us_bdl_arctic cmu_us_slt_arctic",
+        "dr1-mjar0 dr1-mjar1 dr2-fvmh0 dr2-fvmh1",
+        "york_ann york_bob hull_cy",
+        "ann_smith ann_jones bob_brown",
+        "ann anna annabel",
+        "s01_day1 s02_day1 s03_day2",
+        "0a2b400e 0a2b4f11 0a7c2a8d",
+        "ABA SKA YBAA ZHAA",
+        "01F 01M 02F 02M",
+    ],
+)
+def test_different_people_with_like_names_need_no_option(folders):
+    names = folders.split()
+    assert (
+        speakers_by_path(files(" ".join(f"{name}/1" for name in names)), Path("root"))[0] == names
+    )

@@ -90,7 +90,7 @@ def test_a_speaker_whose_zeros_a_spreadsheet_dropped_is_one_person(tmp_path):
         ("tier,speaker,channel\nA,ann,0\n", "channel is '0'"),
         ("tier,speaker,channel\nA,ann,2\n", "has 1 channel"),
         ("tier,speaker,exclude\nA,ann,maybe\n", "exclude is 'maybe'"),
-        ("recording,speaker\none,ann\n", "'ann' is not a speaker"),
+        ("item,speaker\none,ann\n", "'ann' is not a speaker"),
         ("speaker,exclude\nA,no\nBB,yes\n", "'BB' is not a speaker"),
         ("file,speaker\n", "has no rows"),
     ],
@@ -116,3 +116,72 @@ def test_utt2spk(tmp_path):
 def test_utt2spk_that_only_repeats_the_utterances_is_passed_over(tmp_path):
     write(write_utterances(tmp_path, "ann_1", "bob_1") / "utt2spk", "ann_1 ann_1\nbob_1 bob_1\n")
     assert read_corpus(tmp_path).speakers == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Speaker,Excluded\nann,\nbob,x\n",
+        "Participant ID;Exclude?\nann;FALSE\nbob;TRUE\n",
+        "subject,Withdrawn (y/n)\nann,N\nbob,Y\n",
+        "speaker,exclude from analysis\nann,-\nbob,✓\n",
+        "speaker,exclude,dropped out\nann,no,no\nbob,no,yes\n",
+        "speaker,Include\nann,x\nbob,\n",
+        "speaker,include\nann,\nbob,no\n",
+        "speaker,Consent\nann,yes\nbob,withdrawn\n",
+        "File name,Speaker,Excluded\na/1.wav,ann,0\nb/1.wav,bob,1\n",
+    ],
+)
+def test_a_withdrawn_participant_is_left_out_however_the_table_says_so(tmp_path, table):
+    names = ("a/1", "b/1") if "File" in table else ("ann/1", "bob/1")
+    corpus = with_table(write_utterances(tmp_path, *names), table)
+    assert corpus.speakers == ["ann"] and left_out(corpus) == {"excluded by data.speakers": 1}
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("speaker,status\nann,done\nbob,Withdrawn\n", "line 3: status .* column called exclude"),
+        ("speaker,reason for exclusion\nann,\nbob,left\n", "line 3: .* column called exclude"),
+        ("speaker,keep\nann,yes\nbob,no\ncy,\n", "line 4: keep is empty"),
+        ("speaker,exclude\nbob,yes\nbob,no\n", "lines 2 and 3 disagree about bob"),
+        ("stimulus,speaker\n1.wav,ann\n", "looks like a file"),
+    ],
+)
+def test_an_exclusion_or_a_file_is_never_passed_over(tmp_path, table, message):
+    with pytest.raises(UserError, match=message):
+        with_table(write_utterances(tmp_path, "ann/1", "bob/1", "cy/1"), table)
+
+
+def test_common_voices_table_and_the_clips_that_it_does_not_list(tmp_path):
+    write_utterances(tmp_path, *(f"clips/common_voice_xx_{number}" for number in range(4)))
+    rows = [f"{who}\tcommon_voice_xx_{n}.mp3\tHe withdrew." for n, who in enumerate("aab")]
+    table = write(tmp_path / "validated.tsv", "\n".join(["client_id\tpath\tsentence", *rows]))
+    corpus = read_corpus(tmp_path, speakers=table)
+    assert [u.speaker for u in corpus.utterances] == ["a", "a", "b"]
+    assert left_out(corpus) == {"not in the data.speakers table": 1}
+
+
+def test_a_file_that_the_table_forgot_is_no_new_speaker(tmp_path):
+    write_utterances(tmp_path, "ann/1", "ann/2", "bob/1")
+    with pytest.raises(UserError, match=r"ann/2\.wav: it has no row, .* P1's"):
+        with_table(tmp_path, "file,speaker\nann/1,P1\n")
+    assert with_table(tmp_path, "file,speaker\nann/1,bob\n").speakers == ["ann", "bob"]
+
+
+def test_the_chapters_that_kaldi_calls_speakers_are_one_reader(tmp_path):
+    names = ("19-198-0001", "19-227-0001", "26-495-0000")
+    write(write_utterances(tmp_path, *names) / "utt2spk", "".join(f"{n} {n[:6]}\n" for n in names))
+    assert read_corpus(tmp_path).speakers == ["19", "26"]
+
+
+def test_a_name_typed_in_several_ways_is_one_person(tmp_path):
+    write_utterances(tmp_path, "1", "2", "3")
+    table = "file,speaker\n1,ann.\n2,ann\n3,\uff41\uff4e\uff4e\n"
+    assert with_table(tmp_path, table).speakers == ["ann"]
+
+
+def test_the_row_of_a_skipped_file_is_no_mistake(tmp_path):
+    write(write_utterances(tmp_path, "ann/1", "bob/1", "late/2") / "late/2.wav", "not audio")
+    table = write(tmp_path / "who.csv", "file,speaker\nlate/2,ann\n")
+    assert read_corpus(tmp_path, speakers=table, skip_bad=True).speakers == ["ann", "bob"]

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from phonecnn.corpus.account import some
 from phonecnn.corpus.files import File
+from phonecnn.corpus.keywords.fields import named_speakers, word_in_name
+from phonecnn.corpus.namesakes import namesakes
 from phonecnn.corpus.speaker_names import speakers_by_path, speakers_by_pattern
+from phonecnn.corpus.speaker_table import folded_name
 from phonecnn.errors import UserError, require
 
 UNKNOWN, SILENCE, NOISE = "_unknown_", "_silence_", "_background_noise_"
@@ -36,6 +39,9 @@ def speakers_of(
         names, how = speakers_by_pattern(spoken, str(pattern)), "data.speaker_pattern"
     elif any(_NOHASH in file.stem for file in spoken):
         names, how, nohash = _by_nohash(spoken), f"the part of each name before {_NOHASH}", True
+    elif named := named_speakers(spoken):
+        names, how = named, "the part of each path that is not the word"
+        _require_distinct(names)
     else:
         names, how = _guessed(spoken, home)
     found |= zip(spoken, names, strict=True)
@@ -48,16 +54,24 @@ def speakers_of(
 
 
 def word_of(file: File, speaker: str) -> str:
-    """Give the one folder of the clip that is not its speaker's."""
+    """Give the one folder of the clip that is not its speaker's, or else the word in its name."""
     if (first := _folder(file)) in (UNKNOWN, SILENCE, NOISE):
         return first
     others = [name for name in file.folders if name.casefold() != speaker.casefold()]
+    if not others:
+        word = word_in_name(file.stem.replace(_NOHASH, "_"), speaker)
+        require(
+            word,
+            f"Cannot tell which word is said in {file.relative}. Put the clips in a folder for "
+            "each word, or name them <word>_<speaker>_<number>.",
+        )
+        return word
     require(
-        len(others) == 1 or len(file.folders) == 1,
+        len(others) == 1,
         f"Cannot tell which folder of {file.relative} is the word. Give as data.root the one "
         "folder that holds <word>/<clip>. If a folder is the speaker, give data.speaker_pattern.",
     )
-    return (others or file.folders)[0]
+    return others[0]
 
 
 def nohash_speaker(stem: str) -> str:
@@ -68,12 +82,13 @@ def nohash_speaker(stem: str) -> str:
 
 def one_spelling(names: list[str]) -> list[str]:
     """Spell alike the names that differ only in case, as a Mac or Windows would see them."""
-    chosen = {name.casefold(): name for name in sorted(set(names))}
-    return [chosen[name.casefold()] for name in names]
+    ordered = sorted(set(names), key=lambda name: (-len(name), name))
+    chosen = {folded_name(name): name for name in ordered}
+    return [chosen[folded_name(name)] for name in names]
 
 
 def _folder(file: File) -> str:
-    return file.folders[0].casefold()
+    return file.folders[0].casefold() if file.folders else ""
 
 
 def _by_nohash(files: list[File]) -> list[str]:
@@ -92,9 +107,16 @@ def _by_nohash(files: list[File]) -> list[str]:
 
 def _guessed(files: list[File], home: Path) -> tuple[list[str], str]:
     """Read the names as any corpus's, and believe the result only if it looks like people."""
+    if not files[0].folders:
+        raise _doubt(
+            f"{home} has no folder for each word, and in names such as {files[0].relative} it is "
+            "not clear which part is the word"
+        )
     bare = [f._replace(folders=f.folders[1:], stem=_without_word(f.stem, f)) for f in files]
     if any(file.folders for file in bare):
         raise _doubt(f"{max(files, key=lambda f: len(f.folders)).relative} lies in two folders")
+    if any(re.fullmatch(r"0\d+", _folder(file)) for file in files):
+        raise _doubt(f"folders such as {_folder(files[0])} could as well be the speakers")
     try:
         names, how = speakers_by_path(bare, home)
     except UserError:
@@ -111,7 +133,14 @@ def _guessed(files: list[File], home: Path) -> tuple[list[str], str]:
     return names, how
 
 
+def _require_distinct(names: list[str]) -> None:
+    if two := namesakes(set(names)):
+        raise _doubt(f"{two[0]!r} and {two[1]!r} may be one person on two days")
+
+
 def _without_word(stem: str, file: File) -> str:
+    if not file.folders:
+        return stem
     word = re.escape(file.folders[0])
     return re.sub(rf"(?i)^{word}[-_. ]+|[-_. ]+{word}(?=[-_. ]|\d*$)", "", stem, count=1)
 

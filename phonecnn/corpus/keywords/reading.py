@@ -6,23 +6,28 @@ import os
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.audio import AudioInfo, audio_info
+from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.files import AUDIO, File, find_files
 from phonecnn.corpus.keywords.names import NOISE, SILENCE, one_spelling, speakers_of, word_of
 from phonecnn.corpus.labels.tiers import Span, Track
+from phonecnn.corpus.marks import marks_of
 from phonecnn.corpus.recordings import Recording, file_digest, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Interval, Utterance
 from phonecnn.corpus.repeats import without_repeats
+from phonecnn.corpus.same_sound import Excerpt, timbre
 from phonecnn.corpus.speaker_table import SpeakerTable
+from phonecnn.corpus.speakers import speaker_columns
 from phonecnn.errors import require
 from phonecnn.progress import track
 from phonecnn.store.atomic import write_json
 from phonecnn.store.cache import cached_folder
 
 LONGEST_CLIP = 10 * SAMPLE_RATE
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -39,41 +44,62 @@ class ClipFolder:
     nohash: bool
 
 
+class _Scan(NamedTuple):
+    info: AudioInfo
+    digest: str
+    timbre: list[float]
+
+
 def read_clips(
-    root: str | Path, *, speaker_pattern: str | None = None, speakers: str | Path | None = None
+    root: str | Path,
+    *,
+    speaker_pattern: str | None = None,
+    speakers: str | Path | None = None,
+    skip_bad: bool = False,
 ) -> ClipFolder:
-    """Read the clips under `root`. `speaker_pattern` and `speakers` are as in `read_corpus`."""
+    """Read the clips under `root`. The other arguments are as in `read_corpus`."""
     root, account = Path(root).expanduser().resolve(), Account()
     home, files = _word_files(root, account)
     table = SpeakerTable(None if speakers is None else Path(speakers).expanduser())
     entries = {file: table.find(file, Track([], [])) for file in files}
-    require(
-        not table.unmatched(),
-        f"{table.path} names files that are not in {home}: "
-        f"{some(entry.file for entry in table.unmatched())}. Correct or remove those rows.",
-    )
-    for file in files:
-        if (entry := entries[file]) and entry.exclude:
-            account.leave_out("excluded by data.speakers", "files", file.relative)
-            del entries[file]
-    files = list(entries)
-    listed = {file: entry.speaker for file, entry in entries.items() if entry}
-    names, how, nohash = speakers_of(files, home, listed, speaker_pattern)
-    words = one_spelling([word_of(file, name) for file, name in zip(files, names, strict=True)])
+    table.check_files(all(entries.values()), account)
+    withdrawn = {file for file, entry in entries.items() if entry and entry.exclude}
+    used = [file for file in files if file not in withdrawn]
+    listed = {file: entry.speaker for file in used if (entry := entries[file])}
+    names, how, nohash = speakers_of(used, home, listed, speaker_pattern)
+    speaker_of = dict(zip(used, names, strict=True))
+    named = {entry.speaker for entry in entries.values() if entry}
+    table.check_speakers({*names, *named} - {""}, account)
+    withdrawn |= {f for f in used if (row := table.about(speaker_of[f])) and row.exclude}
+    used = [file for file in used if file not in withdrawn]
+    words = one_spelling([word_of(file, speaker_of[file]) for file in used])
+    word_in = {file.path: word for file, word in zip(used, words, strict=True)}
 
-    recordings, word_in = [], {}
-    for file, word, name, (info, digest) in zip(files, words, names, _scan(files), strict=True):
-        if word != NOISE and info.num_samples > LONGEST_CLIP:
+    scans, faults = _scan(files)
+    bad = BadFiles(skip_bad)
+    bad.faults = {file.relative: faults[file.path] for file in used if file.path in faults}
+    bad.settle(len(used), account)
+    recordings, excluded = [], []
+    for file in files:
+        if file in withdrawn:
+            account.leave_out("excluded by data.speakers", "files", file.relative)
+        if file.path in faults:
+            continue
+        info, digest, _ = scans[file.path]
+        rows = (entries[file], table.about(speaker_of.get(file, "")))
+        channel = next((row.channel for row in rows if row and row.channel is not None), None)
+        # Without its word, so that a file in `no - Copy` is seen to be a copy.
+        labelled = Track([Span(0, info.num_samples / SAMPLE_RATE, "word")], [], channel=channel)
+        if file in withdrawn:
+            excluded.append(Recording(file, file, info, digest, (labelled,), (None,)))
+        elif word_in[file.path] != NOISE and info.num_samples > LONGEST_CLIP:
             reason = f"longer than {LONGEST_CLIP // SAMPLE_RATE} s, so not one word"
             account.leave_out(reason, "files", file.relative)
-            continue
-        channel = entry.channel if (entry := entries[file]) else None
-        # Without its word, so that a file in `no - Copy` is seen to be a copy.
-        labelled = Track([Span(0, info.num_samples, "")], [], channel=channel)
-        word_in[file.path] = word
-        recordings.append(Recording(file, file, info, digest, (labelled,), (name,)))
+        else:
+            recordings.append(Recording(file, file, info, digest, (labelled,), (speaker_of[file],)))
     recordings = without_copies(recordings, account)
-    spoken = without_repeats([each for each in recordings if each.speakers[0]], account)
+    spoken = [each for each in recordings if each.speakers[0]]
+    spoken = without_repeats(spoken, account, lambda excerpt: scans[excerpt.path].timbre)
     require(spoken, f"{home} holds no clip of a spoken word. Check data.root.")
     others = [each for each in recordings if not each.speakers[0]]
     ordered = sorted([*spoken, *others], key=lambda r: (r.audio.name.casefold(), r.digest))
@@ -95,6 +121,9 @@ def read_clips(
         fingerprint=hashlib.sha256(json.dumps(content).encode()).hexdigest(),
         left_out=account.left_out(),
         notes=tuple(account.notes),
+        speaker_columns=speaker_columns(table, {each.speaker for each in utterances} - {""}),
+        marks=marks_of([*spoken, *excluded]),
+        speaker_table=(table.as_csv(), table.digest),
     )
     silence, noise = (
         tuple(each for each in utterances if not each.speaker and label_of(each) == label)
@@ -111,8 +140,9 @@ def _word_files(root: Path, account: Account) -> tuple[Path, list[File]]:
     """Give the folder that holds the word folders, and the clips with their paths below it."""
     files = [file for file in find_files(root, "data.root", account) if file.kind in AUDIO]
     folders = {file.folders for file in files if file.folders}
+    flat = len({file.folders for file in files}) == 1
     require(
-        len(folders) > 1,
+        flat or len(folders) > 1,
         f"{root} does not hold folders of clips. Give the folder that has one for each word, as "
         "in yes/ann_1.wav and no/ann_1.wav.",
     )
@@ -120,7 +150,7 @@ def _word_files(root: Path, account: Account) -> tuple[Path, list[File]]:
     best: dict[tuple[str, ...], File] = {}
     for file in sorted(files, key=lambda file: (AUDIO.index(file.kind), len(file.path.name))):
         below = file._replace(folders=file.folders[len(shared) :])
-        if not below.folders:
+        if not (below.folders or flat):
             account.leave_out("not in a word's folder", "files", file.relative)
         elif best.setdefault(below.parts, below) is not below:
             account.leave_out("the same clip in another format", "files", file.relative)
@@ -128,12 +158,20 @@ def _word_files(root: Path, account: Account) -> tuple[Path, list[File]]:
     return kept[0].path.parents[len(kept[0].folders)], kept
 
 
-def _scan(files: list[File]) -> list[tuple[AudioInfo, str]]:
-    """Open every file only if one has changed, since each job of a sweep reads the folder."""
+def _scan(files: list[File]) -> tuple[dict[Path, _Scan], dict[Path, str]]:
+    """Give what is known of each good file, and the fault of each bad one.
+
+    The files are opened only if one has changed, since each job of a sweep reads the folder.
+    """
 
     def build(folder: Path) -> None:
-        found = [(audio_info(f.path), file_digest(f)) for f in track(files, "Reading the clips")]
-        write_json(folder / "clips.json", found)
+        bad, found = BadFiles(skip=False), {}
+        for index, file in enumerate(track(files, "Reading the clips")):
+            with bad.checking(str(index)):
+                info = audio_info(file.path)
+                whole = [Span(0, info.num_samples / SAMPLE_RATE, "")]
+                found[index] = info, file_digest(file), timbre(Excerpt.of(file.path, None, whole))
+        write_json(folder / "clips.json", [found, bad.faults])
 
     states = hashlib.sha256()
     for file in files:
@@ -141,8 +179,11 @@ def _scan(files: list[File]) -> list[tuple[AudioInfo, str]]:
         states.update(os.fsencode(file.path))
         states.update(repr((state.st_size, state.st_mtime_ns, state.st_ctime_ns)).encode())
     folder = cached_folder("clip-list", {"version": _VERSION, "files": states.hexdigest()}, build)
-    saved = json.loads((folder / "clips.json").read_bytes())
-    return [(AudioInfo(*info), digest) for info, digest in saved]
+    found, faults = json.loads((folder / "clips.json").read_bytes())
+    scans = {
+        files[int(i)].path: _Scan(AudioInfo(*info), *rest) for i, (info, *rest) in found.items()
+    }
+    return scans, {files[int(index)].path: fault for index, fault in faults.items()}
 
 
 def _utterance(recording: Recording, word: str) -> Utterance:

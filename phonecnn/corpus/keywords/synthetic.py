@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from phonecnn.corpus.keywords.fields import COMMANDS
 from phonecnn.corpus.keywords.names import NOISE
 from phonecnn.corpus.keywords.reading import ClipFolder, read_clips
-from phonecnn.corpus.keywords.task import COMMANDS
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.corpus.synthesis.sounds import WORDS
 from phonecnn.corpus.synthesis.speaking import speak

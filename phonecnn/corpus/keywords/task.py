@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.files import clean_name
+from phonecnn.corpus.keywords.fields import COMMANDS
 from phonecnn.corpus.keywords.names import SILENCE, UNKNOWN
 from phonecnn.corpus.keywords.reading import ClipFolder, label_of
 from phonecnn.corpus.keywords.silence import (
@@ -17,8 +18,6 @@ from phonecnn.corpus.keywords.silence import (
 from phonecnn.corpus.records import Corpus, Splits, Utterance
 from phonecnn.errors import require
 from phonecnn.seeding import generator
-
-COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
 
 
 def choose_clips(

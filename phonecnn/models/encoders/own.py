@@ -13,6 +13,7 @@ from phonecnn.layers.capture import find_layer
 from phonecnn.layers.lesions import shape_keeping
 from phonecnn.layers.measuring import Gauge, noise
 from phonecnn.models.encoders.base import layer_list
+from phonecnn.models.encoders.own_code import code_digest, response
 from phonecnn.models.encoders.sequence import Hearing, SequenceEncoder, example_tensor, standardised
 
 PerLayer = float | Sequence[float] | None
@@ -58,13 +59,15 @@ class OwnEncoder(SequenceEncoder):
         same = shape_keeping(network, names, lambda: gauge.run(noise(SAMPLE_RATE)))
         self.removable = {name: name for name in same}
         # The weights do not show that the code has changed.
+        self.code, self.response = code_digest(network), response(heard)
         self._behaviour = _digest(heard)
 
     def inputs(self, waveform: Tensor) -> Tensor:
         return standardised(waveform) if self.normalize else waveform
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"normalize": self.normalize, "behaviour": self._behaviour}
+        code = {"code": self.code, "behaviour": self._behaviour}
+        return super().describe() | {"normalize": self.normalize} | code
 
 
 def _per_layer(option: str, value: Any, names: list[str], least: float) -> dict[str, float]:

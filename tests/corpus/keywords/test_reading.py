@@ -1,10 +1,11 @@
 import shutil
 
 import pytest
+import soundfile
 
 from phonecnn.corpus.keywords.reading import label_of, read_clips
 from phonecnn.errors import UserError
-from tests.corpus.trees import write, write_audio
+from tests.corpus.trees import left_out, write, write_audio
 from tests.keywords import PEOPLE, clips
 
 
@@ -105,6 +106,63 @@ def test_a_changed_clip_is_noticed(tmp_path):
     assert read_clips(tmp_path).corpus.fingerprint != before
 
 
-def test_a_folder_without_word_folders_is_refused(tmp_path):
+def test_a_folder_without_clips_is_refused(tmp_path):
     with pytest.raises(UserError, match="does not hold folders of clips"):
-        read_clips(clips(tmp_path, "{word}_{who}.wav"))
+        read_clips(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "people"),
+    [
+        ("data/{who}/{word}_{who}_{take}.wav", "012", ("01", "02", "10")),
+        ("{word}_{who}_{take}.wav", "012", ("01", "02", "10")),
+        ("recordings/{word}_{who}_{take}.wav", "012", PEOPLE),
+        ("{word}_{who}.wav", ("yes", "no"), PEOPLE),
+        ("{who}_{word}_{take}.wav", ("yes", "no"), PEOPLE),
+        ("{who}/{word}_{take}.wav", ("yes", "no"), PEOPLE),
+        ("{who}/{word}.wav", ("moon", "sun"), ("s01", "s02")),
+    ],
+)
+def test_the_word_may_be_in_the_name(tmp_path, name, words, people):
+    folder = read_clips(clips(tmp_path, name, words, people))
+    assert found(folder) == sorted((word, who) for word in words for who in people)
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [("{word}_{who}_{take}.wav", "_(.+)_"), ("{who}/{word}_{take}.wav", "(.+)/")],
+)
+def test_a_speaker_is_never_a_class(tmp_path, name, pattern):
+    clips(tmp_path, name, ("moon", "sun"), ("01", "02"))
+    with pytest.raises(UserError, match=r"Cannot tell who speaks.*data\.speaker_pattern"):
+        read_clips(tmp_path)
+    assert {word for word, _ in found(read_clips(tmp_path, speaker_pattern=pattern))} == {
+        "moon",
+        "sun",
+    }
+
+
+def test_a_table_excludes_and_describes_a_speaker(tmp_path):
+    root = clips(tmp_path / "clips")
+    write_audio(root / "_silence_" / "bob_nohash_0.wav")
+    table = write(tmp_path / "who.csv", "speaker,exclude,sex\nBob,yes,m\nann,,f\n")
+    folder = read_clips(root, speakers=table)
+    assert found(folder) == [pair for pair in EXPECTED if pair[1] != "bob"] and not folder.silence
+    assert left_out(folder.corpus) == {"excluded by data.speakers": 3}
+    assert folder.corpus.speaker_columns == {"ann": {"sex": "f"}}
+    with pytest.raises(UserError, match="'bobb' is not a speaker"):
+        read_clips(root, speakers=write(table, "speaker,exclude\nbobb,yes\n"))
+
+
+def test_bad_clips_are_named_together_and_can_be_skipped(tmp_path):
+    for name in ("no/ann_nohash_1.wav", "yes/bob_nohash_1.wav"):
+        write(clips(tmp_path) / name, "not audio")
+    with pytest.raises(UserError, match=r"(?s)no/ann_nohash_1.*yes/bob_nohash_1.*data\.skip_bad"):
+        read_clips(tmp_path)
+    assert found(read_clips(tmp_path, skip_bad=True)) == EXPECTED
+
+
+def test_a_softer_copy_of_a_speaker_is_that_speaker(tmp_path):
+    for path in list(clips(tmp_path).glob("*/ann_*")):
+        soundfile.write(path.with_name("zoe_nohash_0.wav"), soundfile.read(path)[0] / 3, 16000)
+    assert found(read_clips(tmp_path)) == EXPECTED

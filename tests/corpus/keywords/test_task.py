@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from phonecnn.corpus.keywords.fields import COMMANDS
 from phonecnn.corpus.keywords.reading import label_of, read_clips
 from phonecnn.corpus.keywords.silence import overlap_groups
-from phonecnn.corpus.keywords.task import COMMANDS, choose_clips
+from phonecnn.corpus.keywords.task import choose_clips
 from phonecnn.corpus.records import Splits
 from phonecnn.errors import UserError
 from tests.corpus.trees import write_audio
