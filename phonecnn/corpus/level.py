@@ -1,6 +1,6 @@
 """A recording's offset and speech level, and its samples with both taken away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -40,7 +40,7 @@ def level_of(wave: np.ndarray) -> Level:
     P.56. The search starts from the loudest, so pauses do not count however long they are.
     """
     starts = range(0, len(wave), _STRETCH)
-    return level_from(_moments(wave[start : start + _STRETCH] for start in starts))
+    return level_from(block_moments(wave[start : start + _STRETCH] for start in starts))
 
 
 def levelled(wave: np.ndarray, level: str) -> np.ndarray:
@@ -59,18 +59,31 @@ def read_levelled(
 
 
 def recording_level(path: Path, channel: int | None) -> Level:
-    """Give `level_of` a file, which is read a minute at a time and only once."""
+    """Give `level_of` a file, which is read only once."""
     return _file_level(file_state(path), channel)
 
 
-def file_moments(path: Path, channel: int | None) -> np.ndarray:
-    """Give the mean and the variance of each block of a file, (2, blocks)."""
-    starts = range(0, audio_info(path).num_samples, _STRETCH)
-    return _moments(read_audio(path, channel=channel, start=x, end=x + _STRETCH) for x in starts)
+def stretches_of(path: Path, channel: int | None) -> Iterator[np.ndarray]:
+    """Read a file a minute at a time."""
+    for start in range(0, audio_info(path).num_samples, _STRETCH):
+        yield read_audio(path, channel=channel, start=start, end=start + _STRETCH)
+
+
+def block_moments(stretches: Iterable[np.ndarray]) -> np.ndarray:
+    """Give the mean and the variance of each block of a recording, (2, blocks).
+
+    What is left after the last whole block does not count, unless it is all there is.
+    """
+    found: list[np.ndarray] = []
+    for wave in stretches:
+        size = BLOCK if found else min(BLOCK, len(wave))
+        blocks = wave[: len(wave) // size * size].reshape(-1, size).astype(np.float64)
+        found.append(np.stack([blocks.mean(1), blocks.var(1)]))
+    return np.concatenate(found, axis=1)
 
 
 def level_from(moments: np.ndarray) -> Level:
-    """Give `level_of` a recording with these `file_moments`."""
+    """Give `level_of` a recording with these `block_moments`."""
     means, powers = moments
     # What varies by less than the rounding of its own offset is digital silence.
     sounding = powers > (1e-6 * means) ** 2
@@ -86,14 +99,4 @@ def level_from(moments: np.ndarray) -> Level:
 
 @lru_cache(maxsize=4096)
 def _file_level(state: FileState, channel: int | None) -> Level:
-    return level_from(file_moments(state.path, channel))
-
-
-def _moments(stretches: Iterable[np.ndarray]) -> np.ndarray:
-    """What is left after the last whole block does not count, unless it is all there is."""
-    found: list[np.ndarray] = []
-    for wave in stretches:
-        size = BLOCK if found else min(BLOCK, len(wave))
-        blocks = wave[: len(wave) // size * size].reshape(-1, size).astype(np.float64)
-        found.append(np.stack([blocks.mean(1), blocks.var(1)]))
-    return np.concatenate(found, axis=1)
+    return level_from(block_moments(stretches_of(state.path, channel)))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from phonecnn.corpus.level import BLOCK, file_moments, level_from
+from phonecnn.corpus.level import BLOCK, block_moments, level_from, stretches_of
 from phonecnn.corpus.records import SAMPLE_RATE
 
 SHORTEST_SPEECH = 0.15
 """Seconds of loud audio that a boundary's error, a click or a breath does not explain."""
+_RUMBLE = SAMPLE_RATE // 400 + 1
 
 
 @dataclass
@@ -23,7 +24,11 @@ class Loudness:
     @cached_property
     def decibels(self) -> np.ndarray:
         """Give each block's level against that of the speech, down to -60 dB."""
-        moments = file_moments(self.path, self.channel)
+        from scipy.ndimage import uniform_filter1d
+
+        stretches = stretches_of(self.path, self.channel)
+        # Rumble and hum, which a moving average keeps, can be as strong as the speech.
+        moments = block_moments(wave - uniform_filter1d(wave, _RUMBLE) for wave in stretches)
         speech = level_from(moments).rms ** 2 or np.inf
         return 10 * np.log10((moments[1] / speech).clip(min=1e-6))
 

@@ -40,7 +40,7 @@ class TrainingLevel:
             "speech. Bring the audio to the training level, or train with features.level=relative."
         )
         median, far = np.median(differences), differences[np.abs(differences) > 5 * sd]
-        chance = 4 * sd * np.sqrt(1 / len(levels) + 1 / self.speakers)
+        chance = 5 * sd * np.sqrt(1 / len(levels) + 1 / self.speakers)
         shifted = abs(median) > max(chance, _LEAST_DB)
         gap = median if shifted or not len(far) else far[np.abs(far).argmax()]
         require(
@@ -49,11 +49,11 @@ class TrainingLevel:
             f"{'louder' if gap > 0 else 'quieter'} than the training speech, which is at "
             f"{self.decibels:.0f} dB of full scale. {advice}",
         )
-        offset = np.median(offsets)
+        unlike = np.abs(offsets - self.offset) > max(2 * self.offset_spread, _LEAST_OFFSET)
         require(
-            abs(offset - self.offset) <= max(2 * self.offset_spread, _LEAST_OFFSET),
-            f"{what.capitalize()} has a DC offset of {offset:.2f} times its RMS, and the training "
-            f"speech one of {self.offset:.2f} times. {advice}",
+            unlike.mean() <= 0.5,
+            f"{what.capitalize()} has a DC offset of {np.median(offsets):.2f} times its RMS, and "
+            f"the training speech one of {self.offset:.2f} times. {advice}",
         )
 
 

@@ -63,6 +63,13 @@ def test_an_honest_first_part_is_read(tmp_path, kind, share):
     assert len(found.utterances[0].intervals) == len(first_part(sentence(0)[1], None))
 
 
+def test_a_few_chosen_phones_are_read(tmp_path):
+    def early_vowels(rows, _):
+        return [row for row in rows if row[2] in ("aa", "iy", "m") and row[1] < rows[-1][1] / 2]
+
+    assert len(read_corpus(corpus(tmp_path, "ctm", early_vowels, phones=200)).utterances) == 3
+
+
 @pytest.mark.parametrize("share", [0.5, 0.9, 1.5])
 def test_a_textgrid_for_another_length_is_refused(tmp_path, share):
     wave, rows = sentence(0)
