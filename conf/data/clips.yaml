@@ -9,7 +9,8 @@ unknown_share: 0.1 # clips of other words, as a share of the chosen words' clips
 silence_share: null # null: 0.1, but none if data.words names every word
 
 speaker_pattern: null # a regular expression that finds the speaker in a clip's path
-speakers: null # a CSV table that says who speaks in which file
+speakers: null # a table (CSV, TSV or .xlsx) that says who speaks in which file
+skip_bad: false # leave out the clips that cannot be read, and count them
 val_speakers: null
 test_speakers: null
 split_seed: 0 # apart from `seed`, so that every seed is tested on the same clips

@@ -5,6 +5,7 @@ from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.formats import LabelFiles
 from phonecnn.corpus.intervals import fit_phones
+from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.level import recording_level
 from phonecnn.corpus.praat_mp3 import in_decoded_time
 from phonecnn.corpus.recordings import Recording, file_digest
@@ -40,6 +41,9 @@ def checked_recordings(
                 shortfalls.append((recording, factor))
             recordings.append(recording)
             moved += recording is not as_read
+        if audio.relative in bad.faults:
+            for listed in ("", *table.tiers(audio)):  # Its rows in the table are no typing errors.
+                table.find(audio, Track([], [], listed))
     bad.settle(len(found.pairs), account)
     require_no_common_factor(shortfalls, len(recordings))
     if moved:

@@ -38,6 +38,7 @@ class ClipSource:
     silence_share: float | None = None
     speaker_pattern: str | None = None
     speakers: str | None = None
+    skip_bad: bool = False
     val_speakers: Sequence[str] | None = None
     test_speakers: Sequence[str] | None = None
     split_seed: int = 0
@@ -80,4 +81,9 @@ class ClipSource:
             name = f"speech_commands_{self.version}"
             url = f"{PUBLISHER}/{name}.tar.gz"
             root = fetch_and_unpack(url, CHECKSUMS[self.version], root / name)
-        return read_clips(root, speaker_pattern=self.speaker_pattern, speakers=self.speakers)
+        return read_clips(
+            root,
+            speaker_pattern=self.speaker_pattern,
+            speakers=self.speakers,
+            skip_bad=self.skip_bad,
+        )

@@ -34,7 +34,7 @@ def test_bad_files_are_left_out_and_counted_on_request(root):
 
 
 def test_the_speaker_table_may_list_a_bad_file(root):
-    rows = "".join(f"{name}.wav,{name.split('/')[0]}\n" for name in NAMES)
+    rows = "".join(f"{name}.wav,{name.split('/')[0]}\n" for name in NAMES[:4])
     table = write(root / "who.csv", "file,speaker\n" + rows)
     assert len(read_corpus(root, speakers=table, skip_bad=True).utterances) == 6
 
