@@ -3,6 +3,8 @@
 defaults:
   - override /model: keyword_cnn
 
+features:
+  level: absolute
 model:
   optimizer: sgd
   lr: 1.0e-3

@@ -3,5 +3,7 @@
 defaults:
   - override /model: sparse_ae
 
+features:
+  level: absolute
 model:
   members: 16

@@ -3,8 +3,12 @@
 defaults:
   - override /model: tanh_ae
 
+features:
+  level: absolute
 model:
   members: 16
+  init: nguyen_widrow # the default of MATLAB, whose terms the paper uses
+  variation: 1.0 # or the runs would start at up to twice or half that rule's scale
 
 hydra:
   mode: MULTIRUN

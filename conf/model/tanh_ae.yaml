@@ -10,7 +10,8 @@ defaults:
 model:
   _target_: phonecnn.models.tanh_ae.TanhAutoencoder
   n_h: 6
-  init_scale: 1.0 # of the orthogonal starting weights
+  init: orthogonal # or nguyen_widrow, as in MATLAB
+  init_scale: 1.0 # multiplies the starting weights
 
 data:
   max_frames: 4096

@@ -14,7 +14,6 @@ from phonecnn.errors import require, require_choice, require_count, require_numb
 from phonecnn.features.frames import centred_frames
 from phonecnn.features.framing import count_frames
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.capture import capturing
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.classifier import Audio
 from phonecnn.models.member_optimizers import OptimizerChoice
@@ -105,13 +104,23 @@ class Autoencoder(SpeechModel):
     @torch.no_grad()
     def codes(self, frames: Tensor, layer: str = "bottleneck") -> Tensor:
         """Map (frames, coefficients) to a layer's values, (members, frames, units)."""
+        return self.network.activate(layer, self.pre_activations(frames, layer))
+
+    @torch.no_grad()
+    def pre_activations(self, frames: Tensor, layer: str = "bottleneck") -> Tensor:
+        """Give the `codes` as they are before the layer's sigmoid or tanh."""
         require_choice("The layer", layer, LAYERS)
-        parts = []
-        with capturing(self.network, [layer]) as outputs:
-            for chunk in frames.split(4096):
-                self(chunk)
-                parts.append(outputs[layer])
-        return torch.cat(parts, dim=1)
+        chunks = self.inputs(frames).split(4096)
+        return torch.cat([self.network.pre_activations(each)[layer] for each in chunks], dim=1)
+
+    def untrained(self, members: int, frames: Tensor) -> "Autoencoder":
+        """Give the first `members` runs as they start, with the scalings that `frames` give."""
+        settings: dict[str, Any] = self.settings | {"members": members}
+        blank = type(self)(self.front_end, self.classes, self.seed, **settings)
+        blank.network.to(self.network.unit)
+        for stage in range(1, self.stages + 1):
+            blank.network.begin_stage(stage, frames)
+        return blank
 
     def setup(self, stage: str) -> None:
         if stage != "fit":

@@ -7,10 +7,10 @@ functions run two to three times faster along frames than along units.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from phonecnn.models.starts import Start
 from phonecnn.seeding import generator
 
 ALL = slice(None)
@@ -64,14 +64,12 @@ class Dense(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members, outputs, 1, dtype=torch.float64))
 
     @torch.no_grad()
-    def initialise(self, members: list[Member], scale: float, orthogonal: bool, seed: int) -> None:
-        """Draw from U(±scale), or an orthogonal matrix times `scale`, each member by itself."""
-        for weight, member in zip(self.weight, members, strict=True):
-            drawn = generator(seed, member.number).uniform(-1, 1, size=weight.shape)
-            if orthogonal:
-                left, _, right = np.linalg.svd(drawn, full_matrices=False)
-                drawn = left @ right
-            weight.copy_(torch.from_numpy(drawn) * scale * member.init_scale)
+    def initialise(self, members: list[Member], scale: float, start: Start, seed: int) -> None:
+        """Draw each member's `start` by itself, and multiply it by `scale`."""
+        for weight, bias, member in zip(self.weight, self.bias[..., 0], members, strict=True):
+            drawn = start(generator(seed, member.number), *weight.shape)
+            for param, values in zip((weight, bias), drawn, strict=True):
+                param.copy_(torch.from_numpy(values) * scale * member.init_scale)
 
     def affine(self, members: slice = ALL) -> Affine:
         return Affine(self.weight, self.bias).of(members)

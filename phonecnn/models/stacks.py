@@ -1,19 +1,27 @@
 """The two autoencoders of ten Bosch & Boves (2018), each holding many independent runs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from phonecnn.errors import require_count, require_number
+from phonecnn.errors import require_choice, require_count, require_number
 from phonecnn.models.backprop import backpropagate
 from phonecnn.models.members import ALL, Affine, Dense, Member, Rescale
+from phonecnn.models.starts import Start, nguyen_widrow, orthogonal, uniform, uniform_with_biases
 from phonecnn.seeding import derive_seed
 
 LAYERS = ("encoder", "bottleneck", "decoder", "output")
 # This many standard deviations are scaled to 1, so that nearly all frames lie within -1..1.
 _REACH = 4
+# Nguyen and Widrow's rule is for units that saturate, so the linear output has another.
+_TANH_STARTS = {
+    "orthogonal": [orthogonal] * 4,
+    "nguyen_widrow": [*[nguyen_widrow] * 3, uniform_with_biases],
+}
 
 
 class Stack(nn.Module, ABC):
@@ -25,7 +33,7 @@ class Stack(nn.Module, ABC):
     """
 
     unit: Tensor
-    orthogonal_start = False
+    squashing: ClassVar[dict[str, Callable[[Tensor], Tensor]]]
 
     def __init__(
         self,
@@ -36,6 +44,7 @@ class Stack(nn.Module, ABC):
         n_h: int,
         standardize: bool,
         init_scale: float,
+        starts: Sequence[Start],
     ) -> None:
         super().__init__()
         require_count("model.hidden", hidden)
@@ -48,15 +57,23 @@ class Stack(nn.Module, ABC):
         for depth, sizes in enumerate(pairwise((coefficients, hidden, n_h, hidden, coefficients))):
             self.dense.append(Dense(len(members), *sizes))
             own_seed = derive_seed(seed, "init", hidden, n_h, depth)
-            self.dense[-1].initialise(members, init_scale, self.orthogonal_start, own_seed)
+            self.dense[-1].initialise(members, init_scale, starts[depth], own_seed)
             self.add_module(f"to_{LAYERS[depth]}", self.dense[-1])
             self.add_module(LAYERS[depth], nn.Identity())
 
     def forward(self, frames: Tensor) -> Tensor:
-        *hidden, output = (values.mT for values in self._layers(self._columns(frames), ALL))
-        for name, values in zip(LAYERS, hidden, strict=False):
-            self.get_submodule(name)(values)
-        return self.get_submodule("output")(output * self.unit)
+        for name, sums in self.pre_activations(frames).items():
+            values = self.get_submodule(name)(self.activate(name, sums))
+        return values
+
+    def pre_activations(self, frames: Tensor) -> dict[str, Tensor]:
+        """Give each layer's values before its sigmoid or tanh, (members, frames, units)."""
+        *hidden, output = (values.mT for values in self._sums(self._columns(frames), ALL))
+        return dict(zip(LAYERS, (*hidden, output * self.unit), strict=True))
+
+    def activate(self, layer: str, sums: Tensor) -> Tensor:
+        """Give a layer's output from its pre-activations."""
+        return self.squashing[layer](sums) if layer in self.squashing else sums
 
     @torch.no_grad()
     def begin_stage(self, stage: int, frames: Tensor) -> None:
@@ -84,7 +101,7 @@ class Stack(nn.Module, ABC):
         return (frames.to(self.unit) / self.unit).mT.contiguous()
 
     @abstractmethod
-    def _layers(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]: ...
+    def _sums(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]: ...
 
     @abstractmethod
     def _fit_scaling(self, stage: int, columns: Tensor) -> None: ...
@@ -105,6 +122,8 @@ class SparseStack(Stack):
     the scaled units, e is so small that the penalties win and nothing is learned.
     """
 
+    squashing: ClassVar = dict.fromkeys(LAYERS[:2], torch.sigmoid)
+
     def __init__(
         self,
         members: list[Member],
@@ -118,7 +137,8 @@ class SparseStack(Stack):
         sparsity_weight: float = 4.0,
         sparsity: float = 0.05,
     ) -> None:
-        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale)
+        starts = [uniform] * 4
+        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale, starts)
         require_number("model.l2", l2, least=0)
         require_number("model.sparsity_weight", sparsity_weight, least=0)
         require_number("model.sparsity", sparsity, least=1e-6, below=1)
@@ -139,7 +159,7 @@ class SparseStack(Stack):
     ) -> tuple[Tensor, list[Tensor]]:
         if stage == 3:
             with torch.enable_grad():
-                loss = (self._layers(inputs, members)[-1] - targets).square().mean(dim=(1, 2))
+                loss = (self._sums(inputs, members)[-1] - targets).square().mean(dim=(1, 2))
                 whole = torch.autograd.grad(loss.sum(), self.trained_in(stage))
             return loss.detach(), [gradient[members] for gradient in whole]
 
@@ -168,16 +188,20 @@ class SparseStack(Stack):
         divergence = self.sparsity * on.log() + (1 - self.sparsity) * off.log()
         return weight * divergence.sum(dim=(1, 2)), weight * (off - on)
 
+    def _outer_sums(self, columns: Tensor, members: slice) -> Tensor:
+        return self.dense[0].affine(members)(self.scale_frames(columns, members))
+
     def _encode(self, columns: Tensor, members: slice) -> Tensor:
-        return self.dense[0].affine(members)(self.scale_frames(columns, members)).sigmoid()
+        return self._outer_sums(columns, members).sigmoid()
 
     def _decode(self, members: slice) -> Affine:
         return self.dense[3].affine(members).then(self.scale_frames.inverse(members))
 
-    def _layers(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]:
-        outer = self._encode(columns, members)
-        inner = self.dense[1].affine(members)(self.scale_codes(outer, members)).sigmoid()
-        rebuilt = self.dense[2].affine(members).then(self.scale_codes.inverse(members))(inner)
+    def _sums(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]:
+        outer = self._outer_sums(columns, members)
+        inner = self.dense[1].affine(members)(self.scale_codes(outer.sigmoid(), members))
+        unscaled = self.dense[2].affine(members).then(self.scale_codes.inverse(members))
+        rebuilt = unscaled(inner.sigmoid())
         return outer, inner, rebuilt, self._decode(members)(rebuilt)
 
     def _fit_scaling(self, stage: int, columns: Tensor) -> None:
@@ -197,12 +221,13 @@ class TanhStack(Stack):
     """Section 3.3: three tanh layers and a linear output, trained together without penalties.
 
     The loss is the mean squared error, after one common factor has scaled the coefficients. The
-    first layer sees each of them scaled by itself, and the weights start orthogonal. Neither moves
-    the minimum, but without them the weakest directions of a wide bottleneck are learned so slowly
-    that the runs end up with different ones.
+    first layer sees each of them scaled by itself, and by default the weights start orthogonal.
+    Neither moves the minimum, but without them the weakest directions of a wide bottleneck are
+    learned so slowly that the runs end up with different ones. `init="nguyen_widrow"` is MATLAB's
+    start, which is far from linear.
     """
 
-    orthogonal_start = True
+    squashing: ClassVar = dict.fromkeys(LAYERS[:3], torch.tanh)
 
     def __init__(
         self,
@@ -213,8 +238,11 @@ class TanhStack(Stack):
         n_h: int = 6,
         standardize: bool = False,
         init_scale: float = 1.0,
+        init: str = "orthogonal",
     ) -> None:
-        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale)
+        require_choice("model.init", init, _TANH_STARTS)
+        starts = _TANH_STARTS[init]
+        super().__init__(members, seed, coefficients, hidden, n_h, standardize, init_scale, starts)
         self.scale_output = Rescale(len(members), coefficients)
 
     @torch.no_grad()
@@ -225,12 +253,13 @@ class TanhStack(Stack):
         loss, gradients = backpropagate(layers, inputs, targets)
         return loss, [tensor for layer in gradients for tensor in layer]
 
-    def _layers(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]:
-        values = [self.scale_frames(columns, members)]
+    def _sums(self, columns: Tensor, members: slice) -> tuple[Tensor, ...]:
+        values, sums = self.scale_frames(columns, members), []
         for layer in self.dense[:-1]:
-            values.append(layer.affine(members)(values[-1]).tanh())
+            sums.append(layer.affine(members)(values))
+            values = sums[-1].tanh()
         last = self.dense[-1].affine(members).then(self.scale_output.inverse(members))
-        return (*values[1:], last(values[-1]))
+        return (*sums, last(values))
 
     def _fit_scaling(self, stage: int, columns: Tensor) -> None:
         variance, mean = torch.var_mean(columns, dim=-1, keepdim=True)

@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from phonecnn.errors import UserError
+from phonecnn.layers.capture import capturing
 from phonecnn.models.members import draw_member
 from phonecnn.models.scg import ScaledConjugateGradient
 from phonecnn.models.stacks import SparseStack, TanhStack
@@ -121,6 +123,28 @@ def test_a_member_equals_the_same_run_trained_alone(frames, kind):
     for number in (0, 7, 15):
         alone = trained(kind, [MEMBERS[number]], frames)
         torch.testing.assert_close(alone[0], together[number], atol=1e-8, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "inverse"), [(SparseStack, torch.logit), (TanhStack, torch.atanh)]
+)
+def test_pre_activations_are_the_codes_before_their_squashing(frames, kind, inverse):
+    network = prepared(kind, frames)
+    with capturing(network, ["encoder", "bottleneck"]) as codes:
+        network(frames)
+    for layer, values in codes.items():
+        torch.testing.assert_close(network.pre_activations(frames)[layer], inverse(values))
+
+
+def test_nguyen_and_widrows_start_has_rows_of_one_length_and_evenly_spaced_biases():
+    network = TanhStack(MEMBERS[:1], seed=0, n_h=5, init="nguyen_widrow").requires_grad_(False)
+    weight, bias = network.to_bottleneck.weight[0], network.to_bottleneck.bias[0, :, 0]
+    length = 1.4 * 5 ** (1 / 8)
+    assert weight.norm(dim=1).tolist() == pytest.approx([length] * 5)
+    assert (bias * weight[:, 0].sign() / length).tolist() == pytest.approx([-1, -0.5, 0, 0.5, 1])
+    assert 0.5 < network.to_output.bias.abs().max() <= 1
+    with pytest.raises(UserError, match=r"model\.init"):
+        TanhStack(MEMBERS[:1], seed=0, init="xavier")
 
 
 def test_the_first_member_keeps_the_configured_settings_and_the_others_vary():
