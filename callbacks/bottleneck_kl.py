@@ -1,6 +1,7 @@
 """How far apart a layer holds the phones, epoch by epoch."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,27 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
-from phonecnn.analysis.phone_kl import PhoneKL, PhoneSample, class_means, class_pairs, draw_sample
+from phonecnn.analysis.phone_kl import PhoneKL
+from phonecnn.analysis.separation import FLOORS, Codes, Labelled, Separation
 from phonecnn.errors import require, require_choice, require_count
-from phonecnn.layers.capture import capturing, evaluating
+from phonecnn.layers.item_codes import item_codes
 from phonecnn.layers.view import list_layers
 from phonecnn.models.autoencoder import Autoencoder
 from phonecnn.report.section import Section
-from phonecnn.report.sections.kl import KLResults, kl_section, too_few_frames_section
+from phonecnn.report.sections.kl import METRICS, KLResults, class_metrics, kl_section
 
 from .base import Analysis, Subject
+
+_CHUNK = 512
 
 
 class BottleneckKL(Analysis):
     """Follows `layer`: by default the codes in training, or a classifier's last hidden layer.
 
-    Each phone gives between `min_frames` and `frames` items of the `split` speakers, the same ones
-    throughout. A convolutional layer is averaged over time. See `PhoneKL` for the other settings.
+    Each phone gives between `min_frames` and `frames` items, the same ones throughout. For the KL
+    they are those of the `split` speakers: by default the training speakers for an autoencoder, and
+    the test speakers for a classifier, which may have learned the training labels by heart. A
+    convolutional layer is averaged over the item's own frames. See `Separation` and `PhoneKL`.
     """
 
     name = "kl"
@@ -32,7 +38,7 @@ class BottleneckKL(Analysis):
     def __init__(
         self,
         layer: str | None = None,
-        split: str = "train",
+        split: str | None = None,
         frames: int = 500,
         min_frames: int = 100,
         components: int = 3,
@@ -43,7 +49,8 @@ class BottleneckKL(Analysis):
         after_fit: bool = True,
     ) -> None:
         super().__init__(every_n_epochs, after_fit)
-        require_choice("callbacks.kl.split", split, ("train", "val", "test"))
+        if split is not None:
+            require_choice("callbacks.kl.split", split, ("train", "val", "test"))
         require_choice("callbacks.kl.covariance", covariance, ("full", "diagonal"))
         require_count("callbacks.kl.components", components)
         require_count("callbacks.kl.max_width", max_width)
@@ -52,62 +59,50 @@ class BottleneckKL(Analysis):
         require_count("callbacks.kl.min_frames", min_frames, least=2 * components)
         self.layer, self.split, self.limits = layer, split, (frames, min(min_frames, frames))
         self.measure = PhoneKL(components, covariance == "diagonal", max_width, em_steps)
-        self._drawn: tuple[object, PhoneSample] | None = None
+        self._drawn: tuple[object, Separation] | None = None
 
     def check(self, subject: Subject) -> None:
-        self._codes(subject, self._layer(subject.model), torch.zeros(1, dtype=torch.long))
+        _codes(subject, self._layer(subject.model), subject.split, np.zeros(1, dtype=int))
 
     def on_train_batch_start(self, trainer: pl.Trainer, pl_module: Any, *_: Any) -> None:
         """Record where each stage starts, since much of its change is over within one epoch."""
         seen = self.history and self.history[-1]["stage"] == getattr(pl_module, "stage", 1)
         if not seen and self.every_n_epochs and trainer.is_global_zero and not self.error:
             with self._guarded(pl_module):
-                start = self.observe(self._subject(trainer, pl_module, self.split))
+                start = self.observe(self._subject(trainer, pl_module, "train"))
                 self.history.append({"epoch": trainer.current_epoch, **start})
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         super().on_train_epoch_end(trainer, pl_module)
         if self.history and self.history[-1]["epoch"] == trainer.current_epoch + 1:
-            for name, values in self.history[-1]["kl"].items():
-                pl_module.log(f"kl/{name}", float(np.mean(values)), rank_zero_only=True)
+            # The accuracy is the test speakers', and nobody should steer training by it.
+            logged = class_metrics(self.history[-1], {key: METRICS[key] for key in FLOORS})
+            pl_module.log_dict(logged, rank_zero_only=True)
 
     def observe(self, subject: Subject) -> dict[str, Any]:
-        sample, layer = self._sample(subject), self._layer(subject.model)
-        kl = {}
-        if len(sample.phones) > 1:
-            pairs = class_pairs(sample.phones, _classes(subject))
-            matrix = self.measure.between(self._codes(subject, layer, sample.frames)).cpu()
-            kl = dict(zip(pairs, class_means(matrix, pairs).T.tolist(), strict=True))
-        return {"stage": getattr(subject.model, "stage", 1), "layer": layer, "kl": kl}
+        layer = self._layer(subject.model)
+        seen = self._separation(subject).observe(partial(_codes, subject, layer))
+        return {"stage": getattr(subject.model, "stage", 1), "layer": layer, **seen.record}
 
     def analyse(self, subject: Subject) -> list[Section]:
-        sample, model = self._sample(subject), subject.model
-        if len(sample.phones) < 2:
-            return [too_few_frames_section(sample, subject.data.unit)]
+        separation, model = self._separation(subject), subject.model
         layer = self._layer(model)
-        floors = {
-            name: self.measure.floor(self._codes(subject, name, sample.halves), sample.halves_used)
-            for name in {layer, *(row["layer"] for row in self.history)}
-        }
-        inputs = model.inputs(subject.items.read(sample.frames.flatten().numpy()))
         numbers = [member.number for member in model.members] if hasattr(model, "members") else [0]
         results = KLResults(
-            sample=sample,
-            class_of=_classes(subject),
+            separation=separation,
             members=numbers,
             layer=layer,
             stage=getattr(model, "stage", 1),
-            matrix=self.measure.between(self._codes(subject, layer, sample.frames)).cpu(),
-            floors={name: floor.cpu() for name, floor in floors.items()},
-            input_matrix=self.measure.between(inputs.reshape(1, *sample.frames.shape, -1))[0].cpu(),
-            input_width=inputs[0].numel(),
+            tested=separation.observe(partial(_codes, subject, layer)),
+            of_input=separation.observe(partial(_inputs, subject)),
             history=self.history,
         )
-        return [kl_section(results, self.measure, self.split, subject.data.unit)]
+        return [kl_section(results, subject.data.unit)]
 
     def _subject(self, trainer: Any, model: pl.LightningModule, split: str) -> Subject:
-        subject = replace(super()._subject(trainer, model, split), split=self.split)
-        require(len(subject.items), f"There are no {self.split} speakers. Set callbacks.kl.split.")
+        own = self.split or ("train" if isinstance(model, Autoencoder) else "test")
+        subject = replace(super()._subject(trainer, model, split), split=own)
+        require(len(subject.items), f"There are no {own} speakers. Set callbacks.kl.split.")
         return subject
 
     def _layer(self, model: Any) -> str:
@@ -116,37 +111,48 @@ class BottleneckKL(Analysis):
         layers = list_layers(model.network, model.input_shape)
         return [layer.name for layer in layers if layer.kind == "relu"][-1]
 
-    def _sample(self, subject: Subject) -> PhoneSample:
-        items, data = subject.items, subject.data
-        if self._drawn is None or self._drawn[0] is not items:
-            phones = [label for label in data.classes.labels if _is_phone(label, subject)]
+    def _separation(self, subject: Subject) -> Separation:
+        data = subject.data
+        if self._drawn is None or self._drawn[0] is not subject.items:
+            class_of = _compared(subject)
+            phones = list(class_of)
             place = np.array([phones.index(x) if x in phones else -1 for x in data.classes.labels])
-            tokens = items.utterance * (items.spans.max() + 1) + items.spans[:, 0]
-            sample = draw_sample(place[items.label], tokens, phones, data.seed, *self.limits)
-            self._drawn = items, sample
+            splits = {
+                name: Labelled(
+                    phone=place[items.label],
+                    token=items.utterance * (items.spans.max(initial=0) + 1) + items.spans[:, 0],
+                    speaker=items.speaker,
+                )
+                for name, items in data.items.items()
+            }
+            made = Separation(splits, subject.split, class_of, self.measure, self.limits, data.seed)
+            self._drawn = subject.items, made
         return self._drawn[1]
 
-    @torch.no_grad()
-    def _codes(self, subject: Subject, layer: str, chosen: Tensor) -> Tensor:
-        """Give (members, *chosen.shape, units)."""
-        model, (unique, back) = subject.model, chosen.unique(return_inverse=True)
-        if isinstance(model, Autoencoder):
-            return model.codes(subject.items.read(unique.numpy()), layer)[:, back]
-        parts = []
-        with evaluating(model), capturing(model.network, [layer]) as outputs:
-            for chunk in unique.split(512):
-                model(subject.items.read(chunk.numpy()))
-                values = outputs[layer]
-                parts.append((values.mean(dim=-1) if values.ndim == 4 else values).flatten(1))
-        return torch.cat(parts)[None, back]
+
+def _compared(subject: Subject) -> dict[str, str | None]:
+    """Give each label's broad class. Silences and closures are not compared."""
+    classes = subject.data.classes
+    described = {label: classes.phones[label] for label in classes.labels}
+    return {
+        label: phone.broad_class if phone else None
+        for label, phone in described.items()
+        if phone is None or phone.kind != "neither"
+    }
 
 
-def _is_phone(label: str, subject: Subject) -> bool:
-    """Silences and closures are not compared."""
-    phone = subject.data.classes.phones[label]
-    return phone is None or phone.kind != "neither"
+@torch.no_grad()
+def _codes(subject: Subject, layer: str, split: str, chosen: np.ndarray) -> Codes:
+    model, items = subject.model, subject.data.items[split]
+    if isinstance(model, Autoencoder):
+        sums = model.pre_activations(items.read(chosen), layer)
+        return Codes(sums, model.network.activate(layer, sums))
+    chunks = np.split(chosen, range(_CHUNK, len(chosen), _CHUNK))
+    batches = (model.inputs(items.read(chunk)) for chunk in chunks)
+    before, after = item_codes(model.network, model.input_shape, layer, batches, model.own_frames)
+    return Codes(before[None], after[None])
 
 
-def _classes(subject: Subject) -> dict[str, str | None]:
-    described = subject.data.classes.phones
-    return {label: phone.broad_class if phone else None for label, phone in described.items()}
+def _inputs(subject: Subject, split: str, chosen: np.ndarray) -> Codes:
+    values: Tensor = subject.model.inputs(subject.data.items[split].read(chosen)).flatten(1)
+    return Codes(values[None], values[None])

@@ -1,7 +1,7 @@
 """How far apart a layer holds the phones: section 3.2 of ten Bosch & Boves (2018)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from phonecnn.seeding import generator
 CONTRAST = "vowels_vs_plosives"
 # The number of frames per phone is lowered until at least this share of the phones have as many.
 _SHARE_KEPT = 0.9
+_FRAMES_PER_PARAMETER = 3
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ class PhoneKL:
     max_width: int = 16
     steps: int = 30
 
+    def supported_by(self, frames: int, width: int) -> "PhoneKL":
+        """Lower `components`, down to one, until `frames` codes of `width` units can fix them."""
+        width = min(width, self.max_width)
+        parameters = 1 + 2 * width if self.diagonal else (width + 1) * (width + 2) // 2
+        supported = frames // (_FRAMES_PER_PARAMETER * parameters)
+        return replace(self, components=max(1, min(self.components, supported)))
+
     def between(self, codes: Tensor) -> Tensor:
         """(members, P, N, units) codes to D(row‖column), (members, P, P)."""
         return variational_kl(self._fit(codes, None))
@@ -106,9 +114,13 @@ class PhoneKL:
             mean, matrix = whitening(values)
             points = (values - mean) @ matrix
         points = points.reshape(*codes.shape[:-1], -1)
-        return fit_mixtures(
-            points, self.components, diagonal=self.diagonal, steps=self.steps, used=used
-        )
+        steps = self.steps if self.components > 1 else 0
+        return fit_mixtures(points, self.components, diagonal=self.diagonal, steps=steps, used=used)
+
+
+def beyond_floor(kl: np.ndarray | float, floor: np.ndarray | float) -> np.ndarray:
+    """Tell whether sampling alone gives less than half of a KL, and rounding not all of it."""
+    return np.asarray(kl > 2 * np.maximum(floor, 1e-6))
 
 
 def class_pairs(phones: Sequence[str], class_of: Mapping[str, str | None]) -> dict[str, Tensor]:

@@ -30,13 +30,18 @@ def whitening(values: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def principal_components(values: Tensor, count: int) -> Tensor:
-    """Project (..., N, D) values on the `count` axes along which they vary most.
+    """Project (..., N, D) values on their `principal_axes`."""
+    return values @ principal_axes(values, count)
 
-    The axes come from subspace iteration, whose time grows with D and not with its square.
+
+def principal_axes(values: Tensor, count: int) -> Tensor:
+    """The `count` axes, (..., D, count), along which (..., N, D) values vary most.
+
+    They come from subspace iteration, whose time grows with D and not with its square.
     """
     with seeded(0, "principal components"):
         *_, axes = torch.pca_lowrank(values, q=min(3 * count, *values.shape[-2:]), niter=6)
-    return values @ axes[..., :count]
+    return axes[..., :count]
 
 
 def _rounding(values: Tensor) -> Tensor:

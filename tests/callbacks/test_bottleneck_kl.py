@@ -19,16 +19,15 @@ def convnet_and_data():
 @pytest.mark.parametrize(("layer", "named"), [("conv2", "conv2"), (None, "dense_relu1")])
 def test_it_follows_a_convnet_and_leaves_its_training_as_it_was(tmp_path, layer, named):
     watched, plain = convnet_and_data(), convnet_and_data()
-    callback = BottleneckKL(layer, min_frames=8, components=1, max_width=2)
+    callback = BottleneckKL(layer, min_frames=2, components=1, max_width=2)
     trainer(tmp_path, 1, [callback], precision="32-true").fit(*watched)
     trainer(tmp_path, 1, precision="32-true").fit(*plain)
     torch.testing.assert_close(watched[0].state_dict(), plain[0].state_dict(), rtol=0, atol=0)
     (section,) = load_sections(tmp_path)
     assert [(row["epoch"], row["layer"]) for row in callback.history] == [(0, named), (1, named)]
-    assert section.metrics["kl/vowels"] == pytest.approx(callback.history[1]["kl"]["vowels"][0])
-    assert section.metrics["kl/vowels"] > 0
-    # PCA has discarded most of the input, so its KL bounds nothing.
-    assert section.figures[0].caption.endswith("so a layer may exceed it.")
+    (accuracy,) = callback.history[1]["accuracy"]["vowels"]
+    assert section.metrics["kl_accuracy/vowels"] == pytest.approx(accuracy) and accuracy > 0.5
+    assert any("of the test speakers, with full" in note for note in section.notes)
 
 
 def test_an_unknown_layer_is_refused_before_training(tmp_path):
@@ -43,4 +42,19 @@ def test_too_little_speech_is_said_and_fails_nothing(tmp_path):
     (section,) = load_sections(tmp_path)
     assert not section.error
     assert not section.metrics
-    assert "no two phones have 5000 frames" in section.findings[0]
+    assert not section.findings
+    assert "no two phones have 5000 frames" in section.notes[1]
+
+
+def test_a_history_of_the_papers_estimator_alone_is_continued(tmp_path):
+    data = small_data()
+    model = SparseAutoencoder(data.front_end, data.classes, members=1, planned_epochs=2)
+    callback = BottleneckKL(min_frames=40, em_steps=2)
+    old = {"epoch": 0, "stage": 1, "layer": "encoder", "paper_kl": {"vowels": [1e6]}}
+    callback.load_state_dict({"history": [old], "error": ""})
+    trainer(tmp_path, 2, [callback]).fit(model, data)
+    (section,) = load_sections(tmp_path)
+    rows = next(table.rows for table in section.tables if table.name == "kl")
+    first, second, *_ = (row for row in rows if row["class"] == "vowels")
+    assert (first["kl"], first["accuracy"], first["paper_kl"]) == (None, None, 1e6)
+    assert second["accuracy"] > 0.5

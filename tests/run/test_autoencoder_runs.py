@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ import phonecnn
 from phonecnn.errors import UserError
 from phonecnn.models.autoencoder import Autoencoder
 from phonecnn.phonetics.classes import BROAD_CLASSES
+from phonecnn.report.sections.kl import METRICS
 from tests.autoencoders import SMALL, SPARSE, TANH, small_data
 from tests.commands import (
     REFERENCE_SPLIT,
@@ -29,10 +32,13 @@ def test_the_kl_table_has_every_stage_epoch_member_and_class(sparse_run):
     assert list(table[0])[:5] == ["stage", "epoch", "member", "class", "kl"]
     moments = dict.fromkeys(f"{row['stage']}:{row['epoch']}" for row in table)
     assert list(moments) == ["1:0", "1:1", "1:2", "2:2", "2:3", "2:4"]
-    for name in {row["class"] for row in table} | {"vowels", "vowels_vs_plosives"}:
-        last = [float(row["kl"]) for row in table if (row["epoch"], row["class"]) == ("4", name)]
-        assert len(set(last)) == 3
-        assert found[f"kl/{name}"] == pytest.approx(np.mean(last))
+    assert found.keys() >= {"kl/vowels", "kl_accuracy/vowels", "kl_accuracy/vowels_vs_plosives"}
+    for name, (column, prefix) in product({row["class"] for row in table}, METRICS.items()):
+        last = [row[column] for row in table if (row["epoch"], row["class"]) == ("4", name)]
+        if f"{prefix}/{name}" in found:
+            assert found[f"{prefix}/{name}"] == pytest.approx(np.mean(list(map(float, last))))
+        else:
+            assert last == [""] * 3
 
 
 def test_wandb_gets_the_kl_of_each_epoch_and_the_figures(sparse_run):
@@ -125,6 +131,6 @@ def test_on_real_speech_both_models_come_close_to_pca(real_speech, tmp_path, mod
     if model == "tanh_ae":
         assert found["morph/tanh_r"] >= 0.96 > found["morph/matched_r"]
     else:
-        assert all(found[f"kl/{name}"] > 0 for name in BROAD_CLASSES)
-        assert found["kl/vowels"] > 2 * found["kl/nasals"]
+        assert all(found[f"kl_accuracy/{name}"] > 0.5 for name in BROAD_CLASSES)
+        assert found["kl_accuracy/vowels"] > found["kl_accuracy/nasals"] and found["kl/vowels"] > 2
         assert "zh (86)" in (tmp_path / "report.html").read_text("utf-8")

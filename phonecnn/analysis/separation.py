@@ -1,0 +1,185 @@
+"""A layer's separation of phones by three estimators, on items that stay the same throughout.
+
+`kl` fits mixtures to the pre-activations, and `accuracy` is held out. `paper_kl` fits the layer's
+outputs, as ten Bosch & Boves (2018) do, and so also follows the saturation of its units.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from phonecnn.analysis.intervals import SHARE, Estimate, at_least_binomial, jackknife
+from phonecnn.analysis.pair_accuracy import CHANCE, PairAccuracy, pair_accuracy
+from phonecnn.analysis.phone_kl import PhoneKL, beyond_floor, class_means, class_pairs, draw_sample
+from phonecnn.seeding import generator
+
+LEVEL = 0.05
+FLOORS = {"kl": "floor", "paper_kl": "paper_floor"}
+_ACCURACY = ("accuracy", "accuracy_jackknife", "accuracy_items")
+_SCORED_PER_PHONE = 300
+# A floor costs twice what the KL does, and is set by the sample far more than by the member.
+_FLOOR_MEMBERS = 2
+
+Record = dict[str, Any]
+"""Plain values by class, for a checkpoint. `kl`, `paper_kl` and `accuracy` list the members,
+`FLOORS` name one number each, `accuracy_jackknife` is the mean under `leaving_one_out`, and
+`accuracy_items` counts each speaker's. A record from a run of format 1 has only `paper_kl`."""
+
+
+class Labelled(NamedTuple):
+    """Each item of a split: its phone as an index or -1, its token, and its speaker."""
+
+    phone: np.ndarray
+    token: np.ndarray
+    speaker: np.ndarray
+
+
+class Codes(NamedTuple):
+    """A layer's values, (members, items, units), before and after its activation function."""
+
+    pre_activations: Tensor
+    outputs: Tensor
+
+
+class Divergences(NamedTuple):
+    """KL(row ‖ column), (members, P, P), each phone's floor, and the Gaussians in a mixture."""
+
+    matrix: Tensor
+    floor: Tensor
+    components: int
+
+
+class Observation(NamedTuple):
+    """One layer at one moment. `divergences` is that of `kl`, if there were phones enough."""
+
+    record: Record
+    divergences: Divergences | None
+
+
+class Separation:
+    """The items on which a layer is measured, drawn once from the `splits`.
+
+    The KL uses `sample`, from the speakers of `split`. The accuracy is fitted on `fitting`, from
+    the training speakers, and scored on the test speakers. `limits` are those of `draw_sample`.
+    """
+
+    def __init__(
+        self,
+        splits: Mapping[str, Labelled],
+        split: str,
+        class_of: Mapping[str, str | None],
+        measure: PhoneKL,
+        limits: tuple[int, int],
+        seed: int,
+    ) -> None:
+        self.split, self.class_of, self.measure = split, class_of, measure
+        phones = list(class_of)
+        self.sample, self.fitting = (
+            draw_sample(splits[name].phone, splits[name].token, phones, seed, *limits)
+            for name in (split, "train")
+        )
+        test, random = splits["test"], generator(seed, "scored phones")
+        drawn = [
+            random.permutation(np.flatnonzero(test.phone == phones.index(name)))[:_SCORED_PER_PHONE]
+            for name in self.fitting.phones
+        ]
+        self._scored = torch.tensor([item for own in drawn for item in own], dtype=torch.long)
+        self._phone = np.repeat(np.arange(len(drawn)), [len(own) for own in drawn])
+        self._speaker = test.speaker[self._scored.numpy()]
+
+    def observe(self, read: Callable[[str, np.ndarray], Codes]) -> Observation:
+        """`read` gives the codes of a split's items."""
+        record: Record = {key: {} for key in (*FLOORS, *FLOORS.values(), *_ACCURACY)}
+        divergences = None
+        if len(self.sample.phones) > 1:
+            wanted = torch.cat([self.sample.frames[:, None], self.sample.halves], dim=1)
+            items, places = wanted.unique(return_inverse=True)
+            sums, outputs = read(self.split, items.numpy())
+            sound = self.measure.supported_by(wanted.shape[-1], sums.shape[-1])
+            divergences = self._divergences(sound, sums, places)
+            record |= self._by_class("kl", divergences)
+            record |= self._by_class("paper_kl", self._divergences(self.measure, outputs, places))
+        if len(np.unique(self._phone)) > 1:
+            known = read("train", self.fitting.frames.flatten().numpy()).pre_activations
+            new = read("test", self._scored.numpy()).pre_activations
+            known = known.unflatten(1, self.fitting.frames.shape)
+            found = pair_accuracy(known, new, self._phone, self._speaker, self.measure.max_width)
+            record |= self._accuracy_by_class(found)
+        return Observation(record, divergences)
+
+    def _divergences(self, measure: PhoneKL, codes: Tensor, places: Tensor) -> Divergences:
+        floor = measure.floor(codes[:_FLOOR_MEMBERS, places[:, 1:]], self.sample.halves_used)
+        matrix = measure.between(codes[:, places[:, 0]])
+        return Divergences(matrix.cpu(), floor.mean(dim=0).cpu(), measure.components)
+
+    def _by_class(self, key: str, found: Divergences) -> Record:
+        pairs = class_pairs(self.sample.phones, self.class_of)
+        floors = class_means(found.floor.expand(len(found.floor), -1), pairs)
+        return {
+            key: dict(zip(pairs, class_means(found.matrix, pairs).T.tolist(), strict=True)),
+            FLOORS[key]: dict(zip(pairs, floors.tolist(), strict=True)),
+        }
+
+    def _accuracy_by_class(self, found: PairAccuracy) -> Record:
+        scored = torch.from_numpy(found.jackknife[0]).isfinite()
+        every = class_pairs(self.fitting.phones, self.class_of)
+        pairs = {name: mask for name, mask in every.items() if (mask & scored).any()}
+        record: Record = {key: {} for key in _ACCURACY}
+        for name, mask in pairs.items():
+            chosen = (mask & scored).numpy()
+            record["accuracy"][name] = found.members[:, chosen].mean(axis=1).tolist()
+            left_out = torch.from_numpy(found.jackknife[:, chosen]).nanmean(dim=1)
+            record["accuracy_jackknife"][name] = left_out.tolist()
+            record["accuracy_items"][name] = found.items[:, chosen.any(axis=1)].sum(axis=1).tolist()
+        return record
+
+
+def over_classes(record: Record, key: str, names: Sequence[str]) -> np.ndarray:
+    """Average a record's lists under `key` over the named classes."""
+    return np.mean([record[key][name] for name in names], axis=0)
+
+
+def mean_accuracy(record: Record, names: Sequence[str], alpha: float = LEVEL) -> Estimate:
+    """Average the held-out accuracy over classes and members, with its interval over speakers."""
+    items = over_classes(record, "accuracy_items", names)
+    found = jackknife(over_classes(record, "accuracy_jackknife", names), SHARE, items, alpha)
+    return at_least_binomial(found, items.sum() * len(names), alpha)
+
+
+def at_chance(record: Record) -> list[str]:
+    """Name the classes whose held-out accuracy is not shown to be above chance.
+
+    The test is one-sided, and corrected for the number of classes. With too few speakers for an
+    interval, the accuracy itself has to be above chance.
+    """
+    names, failed = list(record.get("accuracy", {})), []
+    for name in names:
+        value, low, _ = mean_accuracy(record, [name], alpha=2 * LEVEL / len(names))
+        if (value if low is None else low) <= CHANCE:
+            failed.append(name)
+    return failed
+
+
+def valid_values(record: Record, key: str) -> dict[str, Sequence[float]]:
+    """Give an estimator's members by class, without any KL that its floor or chance explains."""
+    values = record.get(key, {})
+    if key not in FLOORS:
+        return values
+    floors, failed = record.get(FLOORS[key], {}), at_chance(record)
+    return {
+        name: members
+        for name, members in values.items()
+        if name not in failed and beyond_floor(float(np.mean(members)), floors.get(name, np.inf))
+    }
+
+
+def valid_pairs(found: Divergences, pairs: Mapping[str, Tensor], failed: list[str]) -> np.ndarray:
+    """Give the members' mean KL, (P, P), with NaN at the floor and in the `failed` classes."""
+    matrix, floor = found.matrix.mean(dim=0).numpy(), found.floor.numpy()
+    valid = beyond_floor(matrix, (floor[:, None] + floor) / 2)
+    for name in pairs.keys() & failed:
+        valid &= ~pairs[name].numpy()
+    return np.where(valid, matrix, np.nan)
