@@ -15,13 +15,14 @@ from phonecnn.report.sections.morphing import morphing_section
 from .base import Analysis, Subject
 
 _TRACE_FRAMES = 200
+_UNTRAINED_MEMBERS = 4
 
 
 class Morphing(Analysis):
     """Fits on `fit_frames` of the training speakers, and scores on `score_frames` held-out ones.
 
-    Members whose tanh morphs reach `family_r` both ways are of one family. See `morph_all_pairs`
-    for the other settings.
+    A few untrained runs go through the same comparison. See `kinship` for `family_r`, and
+    `morph_all_pairs` for the other settings.
     """
 
     name = "morphing"
@@ -63,16 +64,27 @@ class Morphing(Analysis):
         model, data, unit = subject.model, subject.data, subject.model.network.unit
         assert isinstance(data, FrameData)
         held_out = model.inputs(data.draw(subject.split, self.score_frames, "morphing"))
-        agreeing = agreement(held_out / unit, model.codes(held_out, "output") / unit)
-        first = agreement_section(agreeing, self._trace(subject), len(held_out), subject.split)
+        both = model, model.untrained(_UNTRAINED_MEMBERS, data.training_frames())
+        agreeing, by_input = (
+            agreement(held_out / unit, each.codes(held_out, "output") / unit) for each in both
+        )
+        trace = self._trace(subject)
+        first = agreement_section(agreeing, by_input, trace, len(held_out), subject.split)
         if len(model.members) < 2:
             note = "Morphing needs at least two runs. Raise model.members."
             return [first, Section(self.name, self.title, order=31, notes=[note])]
         fitting = data.draw("train", self.fit_frames, "morphing")
-        known, new = (model.codes(frames, self.layer) for frames in (fitting, held_out))
-        result = morph_all_pairs(known, new, data.seed, **self.options)
+        result, control = (
+            morph_all_pairs(
+                each.codes(fitting, self.layer),
+                each.codes(held_out, self.layer),
+                data.seed,
+                **self.options,
+            )
+            for each in both
+        )
         numbers = [member.number for member in model.members]
-        return [first, morphing_section(result, numbers, self.family_r, len(fitting))]
+        return [first, morphing_section(result, control, numbers, self.family_r, len(fitting))]
 
     def _trace(self, subject: Subject) -> Figure:
         """Show c1 over the start of the first held-out utterance."""

@@ -61,10 +61,10 @@ class Morphing:
     widths: dict[str, int]
     components: int
 
-    def matrix(self, rung: str) -> np.ndarray:
+    def matrix(self, rung: str, over_axes: bool = False) -> np.ndarray:
         """A rung's r as (source, target), with ones on the diagonal."""
         scores = np.eye(self.pairs.max() + 1)
-        scores[tuple(self.pairs.T)] = self.r[rung]
+        scores[tuple(self.pairs.T)] = (self.axes_r if over_axes else self.r)[rung]
         return scores
 
 

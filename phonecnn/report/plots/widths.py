@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 # Open and unlike, so that lines that coincide can still be told apart.
-_MARKERS = "oxs+D"
+_MARKERS = "oxs+Dv"
 
 
 def draw(figure: Figure, groups: list[dict]) -> None:

@@ -6,10 +6,10 @@ from phonecnn.analysis.run_comparison import Agreement
 from phonecnn.report.section import Figure, Section, Table
 
 
-def agreement_section(result: Agreement, trace: Figure, frames: int, split: str) -> Section:
-    kinds = {"input": (result.input_r, result.input_pooled_r)}
-    if len(result.between_r):
-        kinds["between"] = (result.between_r, result.between_pooled_r)
+def agreement_section(
+    result: Agreement, untrained: Agreement, trace: Figure, frames: int, split: str
+) -> Section:
+    kinds, controls = _kinds(result), _kinds(untrained)
     compared = {"input": "input and output", "between": "two runs' outputs"}
     metrics: dict[str, float] = {}
     rows = []
@@ -18,8 +18,10 @@ def agreement_section(result: Agreement, trace: Figure, frames: int, split: str)
         metrics |= {f"morph/{kind}_r": averaged.mean(), f"morph/{kind}_pooled_r": pooled.mean()}
         rows += [
             {"between": compared[kind], "coefficients": how, "r": r.mean()}
-            | {"lowest": r.min(), "highest": r.max()}
-            for how, r in (("averaged", averaged), ("pooled", pooled))
+            | {"lowest": r.min(), "highest": r.max(), "untrained_r": control.mean()}
+            for how, r, control in zip(
+                ("averaged", "pooled"), (averaged, pooled), controls[kind], strict=True
+            )
         ]
     by_coefficient = [
         {"coefficient": index} | {f"{kind}_r": r[:, index].mean() for kind, (r, _) in kinds.items()}
@@ -27,7 +29,8 @@ def agreement_section(result: Agreement, trace: Figure, frames: int, split: str)
     ]
     caption = (
         f"On {frames:,} frames of the {split} speakers. Averaging gives each coefficient's r the "
-        "same weight. Pooling takes them all as one variable, so those that vary most count most."
+        "same weight. Pooling takes them all as one variable, so those that vary most count most. "
+        "Two runs that both follow the input agree for that reason alone."
     )
     return Section(
         name="agreement",
@@ -44,6 +47,13 @@ def agreement_section(result: Agreement, trace: Figure, frames: int, split: str)
         ],
         figures=[trace],
     )
+
+
+def _kinds(result: Agreement) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    kinds = {"input": (result.input_r, result.input_pooled_r)}
+    if len(result.between_r):
+        kinds["between"] = (result.between_r, result.between_pooled_r)
+    return kinds
 
 
 def trace_figure(original: np.ndarray, outputs: np.ndarray, step_ms: float, name: str) -> Figure:

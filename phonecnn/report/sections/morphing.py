@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.morphing import families
 from phonecnn.analysis.run_comparison import DISTANCES, QUANTILES, Morphing
+from phonecnn.analysis.run_families import Kinship, Verdict, kinship
 from phonecnn.report.section import Figure, Section, Table
 
 RUNGS = {
@@ -17,36 +17,31 @@ RUNGS = {
 }
 
 
-def morphing_section(result: Morphing, members: list[int], family_r: float, frames: int) -> Section:
-    scores = result.matrix("tanh")
-    groups = [[members[index] for index in group] for group in families(scores, family_r)]
+def morphing_section(
+    result: Morphing, untrained: Morphing, members: list[int], family_r: float, frames: int
+) -> Section:
+    """`untrained` is the same comparison between runs before any training."""
     means = {rung: float(r.mean()) for rung, r in result.r.items()}
     ladder = [
         {"map": RUNGS[rung], "r": r.mean(), "lowest_pair": r.min(), "highest_pair": r.max()}
-        | {"r_over_axes": result.axes_r[rung].mean()}
+        | {"r_over_axes": result.axes_r[rung].mean(), "untrained_r": untrained.r[rung].mean()}
+        | {"untrained_r_over_axes": untrained.axes_r[rung].mean()}
         for rung, r in result.r.items()
     ]
     over_axes = (
         "r is averaged over the target's components. These are correlated, so one strong direction "
-        "can carry their mean; r_over_axes gives each of the target's principal axes one vote."
+        "can carry their mean; r_over_axes gives each of the target's principal axes one vote. "
+        "Untrained runs show what sharing the input gives by itself."
     )
-    family_rows = [
-        {"family": number, "size": len(group), "members": " ".join(map(str, group))}
-        for number, group in enumerate(groups, 1)
-    ]
-    linked = f"A chain of morphs, each with r of {family_r:g} or more both ways, joins a family."
-    return Section(
+    section = Section(
         name="morphing",
         title="Morphing between runs",
         order=31,
         findings=[
             f"Between the bottlenecks of {len(result.pairs)} ordered pairs of runs, r is "
             f"{means['matched']:.3f} for the best-paired components, {means['linear']:.3f} after "
-            f"an affine map and {means['tanh']:.3f} after the tanh morph.",
-            _safety(result),
-            f"The {len(members)} runs form "
-            + ("one family" if len(groups) == 1 else f"{len(groups)} families")
-            + f" at r = {family_r:g}. The worst tanh morph reaches {result.r['tanh'].min():.3f}.",
+            f"an affine map and {means['tanh']:.3f} after the tanh morph. Untrained runs morph "
+            f"at {untrained.r['tanh'].mean():.3f}."
         ],
         notes=[
             f"Every map is fitted on {frames:,} frames of the training speakers and scored on "
@@ -55,37 +50,75 @@ def morphing_section(result: Morphing, members: list[int], family_r: float, fram
             "can never fold, so det J and the safe frames are those of the wide one."
         ],
         metrics={f"morph/{rung}_r": mean for rung, mean in means.items()}
-        | {"morph/safe_fraction": float(result.safe.mean()), "morph/families": len(groups)},
-        tables=[
-            Table("morph_ladder", "The ladder of maps", ladder, over_axes),
-            Table("morph_families", "Families", family_rows, linked),
-            Table("morph_pairs", "Every pair", _pair_rows(result, members), shown=False),
-        ],
-        figures=[
-            _ladder_figure(result),
-            _rays_figure(result, members),
-            _pairs_figure(scores, members, family_r),
-        ],
+        | {"morph/tanh_axes_r": float(result.axes_r["tanh"].mean())}
+        | {"morph/untrained_tanh_r": float(untrained.r["tanh"].mean())},
+        tables=[Table("morph_ladder", "The ladder of maps", ladder, over_axes)],
+        figures=[_ladder_figure(result)],
     )
+    rows = _pair_rows(result, members)
+    if reason := _why_no_safety(result, family_r):
+        section.notes.append(f"No valid result for the safe frames: {reason}")
+        rows = [row | {"safe_fraction": None} for row in rows]
+    else:
+        _add_safety(section, result, members)
+    _add_families(section, kinship(result, untrained, family_r), members, family_r)
+    section.tables.append(Table("morph_pairs", "Every pair", rows, shown=False))
+    section.figures.append(_pairs_figure(result.matrix("tanh"), members, family_r))
+    return section
 
 
-def _safety(result: Morphing) -> str:
+def _why_no_safety(result: Morphing, family_r: float) -> str:
     if result.widths["wide_tanh"] <= result.components:
         return (
-            "The share of safe frames says nothing here, since a morph no wider than the code "
-            "cannot change the sign of det J. Raise callbacks.morphing.wide_width."
+            "a morph no wider than the code cannot change the sign of det J. Raise "
+            "callbacks.morphing.wide_width."
         )
-    return (
-        f"{result.safe.mean():.1%} of the frames are safe: det J keeps its sign all the way from "
-        f"the mean to them. In the worst pair {result.safe.min():.1%} are."
+    if (r := result.r["wide_tanh"].mean()) < family_r:
+        return f"the wide morphs reach only r = {r:.3f}, so their det J says little of the codes."
+    return ""
+
+
+def _add_safety(section: Section, result: Morphing, members: list[int]) -> None:
+    section.findings.append(
+        f"Under the wide morphs, {result.safe.mean():.1%} of the frames are safe: det J keeps its "
+        f"sign all the way from the mean to them. In the worst pair {result.safe.min():.1%} are."
     )
+    section.metrics["morph/safe_fraction"] = float(result.safe.mean())
+    section.figures.append(_rays_figure(result, members))
+
+
+def _add_families(section: Section, found: Kinship, members: list[int], family_r: float) -> None:
+    rows = [
+        {"family": number, "size": len(group), "members": " ".join(str(members[x]) for x in group)}
+        for number, group in enumerate(found.groups, 1)
+    ]
+    caption = (
+        "A link is the lowest of four r of the tanh morph: both ways, over components and over "
+        f"principal axes. A chain of links of {family_r:g} or more joins a group."
+    )
+    section.tables.append(Table("morph_families", "Groups of linked runs", rows, caption))
+    links = f"their mean link is {found.link:.3f}, against {found.untrained_link:.3f} untrained"
+    if found.verdict is Verdict.LIKE_UNTRAINED:
+        section.notes.append(f"No valid result for the families of runs: {links}.")
+    elif found.verdict is Verdict.NOT_SHOWN:
+        section.findings.append(
+            f"At r = {family_r:g}, both ways and over principal axes too, the runs are not shown "
+            f"to be one family, nor several: {links}."
+        )
+    else:
+        sizes = ", ".join(str(len(group)) for group in found.groups)
+        formed = "one family" if found.verdict is Verdict.ONE else f"distinct families (of {sizes})"
+        section.findings.append(
+            f"The {len(members)} runs form {formed} at r = {family_r:g}: {links}."
+        )
+        section.metrics["morph/families"] = len(found.groups)
 
 
 def _pair_rows(result: Morphing, members: list[int]) -> list[dict[str, Any]]:
     return [
         {"source": members[source], "target": members[target]}
         | {f"{rung}_r": r[index] for rung, r in result.r.items()}
-        | {"safe_fraction": result.safe[index]}
+        | {"safe_fraction": result.safe[index], "tanh_axes_r": result.axes_r["tanh"][index]}
         for index, (source, target) in enumerate(result.pairs)
     ]
 
@@ -110,7 +143,8 @@ def _rays_figure(result: Morphing, members: list[int]) -> Figure:
     quantiles = {name: np.quantile(rays, QUANTILES, axis=0) for name, rays in panels.items()}
     caption = (
         f"After Figure 4 of ten Bosch & Boves (2018), along {result.rays.shape[1]} random rays "
-        "from the mean for each pair. Below zero the morph has folded. A typical frame lies about "
+        "from the mean for each pair. Below zero the fitted morph has folded, as it also does "
+        "where one run keeps a direction that the other lacks. A typical frame lies about "
         f"{result.components**0.5:.1f} units from the mean. A slow fall towards zero is no "
         "fold: tanh units saturate far out, even where the codes are related linearly."
     )

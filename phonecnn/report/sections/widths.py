@@ -15,10 +15,12 @@ _PANELS = {
         "test/pca_explained_variance": "PCA",
     },
     "r of input and output": {"morph/input_r": "averaged", "morph/input_pooled_r": "pooled"},
-    "r between bottlenecks": {f"morph/{rung}_r": name for rung, name in RUNGS.items()},
+    "r between bottlenecks": {f"morph/{rung}_r": name for rung, name in RUNGS.items()}
+    | {"morph/untrained_tanh_r": "tanh morph, untrained"},
     "Share of safe frames": {"morph/safe_fraction": "wide tanh morph"},
 }
-_METRICS = [*(key for lines in _PANELS.values() for key in lines), "morph/families"]
+_DRAWN = [key for lines in _PANELS.values() for key in lines]
+_METRICS = [*_DRAWN, "morph/families", "morph/tanh_axes_r"]
 _APART = ("seed", "model.n_h")
 
 
@@ -36,9 +38,9 @@ def widths_section(jobs: list[SweepJob]) -> Section | None:
     for name, by_width in groups.items():
         widths = sorted(by_width)
         means = {
-            key: np.array([np.mean([run[key] for run in by_width[width]]) for width in widths])
+            key: np.array([np.mean([run.get(key, np.nan) for run in by_width[n]]) for n in widths])
             for key in _METRICS
-            if all(key in run for runs in by_width.values() for run in runs)
+            if any(key in run for runs in by_width.values() for run in runs)
         }
         rows += [
             ({"settings": name} if len(groups) > 1 else {})
@@ -52,7 +54,10 @@ def widths_section(jobs: list[SweepJob]) -> Section | None:
         }
         title = name if len(groups) > 1 else ""
         drawn.append({"title": title, "widths": np.array(widths), "panels": panels})
-    caption = "Means over members or pairs of members, and over seeds, on the test speakers."
+    caption = (
+        "Means over members or pairs of members, and over seeds, on the test speakers. A figure "
+        "that some seed's report does not give is left out."
+    )
     size = (9.0, 3.4 * len(drawn))
     return Section(
         name="widths",
