@@ -45,10 +45,35 @@ def random_mirrors(filters: np.ndarray, draws: int, rng: np.random.Generator) ->
     return forms[rng.integers(len(forms), size=(draws, len(filters))), np.arange(len(filters))]
 
 
+def around_the_mean(filters: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """Give `random_mirrors` of only what each filter has beside the mean of all.
+
+    Filters that share a pattern, such as a positive mean, all lie near each other.
+    """
+    filters = _unit(filters)
+    common = _unit(filters.mean(axis=0))
+
+    def along(values: np.ndarray) -> np.ndarray:
+        return (values * common).sum((-2, -1), keepdims=True) * common
+
+    rest = filters - along(filters)
+    mirrored = random_mirrors(rest, draws, rng)
+    lengths = np.linalg.norm(rest, axis=(-2, -1), keepdims=True)
+    return along(filters) + lengths * _unit(mirrored - along(mirrored))
+
+
+def dealt_anew(filters: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """Give the filters in random orders. This is exact if all networks draw from one stock."""
+    return filters[rng.permuted(np.tile(np.arange(len(filters)), (draws, 1)), axis=1)]
+
+
 NULLS: dict[str, Callable[[np.ndarray, int, np.random.Generator], np.ndarray]] = {
     "phases": random_phases,
     "mirrors": random_mirrors,
+    "common": around_the_mean,
+    "dealt": dealt_anew,
 }
+"""Each is given the filters of all the networks compared, one network after another."""
 
 
 def _unit(filters: np.ndarray) -> np.ndarray:

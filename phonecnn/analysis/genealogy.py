@@ -29,7 +29,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Tested:
-    """A statistic, with its mean and its one-sided Monte Carlo p-value under each of `NULLS`."""
+    """A statistic, with its mean and its one-sided Monte Carlo p-value under each null."""
 
     value: float
     expected: dict[str, float]
@@ -37,7 +37,7 @@ class Tested:
 
     @property
     def p(self) -> float:
-        """Give the larger p-value, which is valid if either null describes unrelated filters."""
+        """Give the largest p-value, which is valid if any null describes unrelated filters."""
         return max(self.p_values.values())
 
     @property
@@ -46,9 +46,19 @@ class Tested:
         distance = {null: abs(mean - self.value) for null, mean in self.expected.items()}
         return self.expected[max(distance, key=lambda n: (self.p_values[n], -distance[n]))]
 
-    @property
-    def significant(self) -> bool:
-        return self.p <= LEVEL
+    def corrected(self, tests: int) -> float:
+        """Give Bonferroni's p for one of so many `tests`."""
+        return min(1.0, self.p * tests)
+
+    def significant(self, tests: int = 1) -> bool:
+        return self.corrected(tests) <= LEVEL + 1e-12
+
+    def add_null(self, null: str, values: np.ndarray, high: bool) -> None:
+        """Compare with a null's draws. `high` says whether a high value speaks against it."""
+        excess = values - self.value if high else self.value - values
+        self.expected[null] = float(values.mean())
+        # A tie counts against the result, also where rounding has broken it.
+        self.p_values[null] = float((1 + (excess > -1e-5).sum()) / (1 + len(values)))
 
 
 @dataclass(frozen=True)
@@ -61,10 +71,10 @@ class Genealogy:
     links: list[Link]
     tests: dict[str, Tested]
 
-    @property
-    def balanced(self) -> bool:
+    def balanced(self, trees: int = 1) -> bool:
         """Say whether children both resemble their parents and come in pairs, beyond chance."""
-        return all(k in self.tests and self.tests[k].significant for k in ("two_children", "angle"))
+        needed = (self.tests.get(name) for name in ("two_children", "angle"))
+        return all(test and test.significant(trees) for test in needed)
 
 
 def trace_genealogy(
@@ -101,7 +111,18 @@ def trace_genealogy(
         }
         return {name: np.hstack(parts).mean(-1) for name, parts in pooled.items() if parts}
 
-    return Genealogy(links, _against_nulls(known, statistics, draws, seed) if steps else {})
+    linked = {width: known[width] for step in steps for width in step}
+    tests = _against_nulls(linked, statistics, draws, seed) if steps else {}
+    if doubled := [narrow for narrow, wide in steps if wide == 2 * narrow]:
+        tests["two_children"].add_null("heirs", _with_heirs(doubled, draws, seed), high=True)
+    return Genealogy(links, tests)
+
+
+def _with_heirs(parents: list[int], draws: int, seed: int) -> np.ndarray:
+    """Draw the share of two children if each filter merely recurs, and new ones fall anywhere."""
+    rng = generator(seed, "null", "heirs")
+    further = [rng.multinomial(count, np.full(count, 1 / count), size=draws) for count in parents]
+    return (np.hstack(further) == 1).mean(axis=-1)
 
 
 def repeatability(
@@ -132,14 +153,14 @@ def _against_nulls(
     """`statistics` maps sets of filters (draws, n, rows, frames) to a value for each draw."""
     observed = statistics({key: each[None] for key, each in filters.items()})
     tests = {name: Tested(float(value[0]), {}, {}) for name, value in observed.items()}
+    pooled = np.concatenate(list(filters.values()))
+    ends = np.cumsum([len(each) for each in filters.values()])[:-1]
     for null, draw in NULLS.items():
         rng = generator(seed, "null", null)
         sizes = (min(_DRAWS_AT_ONCE, draws - done) for done in range(0, draws, _DRAWS_AT_ONCE))
-        parts = [statistics({k: draw(f, size, rng) for k, f in filters.items()}) for size in sizes]
+        drawn = (np.split(draw(pooled, size, rng), ends, axis=1) for size in sizes)
+        parts = [statistics(dict(zip(filters, each, strict=True))) for each in drawn]
         for name, test in tests.items():
             values = np.concatenate([part[name] for part in parts])
-            excess = values - test.value if name == "two_children" else test.value - values
-            test.expected[null] = float(values.mean())
-            # A tie counts against the result, also where rounding has broken it.
-            test.p_values[null] = float((1 + (excess > -1e-5).sum()) / (1 + draws))
+            test.add_null(null, values, high=name == "two_children")
     return tests

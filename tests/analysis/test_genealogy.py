@@ -2,14 +2,13 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
 from scipy.signal import correlate2d
 from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
-from phonecnn.analysis.filter_angles import angles, random_mirrors, random_phases
+from calibration.claims.genealogy import planted_tree, smooth_filters
+from phonecnn.analysis.filter_angles import angles, around_the_mean, random_mirrors, random_phases
 from phonecnn.analysis.genealogy import repeatability, trace_genealogy
-from tests.keywords import planted_tree, smooth_filters
 
 
 def test_angles_agree_with_scipy():
@@ -42,7 +41,7 @@ def test_a_planted_tree_is_recovered_exactly_and_is_significant():
         for width, own in parents.items()
         for index, parent in enumerate(own)
     ]
-    assert tree.balanced and tree.tests["two_children"].value == 1
+    assert tree.balanced() and tree.tests["two_children"].value == 1
     assert [test.p for test in tree.tests.values()] == [1 / 200] * 3
 
 
@@ -50,7 +49,7 @@ def test_copies_of_one_parent_are_near_but_no_balanced_tree():
     rng = np.random.default_rng(0)
     base = smooth_filters(rng, 16)
     tree = trace_genealogy({n: base[:n] for n in (2, 4, 8, 16)} | {32: base[[0] * 32]}, draws=99)
-    assert tree.tests["angle"].significant and not tree.balanced
+    assert tree.tests["angle"].significant() and not tree.balanced()
 
 
 def test_shifted_children_need_the_shift_tolerant_angle():
@@ -83,37 +82,21 @@ def test_seeds_are_paired_one_to_one():
     one, other = smooth_filters(rng, 5), smooth_filters(rng, 5)
     best = min(angles(one, other)[range(5), order].mean() for order in permutations(range(5)))
     unrelated = repeatability([one, other], draws=99)["angle"]
-    assert unrelated.value == pytest.approx(best) and not unrelated.significant
+    assert unrelated.value == pytest.approx(best) and not unrelated.significant()
     repeated = repeatability([one, one[::-1], 2 * one], draws=99)["angle"]
-    assert repeated.value < 0.01 and repeated.significant
+    assert repeated.value < 0.01 and repeated.significant()
 
 
-def mirrored_edges(rng, count):
-    return gaussian_filter(rng.standard_normal((count, 8, 20)), (0, 1.5, 3))
-
-
-def gabors(rng, count):
-    rows, frames = np.mgrid[-3.5:4, -9.5:10]
-    up, along, phase = rng.uniform(-1, 1, (3, count, 1, 1))
-    window = np.exp(-(rows**2) / 8 - frames**2 / 40)
-    return window * np.cos(up * rows + 0.6 * along * frames + np.pi * phase)
-
-
-@pytest.mark.parametrize(
-    ("source", "sweeps", "widths"),
-    [
-        (smooth_filters, 100, (2, 4, 8)),
-        *(
-            pytest.param(source, 300, (2, 4, 8, 16), marks=pytest.mark.slow)
-            for source in (smooth_filters, mirrored_edges, gabors)
-        ),
-    ],
-)
-def test_unrelated_filters_are_significant_at_most_one_time_in_twenty(source, sweeps, widths):
+def test_the_common_null_keeps_each_filters_angle_to_the_mean():
     rng = np.random.default_rng(0)
-    trees = [
-        trace_genealogy({width: source(rng, width) for width in widths}, draws=19, seed=seed)
-        for seed in range(sweeps)
-    ]
-    alarms = np.sum([[test.significant for test in tree.tests.values()] for tree in trees], axis=0)
-    assert len(alarms) == 3 and alarms.max() <= binom.ppf(0.995, sweeps, 0.05)
+    filters = smooth_filters(rng, 6) + smooth_filters(rng, 1)
+    mean = (filters / np.linalg.norm(filters, axis=(1, 2), keepdims=True)).mean(0)[None]
+    drawn = around_the_mean(filters, 50, rng)
+    np.testing.assert_allclose(angles(drawn, mean), np.tile(angles(filters, mean), (50, 1, 1)))
+    assert np.median(angles(drawn, filters).diagonal(axis1=1, axis2=2)) > 30
+
+
+def test_with_one_heir_each_the_other_children_fall_as_the_binomial_says():
+    filters, _ = planted_tree(np.random.default_rng(0), (4, 8))
+    expected = trace_genealogy(filters, (0, 0)).tests["two_children"].expected["heirs"]
+    assert expected == pytest.approx(binom.pmf(1, 4, 1 / 4), abs=0.03)

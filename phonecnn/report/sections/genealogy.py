@@ -7,7 +7,6 @@ import numpy as np
 
 from phonecnn.analysis.filter_angles import Shifts
 from phonecnn.analysis.genealogy import (
-    LEVEL,
     Genealogy,
     Link,
     Tested,
@@ -24,15 +23,17 @@ from phonecnn.store.run_folder import SweepJob
 Row = dict[str, Any]
 _ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
 _NULLS = (
-    "Each statistic is pooled over the generations, and compared with {draws:,} draws of two "
-    "nulls: the trained filters with random phases, and with random signs and mirrorings. "
-    "Random phases alone would call unrelated smooth filters related, so p and chance are those of "
-    "the stricter null. p is one-sided, with no correction for several tests."
+    "Each statistic is pooled over the generations, and compared with {draws:,} draws of several "
+    "nulls: the trained filters with random phases, with random signs and mirrorings, with those "
+    "around the pattern common to all, and dealt anew among the networks. For two children there "
+    "is one more, in which each parent keeps one heir and the other children fall anywhere. p and "
+    "chance are those of the strictest null, and p is one-sided. The sentences correct it for the "
+    "number of trees, or of sets of seeds; the tables do not."
 )
 _MEANING = (
     "The shift-tolerant angle is the smallest over shifts of up to {0} row(s) and {1} frame(s), in "
-    "the nulls too. Small angles show that networks of different widths learn similar filters, "
-    "as two seeds of one width may. Only the share of parents with two children speaks of a split."
+    "the nulls too. No filter descends from another, since each network has its own start. Only "
+    "the share of parents with two children speaks of a split."
 )
 
 
@@ -43,13 +44,14 @@ def genealogy_section(
     require_count("reducers.genealogy.draws", draws, least=19)
     require_count("reducers.genealogy.shift_rows", shift_rows, least=0)
     require_count("reducers.genealogy.shift_frames", shift_frames, least=0)
-    families, shifts = find_families(jobs), (shift_rows, shift_frames)
-    repeats = _repeats(families, shifts, draws)
+    return families_section(find_families(jobs), (shift_rows, shift_frames), draws)
+
+
+def families_section(families: list[Family], shifts: Shifts, draws: int) -> Section | None:
     section = Section("genealogy", "Genealogy of the filters", order=4)
     if families and len(families[0].members) > 1:
         _add_trees(section, families, shifts, draws)
-    if repeats:
-        _add_repeats(section, repeats)
+    _add_repeats(section, families, shifts, draws)
     section.notes.extend([_NULLS.format(draws=draws), _MEANING.format(*shifts)])
     return section if section.tables else None
 
@@ -64,7 +66,9 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
         generations += [family.settings | _generation(family, width, tree) for width in filters]
         name = "genealogy" if number == 1 else f"genealogy_{number}"
         start = f"With {family.name}: " if len(families) > 1 else ""
-        section.findings.extend(start + finding for finding in _findings(family, tree))
+        section.findings.extend(
+            start + finding for finding in _findings(family, tree, len(families))
+        )
         for statistic, test in tree.tests.items():
             section.metrics[f"{name}/{statistic}"] = test.value
             section.metrics[f"{name}/{statistic}_p"] = test.p
@@ -91,26 +95,25 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
     )
 
 
-def _findings(family: Family, tree: Genealogy) -> list[str]:
+def _findings(family: Family, tree: Genealogy, trees: int) -> list[str]:
     findings = [
         f"There is no generation n_h={width} ({member.status}), so no link goes to or across it."
         for width, member in family.members.items()
         if not member.recorded
     ]
     if share := tree.tests.get("two_children"):
+        verdict = "appeared" if tree.balanced(trees) else "is not shown"
         findings.append(
-            f"The balanced tree {'appeared' if tree.balanced else 'did not appear'}: "
-            f"{share.value:.0%} of the parents have exactly two children, against "
-            f"{share.chance:.0%} by chance (p = {share.p:.3f})."
+            f"The balanced tree {verdict}: {share.value:.0%} of the parents have exactly two "
+            f"children, against {share.chance:.0%} by chance (p = {share.corrected(trees):.3f})."
         )
-    if tree.links:
-        plain, shifted = (_against_chance(tree.tests[name]) for name in ("angle", "shifted_angle"))
-        findings.append(f"A filter lies {plain} from its parent, and {shifted} with small shifts.")
+    if angle := tree.tests.get("angle"):
+        verdict = "lie" if angle.significant(trees) else "are not shown to lie"
+        findings.append(
+            f"Filters {verdict} nearer to their parents than chance: {angle.value:.0f}° against "
+            f"{angle.chance:.0f}° (p = {angle.corrected(trees):.3f})."
+        )
     return findings
-
-
-def _against_chance(test: Tested) -> str:
-    return f"{test.value:.0f}° (chance {test.chance:.0f}°, p = {test.p:.3f})"
 
 
 def _test_row(statistic: str, test: Tested) -> Row:
@@ -159,7 +162,7 @@ def _tree_figure(name: str, family: Family, tree: Genealogy) -> Figure:
     return Figure(name, f"Genealogy, {family.name}", "filter_tree", data, caption, size)
 
 
-def _repeats(families: list[Family], shifts: Shifts, draws: int) -> list[Row]:
+def _add_repeats(section: Section, families: list[Family], shifts: Shifts, draws: int) -> None:
     groups: dict[tuple[str, int], list[np.ndarray]] = defaultdict(list)
     shared = {}
     for family in families:
@@ -168,21 +171,29 @@ def _repeats(families: list[Family], shifts: Shifts, draws: int) -> list[Row]:
         for width, member in family.members.items():
             if member.recorded:
                 groups[name, width].append(member.recorded.filters)
-    return [
-        shared[name] | {"n_h": width, "seeds": len(seeds)} | _test_row(statistic, test)
-        for (name, width), seeds in sorted(groups.items())
+    tests = {
+        key: repeatability(seeds, shifts, draws)
+        for key, seeds in sorted(groups.items())
         if len(seeds) > 1
-        for statistic, test in repeatability(seeds, shifts, draws).items()
+    }
+    if not tests:
+        return
+    rows = [
+        shared[name] | {"n_h": width, "seeds": len(groups[name, width])} | _test_row(*each)
+        for (name, width), own in tests.items()
+        for each in own.items()
     ]
-
-
-def _add_repeats(section: Section, rows: list[Row]) -> None:
     caption = "The mean angle between the filters of two seeds, paired one to one at their best."
     section.tables.append(Table("repeatability", "Filters between seeds", rows, caption))
-    plain = [row for row in rows if row["statistic"] == "angle"]
-    value, chance = (np.mean([row[key] for row in plain]) for key in ("value", "chance"))
+    plain = [own["angle"] for own in tests.values()]
+    value, chance = np.mean([(test.value, test.chance) for test in plain], axis=0)
+    nearer = sum(test.significant(len(plain)) for test in plain)
+    verdict = (
+        f"That is nearer than chance in {nearer} of {len(plain)} sets of networks."
+        if nearer
+        else "No set of networks is shown to repeat its filters."
+    )
     section.metrics["genealogy/between_seeds_angle"] = float(value)
     section.findings.append(
-        f"Between seeds, paired filters lie {value:.0f}° apart (chance {chance:.0f}°), nearer than "
-        f"chance in {sum(row['p'] <= LEVEL for row in plain)} of {len(plain)} sets of networks."
+        f"Between seeds, paired filters lie {value:.0f}° apart (chance {chance:.0f}°). {verdict}"
     )

@@ -34,6 +34,8 @@ def generation_section(filters: np.ndarray, turned: np.ndarray, front_end: Front
         for (index, row, frame), weight in np.ndenumerate(filters)
     ]
     data = {"filters": filters, "scales": scales, "columns": _COLUMNS}
+    # Under 45°, the start holds over half of a filter's sum of squares.
+    unmoved = int((turned < 45).sum())
     size = (8, 1.3 + 0.95 * -(-len(filters) // _COLUMNS))
     return Section(
         name=_NAME,
@@ -42,8 +44,7 @@ def generation_section(filters: np.ndarray, turned: np.ndarray, front_end: Front
         findings=[
             f"Training turned the {len(filters)} first-layer filters by {turned.mean():.0f}° on "
             "average from their random start."
-            + " Their pictures still show mostly that start."
-            * int(turned.mean() < 45)
+            + (f" The pictures of {unmoved} still show mostly that start." if unmoved else "")
         ],
         metrics={"generation/turned_deg": float(turned.mean())},
         tables=[

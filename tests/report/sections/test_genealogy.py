@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from calibration.claims.genealogy import planted_tree
 from phonecnn.data.clips import LOG_MEL
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
@@ -12,7 +13,6 @@ from phonecnn.report.writing import write_report
 from phonecnn.store.atomic import write_json
 from phonecnn.store.run_folder import RunFolder, SweepJob
 from tests.commands import rows
-from tests.keywords import planted_tree
 
 FRONT_END = FrontEnd(LOG_MEL, 16000)
 
