@@ -13,9 +13,9 @@ import torch
 from torch import nn
 
 from phonecnn.analysis.classification import classify
-from phonecnn.analysis.listening import loudness_and_duration
+from phonecnn.analysis.covariates import loudness_and_duration
+from phonecnn.analysis.learning import UNTRAINED_UNITS
 from phonecnn.analysis.selectivity import selectivity
-from phonecnn.analysis.study import UNTRAINED_UNITS
 from phonecnn.data.items import Items
 from phonecnn.errors import UserError, require
 from phonecnn.layers.capture import capturing
@@ -85,7 +85,7 @@ def describe(model: Classifier, items: Items) -> Iterator[str]:
         value, low, high = scores[name]
         yield f"{name}: {value:.4f}" + (f" ({low:.4f} to {high:.4f})" if low is not None else "")
     _, untrained = read_units(model, untrained_copy(model.network), items)
-    covariates = loudness_and_duration(items, np.arange(len(items)))
+    covariates = loudness_and_duration(items, np.arange(len(items)), model.front_end.settings.level)
     yield "| layer | units | AUC | untrained | selective | untrained |"
     for name, responses in trained.items():
         aucs, shares = [], []

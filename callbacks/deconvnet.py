@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from phonecnn.analysis.covariates import loudness_and_duration
 from phonecnn.analysis.forming import snapshot
 from phonecnn.analysis.inversion import Inversion, inversion
-from phonecnn.analysis.listening import loudness_and_duration
 from phonecnn.analysis.projection import project
 from phonecnn.analysis.selectivity import FDR, LEAST_AUC
 from phonecnn.analysis.study import Material, Method, draw_items, study
 from phonecnn.analysis.trust import Limits
-from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.level import read_levelled
 from phonecnn.errors import require, require_choice, require_count, require_number
 from phonecnn.features.framing import centre_segments
 from phonecnn.layers.rules import RULES
@@ -86,7 +86,8 @@ class Deconvnet(Analysis):
     def analyse(self, subject: Subject) -> list[Section]:
         model, items, layers = subject.model, subject.items, self._layers(subject.model)
         given = self._material(subject)
-        given = replace(given, covariates=loudness_and_duration(items, given.sampled))
+        level, clips = model.front_end.settings.level, model.classes.phone_set == "words"
+        given = replace(given, covariates=loudness_and_duration(items, given.sampled, level, clips))
         found = study(model.network, layers, given, self.method)
         return [
             features_section(
@@ -131,7 +132,7 @@ def _inversions(subject: Subject) -> list[Inversion]:
     for item in draw_items(len(items), _INVERTED_ITEMS):
         each = items.utterances[items.utterance[item]]
         _, start, end = subject.model.locate(*items.spans[item].tolist())
-        wave = read_audio(each.audio, channel=each.channel, start=max(start, 0), end=end)
+        wave = read_levelled(each, front_end.settings.level, max(start, 0), end)
         waves.append(centre_segments(wave, np.array([[0, len(wave)]]), front_end.length))
     waveforms, settings = torch.from_numpy(np.concatenate(waves)), front_end.settings
     sizes = [settings.n_fft * halves // 2 for halves in (1, 2, 3)]

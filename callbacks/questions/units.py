@@ -1,13 +1,14 @@
 """Which units know which sounds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import torch
 
-from phonecnn.analysis.layerwise.activations import Activations
+from phonecnn.analysis.covariates import loudness_and_duration
 from phonecnn.analysis.layerwise.attribution import attribute
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.listening import loudness_and_duration
+from phonecnn.analysis.learning import UNTRAINED_UNITS, draws_needed, layer_learned, learned
 from phonecnn.analysis.selectivity import Selectivity, selectivity
 from phonecnn.data.items import Items
 from phonecnn.errors import require_count
@@ -16,7 +17,7 @@ from phonecnn.progress import track
 from phonecnn.report.section import Section
 from phonecnn.report.sections.layerwise.units import TopToken, Unit, units_section
 from phonecnn.report.sections.selectivity import selectivity_section
-from phonecnn.seeding import generator
+from phonecnn.seeding import derive_seed, generator
 
 from .base import Question
 
@@ -53,52 +54,81 @@ class Units(Question):
             tokens.rows[:, 0],
             tokens.store,
         )
-        covariates, classes = loudness_and_duration(items, chosen), tokens.classes
+        classes = tokens.classes
+        clips = classes.phone_set == "words"
+        covariates = loudness_and_duration(items, chosen, inquiry.encoder.level, clips)
         given = tokens.phone[chosen], classes.scored, tokens.speaker[chosen], covariates
-
-        def test(vectors: Activations, label: str) -> dict[str, Selectivity]:
-            layers = track(inquiry.encoder.layers, label)
-            return {x: selectivity(vectors[x][chosen], *given, classes.phones) for x in layers}
-
-        found = test(inquiry.trained, "Testing the units")
-        section = selectivity_section(found, test(inquiry.untrained, "And untrained"), len(chosen))
-        named = [text.replace("selective in ", "selective in layer ") for text in section.findings]
-        units = [
-            self._unit(inquiry, *each) for each in track(self._best(inquiry, found), "Attributing")
-        ]
-        return [replace(section, findings=named), *([units_section(units)] if units else [])]
-
-    def _best(
-        self, inquiry: Inquiry, found: dict[str, Selectivity]
-    ) -> list[tuple[str, int, Selectivity, int]]:
-        """Take one unit for each phone, or all the cards would go to the easiest one."""
+        found, untrained, further = {}, {}, _further_draws(inquiry, chosen)
+        for layer in track(inquiry.encoder.layers, "Testing the units"):
+            found[layer] = selectivity(inquiry.trained[layer][chosen], *given, classes.phones)
+            pooled = np.hstack([inquiry.untrained[layer][chosen], *(x[layer] for x in further)])
+            untrained[layer] = selectivity(pooled, *given, classes.phones)
+        section = selectivity_section(found, untrained, len(chosen))
         if not isinstance(inquiry.encoder, SequenceEncoder):
-            return []
-        phones, candidates = np.unique(inquiry.tokens.phone[inquiry.tokens.is_speech]), []
-        for layer, each in found.items():
-            # A unit that passes the tests comes before any that does not.
-            merit = (np.nan_to_num(each.raw.auc) + each.robust + each.raw.selective)[:, phones]
-            for column, unit in enumerate(merit.argmax(0).tolist()):
-                candidates.append((merit[unit, column], layer, unit, int(phones[column])))
-        best: dict[int, tuple[str, int]] = {}
-        for merit, layer, unit, phone in sorted(candidates, key=lambda each: -each[0]):
-            if merit > 0.5 and (layer, unit) not in best.values():
-                best.setdefault(phone, (layer, unit))
-        return [(x, unit, found[x], phone) for phone, (x, unit) in best.items()][: self.cards]
+            return [section]
+        # The best of thousands of untrained units would pass for learned.
+        marks = {
+            layer: learned(each, untrained[layer]) & layer_learned(each, untrained[layer])
+            for layer, each in found.items()
+        }
+        phones = np.unique(tokens.phone[tokens.is_speech])
+        best = _best(found, marks, phones)[: self.cards]
+        units = [
+            Unit(
+                layer,
+                unit,
+                of=found[layer],
+                untrained=untrained[layer],
+                contrast=phone,
+                learned=bool(marks[layer][unit]),
+                tops=self._tops(inquiry, layer, unit),
+            )
+            for layer, unit, phone in track(best, "Attributing")
+        ]
+        return [section, *([units_section(units)] if units else [])]
 
-    def _unit(self, inquiry: Inquiry, layer: str, unit: int, of: Selectivity, phone: int) -> Unit:
-        encoder, tokens, scored = (
-            inquiry.encoder,
-            inquiry.tokens,
-            np.flatnonzero(inquiry.folds.scored),
-        )
+    def _tops(self, inquiry: Inquiry, layer: str, unit: int) -> list[TopToken]:
+        encoder, tokens = inquiry.encoder, inquiry.tokens
         assert isinstance(encoder, SequenceEncoder)
+        scored = np.flatnonzero(inquiry.folds.scored)
         values, tops = inquiry.trained[layer][:, unit], []
         for index in scored[np.argsort(-values[scored], kind="stable")[: self.top]]:
-            where = tokens.utterances[tokens.utterance[index]], *tokens.spans[index].tolist()
-            label, why = (
-                tokens.classes.scored[tokens.phone[index]],
-                attribute(encoder, layer, unit, *where),
-            )
-            tops.append(TopToken(label, where[0], where[1], where[2], float(values[index]), why))
-        return Unit(layer, unit, of, phone, tops)
+            utterance = tokens.utterances[tokens.utterance[index]]
+            start, end = tokens.spans[index].tolist()
+            label = tokens.classes.scored[tokens.phone[index]]
+            why = attribute(encoder, layer, unit, utterance, start, end)
+            tops.append(TopToken(label, utterance, start, end, float(values[index]), why))
+        return tops
+
+
+def _further_draws(inquiry: Inquiry, chosen: np.ndarray) -> list[dict[str, np.ndarray]]:
+    """Run more untrained networks on the chosen tokens, if a layer is too narrow for one to do."""
+    layers = inquiry.encoder.layers
+    draws = max(draws_needed(inquiry.trained[layer].shape[1]) for layer in layers)
+    width, found = -(-UNTRAINED_UNITS // draws), []
+    for draw in range(1, draws):
+        twin = inquiry.encoder.untrained(derive_seed(inquiry.seed, "units", draw))
+        passes = (run() for _, run in twin.passes(inquiry.tokens, chosen))
+        parts = [{layer: each[layer][:, :width].clone() for layer in layers} for each in passes]
+        found.append({layer: torch.cat([x[layer] for x in parts]).numpy() for layer in layers})
+    return found
+
+
+def _best(
+    found: dict[str, Selectivity], marks: dict[str, np.ndarray], phones: np.ndarray
+) -> list[tuple[str, int, int]]:
+    """Give a (layer, unit, phone) for each phone, or all the cards would go to the easiest one.
+
+    Only a selective unit counts. Learned ones come first, and then those beyond loudness.
+    """
+    candidates = []
+    for layer, each in found.items():
+        merit = each.raw.auc + each.robust + each.robust * marks[layer][:, None]
+        merit = np.where(each.raw.selective, merit, 0)[:, phones]
+        for column, unit in enumerate(merit.argmax(0).tolist()):
+            candidates.append((merit[unit, column], layer, unit, int(phones[column])))
+    best: dict[int, tuple[str, int]] = {}
+    for value, layer, unit, phone in sorted(candidates, key=lambda each: -each[0]):
+        if value and (layer, unit) not in best.values():
+            best.setdefault(phone, (layer, unit))
+    return [(layer, unit, phone) for phone, (layer, unit) in best.items()]

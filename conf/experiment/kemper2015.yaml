@@ -1,8 +1,11 @@
 # @package _global_
-# Kemper's full protocol: 372 epochs, and the last one tested
+# Kemper's full protocol: linear magnitudes, 372 epochs, and the last one tested
 defaults:
   - override /model: phone_cnn
 
+features:
+  compression: linear
+  level: absolute
 trainer:
   max_epochs: 372
 test_checkpoint: last

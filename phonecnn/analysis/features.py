@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor, nn
 
-from phonecnn.analysis.projection import BATCH, crop, project
+from phonecnn.analysis.projection import BATCH, crop, gradient, project
 from phonecnn.analysis.similarity import Likeness, choose_pairs, likeness
 from phonecnn.analysis.survey import Tops
-from phonecnn.analysis.trust import Checks, check_projection, typical
+from phonecnn.analysis.trust import Checks, Maps, check_pictures
 from phonecnn.layers.units import UnitLayer
 from phonecnn.seeding import generator
 
 Read = Callable[[np.ndarray], Tensor]
+OTHER_UNITS = 4
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Projections:
     """Parallel arrays with an entry per projection, by unit and then by falling `value`.
 
     `targets` are (unit, row, frame). `patches` are the projections on the spectrogram, cut to the
-    receptive field, and `untrained` the same for an untrained network. `checks` may be empty.
+    receptive field, and `untrained` the same for an untrained network. `checks` has those of
+    each projection and its decoys, by the kind of picture, and is empty for experiment 2.
     """
 
     targets: np.ndarray
@@ -29,13 +31,10 @@ class Projections:
     value: np.ndarray
     patches: np.ndarray
     untrained: np.ndarray
-    checks: list[Checks]
+    checks: list[dict[str, Checks]]
 
     def of(self, unit: int) -> np.ndarray:
         return np.flatnonzero(self.targets[:, 0] == unit)
-
-    def typical_checks(self, unit: int) -> Checks:
-        return typical([self.checks[index] for index in self.of(unit)])
 
 
 @dataclass(frozen=True)
@@ -65,38 +64,63 @@ class Projector:
     def top_inputs(self, layer: UnitLayer, tops: Tops, read: Read) -> Projections:
         """Experiment 1: project and check the inputs for which a unit fires."""
         chosen = (tops.value > 0) | (not layer.rectified)
-        return self._project(layer, tops, chosen, read, checked=True)
+        firing = np.flatnonzero(chosen.any(1))
+        rng = generator(0, "other units", layer.name)
+        others = {unit: rng.permutation(firing[firing != unit])[:OTHER_UNITS] for unit in firing}
+        return self._project(layer, tops, chosen, read, others)
 
     def top_averages(self, layer: UnitLayer, tops: Tops, averages: Tensor, k: int) -> Projections:
         """Experiment 2: project every unit's top k average inputs, whether it fires or not."""
         chosen = np.indices(tops.value.shape)[1] < k
-        return self._project(layer, tops, chosen, lambda items: averages[items], checked=False)
+        return self._project(layer, tops, chosen, lambda items: averages[items], others={})
 
     def _project(
-        self, layer: UnitLayer, tops: Tops, chosen: np.ndarray, read: Read, checked: bool
+        self,
+        layer: UnitLayer,
+        tops: Tops,
+        chosen: np.ndarray,
+        read: Read,
+        others: dict[int, np.ndarray],
     ) -> Projections:
+        """`others` gives the units that each is checked against. If it is empty, none is."""
         assert layer.fields
         item, position = tops.item[chosen], np.unravel_index(tops.position[chosen], layer.shape[1:])
         targets = np.stack([np.nonzero(chosen)[0], *position], axis=1)
-        networks = [self.network, *(self.untrained if checked else self.untrained[:1])]
         sizes = [field.size for field in layer.fields]
         patches = np.zeros((2, len(item), *sizes), dtype=np.float32)
         rng, checks = generator(0, "deletion", layer.name), []
         for start in range(0, len(item), BATCH):
             part = slice(start, start + BATCH)
-            inputs = read(item[part])
-            maps = [
-                project(each, layer.output, inputs, targets[part], self.rule)[:, 0].cpu().numpy()
-                for each in networks
-            ]
-            for found, whole in zip(patches, maps, strict=False):
-                found[part] = crop(whole, layer.fields, targets[part, 1:])
-            if checked:
-                checks += [
-                    check_projection(self.network, layer, given, at, own, others, self.mean, rng)
-                    for given, at, own, *others in zip(inputs, targets[part], *maps, strict=True)
-                ]
+            inputs, at = read(item[part]), targets[part]
+            own = self._maps(self.network, layer, inputs, at)
+            copies = self.untrained if others else self.untrained[:1]
+            untrained = np.stack([self._maps(each, layer, inputs, at) for each in copies], axis=1)
+            patches[0, part] = crop(own, layer.fields, at[:, 1:])
+            patches[1, part] = crop(untrained[:, 0], layer.fields, at[:, 1:])
+            if not others:
+                continue
+            slopes = gradient(self.network, layer.output, inputs, at)[:, 0].cpu().numpy()
+            rivals = self._rivals(layer, inputs, at, np.stack([others[unit] for unit in at[:, 0]]))
+            for given, target, maps in zip(
+                inputs, at, map(Maps, own, slopes, rivals, untrained), strict=True
+            ):
+                place = self.network, layer, given, target
+                checks.append(check_pictures(*place, maps, self.mean, self.rule, rng))
         return Projections(targets, item, tops.value[chosen], patches[0], patches[1], checks)
+
+    def _rivals(
+        self, layer: UnitLayer, inputs: Tensor, targets: np.ndarray, units: np.ndarray
+    ) -> np.ndarray:
+        """Project other `units` (n, k) at the targets' positions: (n, k, rows, frames)."""
+        count = units.shape[1]
+        moved = np.column_stack([units.ravel(), targets[:, 1:].repeat(count, axis=0)])
+        maps = self._maps(self.network, layer, inputs.repeat_interleave(count, dim=0), moved)
+        return maps.reshape(*units.shape, *inputs.shape[2:])
+
+    def _maps(
+        self, network: nn.Module, layer: UnitLayer, inputs: Tensor, targets: np.ndarray
+    ) -> np.ndarray:
+        return project(network, layer.output, inputs, targets, self.rule)[:, 0].cpu().numpy()
 
 
 def similarities(first: Projections, second: Projections) -> list[Similarity]:

@@ -1,13 +1,12 @@
-"""An item's audio, its loudness, and the part of it that a projection points to."""
+"""An item's audio, and the part of it that a projection points to."""
 
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
-from phonecnn.data.items import Items
 from phonecnn.features.filterbanks import bin_frequencies
 from phonecnn.features.front_end import FrontEnd
 
@@ -28,22 +27,10 @@ class Clip(NamedTuple):
     end: int
 
 
-def loudness_and_duration(items: Items, chosen: np.ndarray) -> np.ndarray:
-    """Give the chosen items' level in dB of full scale, and their log duration: (n, 2)."""
-    utterance, spans = items.utterance[chosen], items.spans[chosen]
-    order, power = np.argsort(utterance, kind="stable"), np.empty(len(chosen))
-    for own in np.split(order, np.flatnonzero(np.diff(utterance[order])) + 1):
-        each = items.utterances[utterance[own[0]]]
-        first, last = int(spans[own].min()), min(int(spans[own].max()), each.num_samples)
-        wave = read_audio(each.audio, channel=each.channel, start=first, end=last)
-        power[own] = [np.square(wave[start:end]).mean() for start, end in spans[own] - first]
-    return np.stack([10 * np.log10(power + 1e-10), np.log(spans[:, 1] - spans[:, 0])], axis=1)
-
-
-def read_clip(utterance: Utterance, origin: int, start: int, end: int) -> Clip:
+def read_clip(utterance: Utterance, level: str, origin: int, start: int, end: int) -> Clip:
     """Read what `Classifier.locate` gives, with a little context on both sides."""
     first, last = max(start - CONTEXT, 0), min(end + CONTEXT, utterance.num_samples)
-    samples = read_audio(utterance.audio, channel=utterance.channel, start=first, end=last)
+    samples = read_levelled(utterance, level, first, last)
     return Clip(samples, origin - first, max(start - first, 0), min(end, last) - first)
 
 

@@ -34,6 +34,11 @@ def project(
     return torch.cat(maps) if maps else torch.zeros_like(inputs)
 
 
+def gradient(network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray) -> Tensor:
+    """Give the true slope of each target's activation, against which any rule can be checked."""
+    return project(network, layer, inputs, targets, "gradient")
+
+
 def respond(network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray) -> Tensor:
     """Give each input's activation at its target, (n,)."""
     with torch.no_grad(), evaluating(network):

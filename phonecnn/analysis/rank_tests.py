@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import stdtr
 
 SMALLEST_BLOCK = 50
+LEAST_ITEMS, LEAST_SPEAKERS = 20, 3
 
 
 class RankTest(NamedTuple):
-    """Each is (units, groups). `auc` and `p` are NaN for a group that too few speakers have.
+    """Each is (units, groups). `agreement` is the share of speakers whose AUC is high enough.
 
-    `agreement` is the share of those speakers in whom the AUC reaches the threshold.
+    A group has no `auc` without `LEAST_ITEMS` on each side, from `LEAST_SPEAKERS` speakers or all
+    that there are. Fewer speakers than that never give a `p`. What is missing is NaN.
     """
 
     auc: np.ndarray
@@ -64,7 +66,7 @@ def rank_test(
     """
     shape = len(values), member.shape[1]
     wins, variance, largest, first, second, agreeing = np.zeros((6, *shape))
-    pairs, speakers = np.zeros((2, shape[1]))
+    pairs, speakers, members, others = np.zeros((4, shape[1]))
     for items in filter(len, blocks):
         ranks = centred_ranks(values.take(items, axis=1)) / np.float32(len(items))
         inside = member[items].sum(0)
@@ -74,6 +76,7 @@ def rank_test(
         lead = excess * len(items) / np.maximum(inside * outside, 1)
         wins += excess
         pairs += inside * outside / len(items)
+        members, others = members + inside * has, others + outside * has
         # The members' ranks and the others' sum to zero, so the smaller side may stand for both.
         variance += np.outer(np.square(ranks).mean(1), np.minimum(inside, outside))
         largest = np.maximum(largest, np.outer(np.abs(ranks).max(1), has))
@@ -85,4 +88,8 @@ def rank_test(
         spread = (second - first**2 / speakers).clip(0) / (speakers - 1)
         across = stdtr(speakers - 1, -first / np.sqrt(spread * speakers))
         p = np.nan_to_num(np.maximum(shuffled, across), nan=1.0)
-        return RankTest(0.5 + wins / pairs, agreeing / speakers, np.where(speakers > 1, p, np.nan))
+        auc, agreement = 0.5 + wins / pairs, agreeing / speakers
+    enough = np.minimum(members, others) >= LEAST_ITEMS
+    measured = enough & (speakers >= min(LEAST_SPEAKERS, len(blocks)))
+    tested = enough & (speakers >= LEAST_SPEAKERS)
+    return RankTest(np.where(measured, auc, np.nan), agreement, np.where(tested, p, np.nan))

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import false_discovery_control
 
 from phonecnn.analysis.contrasts import CLASS, Contrast, list_contrasts
+from phonecnn.analysis.covariates import Adjustment
 from phonecnn.analysis.rank_tests import rank_test, speaker_blocks
 from phonecnn.analysis.selectivity_index import equal_draw, selectivity_index
 from phonecnn.errors import require
@@ -21,7 +23,7 @@ _UNITS = 64
 
 @dataclass(frozen=True)
 class Tuning:
-    """Arrays (units, contrasts). A contrast that fewer than two speakers have has a `q` of NaN.
+    """Arrays (units, contrasts). A contrast with too few items or speakers has a `q` of NaN.
 
     `auc` is the chance that a member outranks a non-member of the same speaker, and `agreement`
     the share of speakers in whom it reaches the threshold. `q` is the p-value adjusted over the
@@ -39,9 +41,10 @@ class Tuning:
 class Selectivity:
     """`adjusted` is `raw` again with the covariates regressed out, or `raw` if there are none.
 
-    The first contrasts are the classes, in order. `index` (units, classes) is the phoneme
-    selectivity index from `index_items` items per class, and NaN for a class that has fewer.
-    `speakers` counts the independent groups of speakers that the tests rest on.
+    The first contrasts are the classes, in order. `index` (units, classes) is the selectivity
+    index from `index_items` items per class, and NaN for a class that has fewer. `speakers` counts
+    the independent groups of speakers that the tests rest on. `varies` (units,) is false for a
+    unit that gives every item the same response.
     """
 
     contrasts: list[Contrast]
@@ -52,8 +55,13 @@ class Selectivity:
     speakers: int
     fdr: float
     least_auc: float
+    varies: np.ndarray
 
     @property
+    def testable(self) -> bool:
+        return bool(np.isfinite(self.raw.q[0]).any())
+
+    @cached_property
     def robust(self) -> np.ndarray:
         """Say where a unit is selective both before and after the adjustment.
 
@@ -61,10 +69,15 @@ class Selectivity:
         """
         return self.raw.selective & self.adjusted.selective
 
-    @property
+    @cached_property
+    def robust_auc(self) -> np.ndarray:
+        """Give each unit's highest adjusted AUC for a `robust` preference, or 0.5 without one."""
+        return np.where(self.robust, self.adjusted.auc, 0.5).max(1)
+
+    @cached_property
     def best_auc(self) -> np.ndarray:
-        """Give each unit's highest AUC for a single class."""
-        return np.nan_to_num(self.raw.auc[:, : self.index.shape[1]], nan=0.5).max(1)
+        """Give each unit's highest AUC for a single class, or NaN if no class has one."""
+        return np.fmax.reduce(self.raw.auc[:, : self.index.shape[1]], axis=1)
 
     def preferred(self, unit: int, features: bool = False) -> list[int]:
         """Give the classes, or the features, that a unit is selective for, by falling AUC."""
@@ -88,15 +101,14 @@ def selectivity(
 ) -> Selectivity:
     """Test every unit of `activations` (n, units) for every class and phonetic feature.
 
-    `labels` (n,) index `names`, and `speakers` (n,) may be names. `covariates` is (n, k), such as
-    loudness and log duration. `phones` gives each name's classes, and adds the features. Beyond
+    `labels` (n,) index `names`, and `speakers` (n,) may be names. `covariates` are those of an
+    `Adjustment`. `phones` gives each name's classes, and adds the features. Beyond
     the activations themselves, memory does not grow with the number of units times items.
     """
     assert len(activations) == len(labels) == len(speakers) > 0
     require(np.isfinite(activations).all(), "The network's activations are not finite.")
     contrasts, block = list_contrasts(names, phones), speaker_blocks(speakers)
-    design = None if covariates is None else _centred(covariates.T.astype(float), block)
-    solver = None if design is None else np.linalg.pinv(design, rtol=1e-8)
+    adjustment = None if covariates is None else Adjustment(covariates, block)
     groups = _groups(contrasts, labels, block)
     # Half the units of a dense layer may be constant. One of them stands in for the others.
     varies = np.ptp(activations, axis=0) > 0
@@ -106,12 +118,8 @@ def selectivity(
     for start in range(0, len(tested), _UNITS):
         units = slice(start, start + _UNITS)
         versions = [np.ascontiguousarray(activations.take(tested[units], 1).T, dtype=np.float32)]
-        if design is not None:
-            centred = _centred(versions[0].astype(float), block)
-            residuals = (centred - centred @ solver @ design).astype(np.float32)
-            # What rounding leaves of a unit that the covariates explain would still have ranks.
-            residuals[residuals.std(1) <= 1e-6 * np.abs(versions[0]).max(1)] = 0
-            versions.append(residuals)
+        if adjustment:
+            versions.append(adjustment.residuals(versions[0]))
         for version, values in enumerate(versions):
             for columns, member, blocks in groups:
                 found[version, :, units][..., columns] = rank_test(
@@ -121,9 +129,9 @@ def selectivity(
     classes, draw = equal_draw(labels, generator(0, "selectivity index"))
     index = np.full((activations.shape[1], len(names)), np.nan)
     index[:, classes] = selectivity_index(activations[draw].transpose(2, 0, 1)[tested])[back]
-    adjusted = raw if design is None else _tuning(found[1][:, back], fdr)
-    count = int(block.max()) + 1
-    return Selectivity(contrasts, raw, adjusted, index, draw.shape[1], count, fdr, least_auc)
+    adjusted = _tuning(found[1][:, back], fdr) if adjustment else raw
+    counts = draw.shape[1], int(block.max()) + 1
+    return Selectivity(contrasts, raw, adjusted, index, *counts, fdr, least_auc, varies)
 
 
 def _groups(
@@ -139,13 +147,6 @@ def _groups(
         items = np.flatnonzero(np.isin(labels, among))
         groups.append((chosen, member, [items[block[items] == b] for b in range(block.max() + 1)]))
     return groups
-
-
-def _centred(values: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """Subtract each speaker's mean from (rows, n)."""
-    shifted = values - values[:, :1]
-    means = np.stack([np.bincount(block, row) for row in shifted]) / np.bincount(block)
-    return shifted - means.take(block, axis=1)
 
 
 def _tuning(tests: np.ndarray, fdr: float) -> Tuning:

@@ -7,16 +7,16 @@ import numpy as np
 from torch import Tensor, nn
 
 from phonecnn.analysis.features import Projector, Read, similarities
+from phonecnn.analysis.learning import UNTRAINED_UNITS, draws_needed
 from phonecnn.analysis.selectivity import FDR, LEAST_AUC, Selectivity, selectivity
-from phonecnn.analysis.survey import OwnFrames, Survey, survey, unit_range
+from phonecnn.analysis.survey import OwnFrames, Survey, batch_responses, survey, unit_range
 from phonecnn.analysis.trust import Limits
 from phonecnn.analysis.verdicts import Feature, LayerFeatures
 from phonecnn.layers.units import UnitLayer, untrained_copy
 from phonecnn.phonetics.classes import Phone
 from phonecnn.seeding import generator
 
-UNTRAINED_COPIES = 3
-UNTRAINED_UNITS = 128
+LEAST_DRAWS = 4
 _BATCH = 128
 
 
@@ -38,9 +38,10 @@ class Material:
     phones: Mapping[str, Phone | None] = field(default_factory=dict)
     own_frames: OwnFrames | None = None
 
-    def batches(self) -> Iterator[Tensor]:
-        for start in range(0, len(self.labels), _BATCH):
-            yield self.read(np.arange(start, min(start + _BATCH, len(self.labels))))
+    def batches(self, chosen: np.ndarray | None = None) -> Iterator[Tensor]:
+        chosen = np.arange(len(self.labels)) if chosen is None else chosen
+        for start in range(0, len(chosen), _BATCH):
+            yield self.read(chosen[start : start + _BATCH])
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Method:
 
 @dataclass(frozen=True)
 class Study:
-    """`selectivity` covers every layer, and `untrained` the first units of an untrained copy.
+    """`selectivity` covers every layer, and `untrained` its units in several untrained copies.
 
     `classes` are those that occur, and `intensity` is the mean of each one's inputs' maxima.
     """
@@ -95,26 +96,62 @@ def selectivity_of(responses: np.ndarray, given: Material, method: Method) -> Se
     return selectivity(responses, labels, given.names, speakers, *settings)
 
 
+def untrained_responses(
+    copies: Sequence[nn.Module], layers: Sequence[UnitLayer], given: Material
+) -> dict[str, np.ndarray]:
+    """Pool each layer's responses (sampled items, units) over as many copies as it needs."""
+    draws = {layer.name: _draws(layer) for layer in layers}
+    batches: dict[str, list[np.ndarray]] = {layer.name: [] for layer in layers}
+    for inputs in given.batches(given.sampled):
+        own = given.own_frames(inputs) if given.own_frames else None
+        drawn = [
+            batch_responses(copy, [x for x in layers if draw < draws[x.name]], inputs, own)
+            for draw, copy in enumerate(copies)
+        ]
+        for name, count in draws.items():
+            width = -(-UNTRAINED_UNITS // count)
+            batches[name].append(np.hstack([each[name][:, :width] for each in drawn[:count]]))
+    return {name: np.vstack(values) for name, values in batches.items()}
+
+
+def _draws(layer: UnitLayer) -> int:
+    """Even a wide layer takes several, since all its units depend on one draw of those below."""
+    return max(draws_needed(layer.units), LEAST_DRAWS)
+
+
 def study(
     network: nn.Module, layers: Sequence[UnitLayer], given: Material, method: Method
 ) -> Study:
     """Run both experiments and the checks on the convolutions, and test all layers' units."""
-    copies = [untrained_copy(network, seed) for seed in range(UNTRAINED_COPIES)]
+    copies = [untrained_copy(network, seed) for seed in range(max(map(_draws, layers)))]
     untrained = {
-        name: selectivity_of(values[:, :UNTRAINED_UNITS], given, method)
-        for name, values in survey_of(copies[0], layers, given, 1).responses.items()
+        name: selectivity_of(values, given, method)
+        for name, values in untrained_responses(copies, layers, given).items()
     }
     seen = survey_of(network, layers, given, method.top)
     tuned = {name: selectivity_of(values, given, method) for name, values in seen.responses.items()}
     averages, count = unit_range(seen.averages), len(seen.classes)
-    rankings = survey(
-        network, layers, averages.split(_BATCH), seen.classes, count, None, given.own_frames
-    ).tops
-    projector, found = Projector(network, copies, method.rule, given.mean), []
+    rankings, untrained_rankings = (
+        survey(each, layers, averages.split(_BATCH), seen.classes, count, None, given.own_frames)
+        for each in (network, copies[0])
+    )
+    projector, found = Projector(network, copies[:LEAST_DRAWS], method.rule, given.mean), []
     for layer in (each for each in layers if each.fields):
-        ranking = rankings[layer.name]
+        ranking = rankings.tops[layer.name]
         first = projector.top_inputs(layer, seen.tops[layer.name], given.read)
         second = projector.top_averages(layer, ranking, averages, method.top_averages)
-        results = similarities(first, second), tuned[layer.name], method.limits
-        found.append(LayerFeatures(layer, first, second, ranking, seen.classes, *results))
+        found.append(
+            LayerFeatures(
+                layer,
+                inputs=first,
+                averages=second,
+                ranking=ranking,
+                untrained_ranking=untrained_rankings.tops[layer.name],
+                classes=seen.classes,
+                similarity=similarities(first, second),
+                selectivity=tuned[layer.name],
+                untrained=untrained[layer.name],
+                limits=method.limits,
+            )
+        )
     return Study(given, method, found, tuned, untrained, seen.classes, seen.intensity)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from phonecnn.errors import require
 from phonecnn.layers.capture import capturing, evaluating
-from phonecnn.layers.units import UnitLayer
+from phonecnn.layers.units import UnitLayer, run_up_to
 
 OwnFrames = Callable[[Tensor], Tensor | None]
 
@@ -72,11 +72,7 @@ def survey(
             network(inputs)
             own = own_frames(inputs) if own_frames else None
             for layer in layers:
-                found = (
-                    _on_own_frames(out[layer.output], layer, own)
-                    .reshape(len(items), layer.units, -1)
-                    .max(2)
-                )
+                found = _at_positions(out[layer.output], layer, own).max(2)
                 value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
                 require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
                 chosen = value[sampled[items]]
@@ -94,6 +90,20 @@ def survey(
     return Survey(tops, responses, classes, averages, peaks / counts)
 
 
+@torch.no_grad()
+def batch_responses(
+    network: nn.Module, layers: Sequence[UnitLayer], inputs: Tensor, own: Tensor | None
+) -> dict[str, np.ndarray]:
+    """Give `Survey.responses` for one batch, and compute nothing after the last of `layers`."""
+    with capturing(network, [layer.output for layer in layers]) as out:
+        run_up_to(network, layers[-1].output, inputs)
+    found = {}
+    for layer in layers:
+        values = _at_positions(out[layer.output], layer, own).amax(2).float()
+        found[layer.name] = (values.relu() if layer.rectified else values).cpu().numpy()
+    return found
+
+
 def unit_range(averages: Tensor) -> Tensor:
     """Scale each average input's spectrogram to 0..1, as Kemper's experiment 2 does."""
     scaled = averages.clone()
@@ -102,16 +112,19 @@ def unit_range(averages: Tensor) -> Tensor:
     return scaled
 
 
-def _on_own_frames(outputs: Tensor, layer: UnitLayer, own: Tensor | None) -> Tensor:
-    """Keep the positions whose fields are centred on those frames, or else the nearest one."""
+def _at_positions(outputs: Tensor, layer: UnitLayer, own: Tensor | None) -> Tensor:
+    """Give (n, units, positions), with -inf where a field is not centred on the `own` frames.
+
+    If none is, the nearest one stays.
+    """
     if own is None or layer.fields is None:
-        return outputs
+        return outputs.reshape(len(outputs), layer.units, -1)
     frames = torch.arange(own.shape[1], device=own.device)
     centres = [layer.fields[1].centre(position) for position in range(outputs.shape[3])]
     apart = (torch.tensor(centres, device=own.device)[:, None] - frames).abs()
     distance = apart.where(own[:, None], torch.inf).amin(2)
     kept = distance <= distance.amin(1, keepdim=True).clamp(min=0.5)
-    return outputs.where(kept[:, None, None], -torch.inf)
+    return outputs.where(kept[:, None, None], -torch.inf).flatten(2)
 
 
 def _strongest(earlier: Tops | None, new: Tops, count: int) -> Tops:

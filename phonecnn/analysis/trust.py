@@ -1,9 +1,10 @@
-"""Three checks of a projection, each inside its receptive field, at a fixed input and position.
+"""Four checks of a projection, and the same for decoy pictures that are wrong by construction.
 
-Guided backprop can redraw its input whatever the weights (Adebayo et al. 2018; Nie et al. 2018).
+Each check looks inside the receptive field, at a fixed input and position. Guided backprop can
+redraw its input whatever the weights (Adebayo et al. 2018; Nie et al. 2018).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,19 +18,32 @@ from phonecnn.layers.units import UnitLayer
 
 DELETED_SHARES = (0.1, 0.25, 0.5)
 RANDOM_ORDERS = 2
+LEAST_SIGN_AGREEMENT = 0.5
+STEP = 0.05
+OWN, FLIPPED, RANDOM_SIGNS = "own", "sign flipped", "random signs"
+ANOTHER_UNIT, UNTRAINED = "another unit", "untrained network"
+PICTURES = (OWN, FLIPPED, RANDOM_SIGNS, ANOTHER_UNIT, UNTRAINED)
+
+Activation = Callable[[np.ndarray], np.ndarray]
+"""Maps contents of the receptive field, (n, cells), to the unit's activations, (n,)."""
 
 
 class Checks(NamedTuple):
-    """`weights_rho` and `input_rho` say how much a projection is like what it should not be like.
+    """The measurements on one picture. NaN means that there was nothing to measure.
 
-    `deletion_fall` is the share of the activation that is lost with its strongest cells, and
-    `random_fall` with as many random ones. NaN means that there was nothing to measure.
+    `weights_rho` and `input_rho` say how much it is like what it should not be like.
+    `deletion_fall` is the share of the activation that is lost with its strongest cells,
+    `random_fall` with as many random ones, and `others_fall` with those of other units' pictures.
+    `sign_agreement` is 1 if adding the picture raises the unit as fast as anything can, and -1 if
+    it lowers it so.
     """
 
-    weights_rho: float
-    input_rho: float
-    deletion_fall: float
-    random_fall: float
+    weights_rho: float = np.nan
+    input_rho: float = np.nan
+    deletion_fall: float = np.nan
+    random_fall: float = np.nan
+    others_fall: float = np.nan
+    sign_agreement: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -39,65 +53,135 @@ class Limits:
     deletion_gain: float = 0.1
 
     def passed(self, checks: Checks) -> dict[str, bool]:
+        beats_random = checks.deletion_fall - checks.random_fall >= self.deletion_gain
+        # The only unit of its layer that fires has no others to beat.
+        beats_others = np.isnan(checks.others_fall) or checks.deletion_fall > checks.others_fall
         return {
             "weights": checks.weights_rho < self.weights_rho,
             "input": checks.input_rho < self.input_rho,
-            "deletion": checks.deletion_fall - checks.random_fall >= self.deletion_gain,
+            "deletion": bool(beats_random and beats_others),
+            "sign": checks.sign_agreement > LEAST_SIGN_AGREEMENT,
         }
 
 
-def check_projection(
+class Maps(NamedTuple):
+    """Projections at one input and position: (rows, frames), or a stack of such.
+
+    `others` are those of other units of the layer, and `untrained` those of the same unit in at
+    least two untrained networks. The first of each serves as a decoy.
+    """
+
+    own: np.ndarray
+    gradient: np.ndarray
+    others: np.ndarray
+    untrained: np.ndarray
+
+
+def check_pictures(
     network: nn.Module,
     layer: UnitLayer,
     given: Tensor,
     target: np.ndarray,
-    projection: np.ndarray,
-    untrained: Sequence[np.ndarray],
+    maps: Maps,
     mean: np.ndarray,
+    rule: str,
     rng: np.random.Generator,
-) -> Checks:
-    """Check the projection (rows, frames) of a target (unit, row, frame) on an input `given`.
+) -> dict[str, Checks]:
+    """Check each of `PICTURES` as the picture of a target (unit, row, frame) on the input `given`.
 
-    `untrained` are the same projection with other initial weights. They are compared with their
-    signs, since any two are strong in the middle of the field and weak at its edges. `mean` is
-    what was subtracted from the spectrogram, in the input's units. A projection may copy the
-    input, its magnitude or the spectrogram itself, and `input_rho` is the largest of the three.
+    `mean` is what was subtracted from the spectrogram, in the input's units.
     """
     assert layer.fields
-    cells = field_cells(layer.fields, target[1:], projection.shape)
-    signed, seen = projection[cells].ravel(), given[0][cells].cpu().numpy()
-    if not signed.any():
-        return Checks(np.nan, np.nan, np.nan, np.nan)
-    # Rounded, so that the cells of a silent margin stay tied.
-    strength, spectrogram = np.abs(signed), (seen + mean[cells]).round(5)
-    copied = [
-        *rank_correlations(signed, [seen]),
-        *rank_correlations(strength, [abs(seen), spectrogram]),
-    ]
-    weights_rho = np.abs(rank_correlations(signed, [each[cells] for each in untrained])).mean()
-    mixed = rng.permutation(len(strength))
-    orders = [mixed[np.argsort(-strength[mixed], kind="stable")]]
-    orders += [rng.permutation(len(strength)) for _ in range(RANDOM_ORDERS)]
-    counts = np.ceil(np.array(DELETED_SHARES) * len(strength))
-    kept = (np.argsort(orders)[:, None] >= counts[:, None]).reshape(-1, *seen.shape)
-    masks = torch.from_numpy(
-        np.concatenate([[np.ones_like(kept[0]), np.zeros_like(kept[0])], kept])
+    rows, frames = field_cells(layer.fields, target[1:], maps.own.shape)
+    seen = given[0, rows, frames].cpu().numpy().ravel()
+    own, gradient, others, untrained = (
+        each[..., rows, frames].reshape(*each.shape[:-2], len(seen)) for each in maps
     )
-    altered = given.repeat(len(masks), 1, 1, 1)
-    altered[:, 0, cells[0], cells[1]] *= masks.to(given)
-    targets = np.tile(target, (len(masks), 1))
-    whole, blank, *left = respond(network, layer.output, altered, targets).tolist()
-    falls = np.full(len(orders), np.nan)
-    if whole > blank:
-        falls = ((whole - np.reshape(left, (len(orders), -1))) / (whole - blank)).mean(1)
-    return Checks(*map(float, (weights_rho, max(copied), falls[0], falls[1:].mean())))
+
+    def activation(contents: np.ndarray) -> np.ndarray:
+        altered = given.repeat(len(contents), 1, 1, 1)
+        field = altered[:, 0, rows, frames]
+        field.copy_(torch.from_numpy(contents).view(field.shape))
+        targets = np.tile(target, (len(contents), 1))
+        return respond(network, layer.output, altered, targets).cpu().numpy()
+
+    noise = rng.random((RANDOM_ORDERS, len(seen)))
+    strengths = np.abs(np.vstack([own, untrained[0], others, noise]))
+    own_fall, untrained_fall, *rest = _deletion_falls(activation, seen, strengths, rng)
+    others_falls, random_fall = rest[: len(others)], np.mean(rest[len(others) :])
+    drawn = {
+        OWN: (own, own_fall, others_falls),
+        FLIPPED: (-own, own_fall, others_falls),
+        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall, others_falls),
+        UNTRAINED: (untrained[0], untrained_fall, others_falls),
+    }
+    if len(others):
+        drawn[ANOTHER_UNIT] = others[0], others_falls[0], others_falls[1:]
+    pictures = np.stack([picture for picture, _, _ in drawn.values()])
+    # Signs are kept, since any two projections are strong in the middle and weak at the edges.
+    like_untrained = np.abs(rank_correlations(pictures, untrained[1:])).mean(1)
+    like_input = _likeness_to_input(pictures, seen, mean[rows, frames].ravel())
+    agreement = _sign_agreement(activation, seen, pictures, gradient, finite=rule == "gradient")
+    found = {}
+    for index, (kind, (picture, fall, rivals)) in enumerate(drawn.items()):
+        falls = fall, random_fall, np.mean(rivals) if rivals else np.nan
+        values = like_untrained[index], like_input[index], *falls, agreement[index]
+        found[kind] = Checks(*map(float, values)) if picture.any() else Checks()
+    return found
 
 
-def rank_correlations(one: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
-    """Give Spearman's rho of (n,) with each of `others`, and 0 where either is constant."""
-    ranks = centred_ranks(np.stack([one, *map(np.ravel, others)])).astype(float)
-    ranks /= np.linalg.norm(ranks, axis=1, keepdims=True).clip(1e-12)
-    return ranks[1:] @ ranks[0]
+def _deletion_falls(
+    activation: Activation, seen: np.ndarray, strengths: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Give the share of the activation that goes with each map's strongest cells, (maps,)."""
+    mixed = rng.permutation(len(seen))
+    order = mixed[np.argsort(-strengths[:, mixed], kind="stable")]
+    counts = np.ceil(np.array(DELETED_SHARES) * len(seen))
+    kept = (np.argsort(order)[:, None] >= counts[:, None]).reshape(-1, len(seen))
+    whole, blank, *left = activation(np.vstack([seen, np.zeros_like(seen), seen * kept]))
+    if whole <= blank:
+        return np.full(len(strengths), np.nan)
+    return (whole - np.reshape(left, (len(strengths), -1)).mean(1)) / (whole - blank)
+
+
+def _likeness_to_input(pictures: np.ndarray, seen: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """A projection may copy the input, its magnitude or the spectrogram. Give the largest rho."""
+    spectrogram = (seen + mean).round(5)  # So that the cells of a silent margin stay tied.
+    signed = rank_correlations(pictures, seen[None])
+    unsigned = rank_correlations(np.abs(pictures), np.stack([np.abs(seen), spectrogram]))
+    return np.hstack([signed, unsigned]).max(1)
+
+
+def _sign_agreement(
+    activation: Activation,
+    seen: np.ndarray,
+    pictures: np.ndarray,
+    gradient: np.ndarray,
+    finite: bool,
+) -> np.ndarray:
+    """Give the unit's slope along each picture, as a share of its steepest slope.
+
+    That is the picture's cosine with the gradient, which says nothing of the gradient itself. A
+    `finite` slope is measured instead, by adding and subtracting `STEP` of the input's length.
+    """
+    directions = _unit_length(pictures)
+    steepest, step = np.linalg.norm(gradient.astype(float)), STEP * np.linalg.norm(seen)
+    if not steepest or (finite and not step):
+        return np.full(len(pictures), np.nan)
+    if not finite:
+        return directions @ gradient / steepest
+    raised, lowered = activation(seen + step * np.vstack([directions, -directions])).reshape(2, -1)
+    return (raised - lowered) / (2 * step * steepest)
+
+
+def rank_correlations(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Give Spearman's rho between the rows of two arrays, and 0 where either is constant."""
+    return _unit_length(centred_ranks(ones)) @ _unit_length(centred_ranks(others)).T
+
+
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    rows = rows.astype(float)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(np.finfo(float).tiny)
 
 
 def typical(checks: Sequence[Checks]) -> Checks:

@@ -6,18 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from phonecnn.analysis.features import Projections, Similarity
+from phonecnn.analysis.learning import (
+    CONFOUNDED,
+    LEARNED,
+    SELECTIVE,
+    UNSELECTIVE,
+    UNTESTED,
+    learned,
+    unit_verdict,
+)
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.analysis.survey import Tops
-from phonecnn.analysis.trust import Checks, Limits
+from phonecnn.analysis.trust import OWN, Checks, Limits, typical
 from phonecnn.layers.units import UnitLayer
 
-SOUND = "selective, picture holds"
-DOUBTFUL = "selective, picture doubtful"
-CONFOUNDED = "may be loudness or duration"
-UNSELECTIVE = "no clear preference"
-UNTESTED = "too few speakers to tell"
+SOUND = "learned, picture holds"
+DOUBTFUL = "learned, picture doubtful"
 SILENT = "never fires"
-VERDICTS = (SOUND, DOUBTFUL, CONFOUNDED, UNSELECTIVE, UNTESTED, SILENT)
+VERDICTS = (SOUND, DOUBTFUL, SELECTIVE, CONFOUNDED, UNSELECTIVE, UNTESTED, SILENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +31,24 @@ class LayerFeatures:
     """`inputs` are the projections of experiment 1, and `averages` those of experiment 2.
 
     `ranking` orders all the classes that occur by their average input's activation, for each
-    unit. Its items, like those of `averages`, index `classes`.
+    unit. Its items, like those of `averages`, index `classes`. `untrained` pools the layer's units
+    over untrained networks, and `untrained_ranking` is that of one of them.
     """
 
     layer: UnitLayer
     inputs: Projections
     averages: Projections
     ranking: Tops
+    untrained_ranking: Tops
     classes: np.ndarray
     similarity: list[Similarity]
     selectivity: Selectivity
+    untrained: Selectivity
     limits: Limits
+
+    @cached_property
+    def learned(self) -> np.ndarray:
+        return learned(self.selectivity, self.untrained)
 
     @cached_property
     def features(self) -> list["Feature"]:
@@ -60,9 +73,22 @@ class Feature:
     def fires(self) -> bool:
         return len(self.projections) > 0
 
+    @property
+    def learned(self) -> bool:
+        return bool(self.of.learned[self.unit])
+
     @cached_property
+    def pictures(self) -> dict[str, Checks]:
+        """Give the typical checks of its own picture and of each kind of decoy that was tried."""
+        found = [self.of.inputs.checks[index] for index in self.projections]
+        return {kind: typical([x[kind] for x in found]) for kind in (found[0] if found else ())}
+
+    @property
     def checks(self) -> Checks:
-        return self.of.inputs.typical_checks(self.unit) if self.fires else Checks(*[np.nan] * 4)
+        return self.pictures.get(OWN, Checks())
+
+    def holds(self, picture: str) -> bool:
+        return all(self.of.limits.passed(self.pictures.get(picture, Checks())).values())
 
     @property
     def passed(self) -> dict[str, bool]:
@@ -70,7 +96,7 @@ class Feature:
 
     @property
     def picture_holds(self) -> bool:
-        return all(self.passed.values())
+        return self.holds(OWN)
 
     @property
     def ranked_classes(self) -> np.ndarray:
@@ -83,16 +109,14 @@ class Feature:
 
     @cached_property
     def verdict(self) -> str:
-        found = self.of.selectivity
         if not self.fires:
             return SILENT
-        if found.robust[self.unit].any():
+        verdict = unit_verdict(self.of.selectivity, self.unit, self.learned)
+        if verdict == LEARNED:
             return SOUND if self.picture_holds else DOUBTFUL
-        if found.raw.selective[self.unit].any():
-            return CONFOUNDED
-        return UNSELECTIVE if found.speakers > 1 else UNTESTED
+        return verdict
 
     @property
     def merit(self) -> tuple[int, float]:
         """Give a key that sorts the best verdicts first, and the most selective among them."""
-        return VERDICTS.index(self.verdict), -self.auc
+        return VERDICTS.index(self.verdict), -float(np.nan_to_num(self.auc))

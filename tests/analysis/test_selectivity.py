@@ -1,8 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu, rankdata
+from sklearn.preprocessing import SplineTransformer
 
 from phonecnn.analysis.contrasts import list_contrasts
+from phonecnn.analysis.covariates import Adjustment
+from phonecnn.analysis.learning import untrained_bar
+from phonecnn.analysis.natural_classes import natural_class
 from phonecnn.analysis.rank_tests import centred_ranks, speaker_blocks
 from phonecnn.analysis.selectivity import FDR, selectivity
 from phonecnn.analysis.selectivity_index import selectivity_index
@@ -23,8 +29,8 @@ def test_ranks_match_scipy():
 
 def test_auc_matches_a_loop_over_pairs_of_one_speaker():
     rng = np.random.default_rng(0)
-    labels, speakers = tokens(rng, 3, 60)
-    values = (rng.normal(size=(180, 2)) + (labels == 3)[:, None]).clip(0) + speakers[:, None]
+    labels, speakers = tokens(rng, 3, 80)
+    values = (rng.normal(size=(240, 2)) + (labels == 3)[:, None]).clip(0) + speakers[:, None]
     result = selectivity(values, labels, NAMES, speakers, phones=PHONES)
     for column, contrast in enumerate(result.contrasts):
         wins = pairs = 0
@@ -110,3 +116,57 @@ def test_the_index_matches_scipys_rank_sum_test():
         for u in values
     ]
     assert selectivity_index(values).tolist() == expected and np.any(expected)
+
+
+@pytest.mark.parametrize(
+    ("items", "speakers", "named"), [(24, 6, True), (18, 6, False), (40, 2, False)]
+)
+def test_a_class_needs_enough_items_and_speakers_for_an_auc(items, speakers, named):
+    who, labels = np.repeat(np.arange(6), 100), np.zeros(600, dtype=int)
+    labels[(np.arange(600) % 100 < items // speakers) & (who < speakers)] = 1
+    result = selectivity(labels[:, None] * 1.0, labels, ["a", "b"], who)
+    assert result.preferred(0) == [1] * named
+    assert np.isfinite(result.best_auc[0]) == named
+
+
+def test_the_adjustment_matches_a_regression_on_scikit_learns_splines():
+    rng = np.random.default_rng(0)
+    covariates, block = rng.normal(size=(500, 2)), rng.integers(3, size=500)
+    values = rng.normal(size=(2, 500)) + covariates.T.clip(0)
+    spline = SplineTransformer(n_knots=5, degree=2, knots="quantile")
+    level, duration = (spline.fit_transform(each[:, None]) for each in covariates.T)
+    products = (level[:, :, None] * duration[:, None]).reshape(500, -1)
+    design = np.hstack([products, np.eye(3)[block]])
+    expected = values - (design @ np.linalg.lstsq(design, values.T)[0]).T
+    np.testing.assert_allclose(Adjustment(covariates, block).residuals(values), expected, atol=1e-4)
+
+
+def test_the_bar_is_an_upper_limit_for_the_95th_percentile():
+    rng = np.random.default_rng(0)
+
+    def bar(units):
+        return untrained_bar(SimpleNamespace(robust_auc=rng.random(units), testable=True))
+
+    assert 0.8 <= np.mean([bar(128) > 0.95 for _ in range(200)]) < 0.95
+    assert np.isnan(bar(31)) and np.isfinite(bar(32))
+
+
+@pytest.mark.parametrize(
+    ("preferred", "summary"),
+    [
+        ("sh aa ao ow uw", "back vowels"),
+        ("s sh f", "voiceless fricatives"),
+        ("m n", "nasals"),
+        ("aa ao ow uw iy ih eh ae", "vowels"),
+        ("s m iy", ""),
+        ("s", ""),
+    ],
+)
+def test_the_phonetic_summary_is_one_natural_class(preferred, summary):
+    names = ["aa", "ao", "ow", "uw", "iy", "ih", "eh", "ae", "s", "sh", "f", "z", "v", "m", "n"]
+    names += ["p", "t", "k", "b"]
+    rng, labels = np.random.default_rng(0), np.arange(1140) % len(names)
+    values = rng.normal(size=1140) + 4 * np.isin(np.array(names)[labels], preferred.split())
+    phones = {name: describe(name, "arpabet") for name in names}
+    found = selectivity(values[:, None], labels, names, np.arange(1140) // 190, phones=phones)
+    assert natural_class(found, 0) == summary

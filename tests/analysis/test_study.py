@@ -1,79 +1,60 @@
 """A third-layer unit is wired by hand to detect the formants of "ae", at any pitch."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
 from phonecnn.analysis import features
-from phonecnn.analysis.projection import uncrop
-from phonecnn.analysis.study import Material, Method, study
+from phonecnn.analysis.projection import project, uncrop
+from phonecnn.analysis.study import Method, study, untrained_responses
 from phonecnn.analysis.survey import survey, unit_range
+from phonecnn.analysis.trust import ANOTHER_UNIT, FLIPPED, OWN, Limits
 from phonecnn.analysis.verdicts import DOUBTFUL, SILENT, SOUND
-from phonecnn.corpus.synthesis.sounds import SOUNDS
-from phonecnn.corpus.synthesis.speaking import vowel
-from phonecnn.corpus.synthesis.voices import Voice
+from phonecnn.data.classes import Classes
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.layers.units import unit_layers
-from phonecnn.models.convnet import convnet
-from phonecnn.report.sections.features import _picture_finding
+from phonecnn.layers.rules import RULES
+from phonecnn.layers.units import unit_layers, untrained_copy
+from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.report.sections.features import _faults_note
 from phonecnn.seeding import seeded
-
-# Without "iy", whose upper formants make the same pattern. A convolution cannot tell where it is.
-VOWELS = ["aa", "ae", "ao", "ah", "uw"]
-SHAPE = (1, 201, 16)
 
 
 @pytest.fixture(scope="module")
 def material():
-    rng, front_end = np.random.default_rng(0), FrontEnd(FeatureSettings(hop=128), 2176)
-    labels, speakers = np.tile(np.arange(5), 48), np.repeat(np.arange(6), 40)
-    spectrograms, covariates = [], []
-    for seed, (label, speaker) in enumerate(zip(labels, speakers, strict=True)):
-        voice = Voice(pitch=(95 + 25 * speaker) * rng.uniform(0.92, 1.08))
-        formants = np.array(SOUNDS[VOWELS[label]].formants) * rng.uniform(0.97, 1.03, 3)
-        wave = vowel(tuple(formants), voice, rng.uniform(0.1, 0.13), seed=seed).wave
-        wave = wave * rng.uniform(0.04, 0.06) / wave.std()
-        spectrograms.append(front_end.segments(wave, np.array([[0, len(wave)]])))
-        covariates.append(np.log([wave.std(), len(wave)]))
-    stacked = torch.cat(spectrograms)
-    mean, inputs = stacked.mean(0), (stacked - stacked.mean(0))[:, None]
-    given = labels, VOWELS, speakers, np.arange(240), mean.numpy(), np.array(covariates)
-    return Material(lambda items: inputs[items], *given)
+    return vowels()
 
 
 @pytest.fixture(scope="module")
 def network():
-    """Unit 0 of conv3 wants two peaks about 1000 Hz apart with a valley between. Unit 1 is dead."""
-    with seeded(0):
-        net = convnet(SHAPE[1:], 5, (2, 3, 2), [(8, None), (6, 1), (4, 1)], (5, 1), (2, 1), [], 0)
-    with torch.no_grad():
-        for parameter in net.parameters():
-            parameter.zero_()
-        band = torch.outer(torch.hann_window(10, periodic=False)[1:-1], torch.hann_window(16))
-        net.conv1.weight[0, 0], net.conv1.weight[1, 0] = band, -band
-        net.conv2.weight[0, 0, 0] = net.conv2.weight[1, 0, 5] = net.conv2.weight[2, 0, 2] = 1
-        net.conv3.weight[0, 0, 0] = net.conv3.weight[0, 1, 3] = 1
-        net.conv3.weight[0, 2, 1] = -1
-        net.conv3.bias[:] = -1
-    return net
+    return planted_network()
 
 
-def studied(network, material):
-    return study(network, unit_layers(network, SHAPE), material, Method()).layers
+def planted_unit(network, material, rule="guided"):
+    """Study its pictures alone, with selectivity on next to no items."""
+    few = replace(material, sampled=material.sampled[:5], covariates=None)
+    return study(network, unit_layers(network, SHAPE, ["conv3"]), few, Method(rule)).features[0]
 
 
 def test_the_planted_unit_has_its_vowel_named_and_passes_the_checks(network, material):
-    first, _, third = studied(network, material)
+    first, _, third = study(network, unit_layers(network, SHAPE), material, Method()).layers
     planted, dead = third.features
     assert [VOWELS[each] for each in third.selectivity.preferred(0)] == ["ae"]
-    assert planted.verdict == SOUND and all(planted.passed.values())
+    assert planted.verdict == SOUND and planted.learned and all(planted.passed.values())
+    assert [kind for kind in planted.pictures if planted.holds(kind)] == [OWN]
+    assert ANOTHER_UNIT not in planted.pictures
     assert {VOWELS[each] for each in material.labels[third.inputs.item]} == {"ae"}
     place = third.layer.fields, third.inputs.targets[0, 1:], SHAPE[1:]
     profile, hz = uncrop(third.inputs.patches[0], *place).sum(1), np.arange(201) * 40
     assert hz[profile[:30].argmax()] == pytest.approx(680, abs=200)
     assert hz[30 + profile[30:].argmax()] == pytest.approx(1680, abs=200)
     assert not profile[(hz > 1000) & (hz < 1400)].any()
+
+    strict = replace(third, limits=Limits(input_rho=0))
+    assert strict.features[0].verdict == DOUBTFUL
 
     assert dead.verdict == SILENT and len(third.averages.of(1)) == 3
     for row in first.similarity:
@@ -86,8 +67,7 @@ def test_a_projection_that_copies_its_input_fails(network, material, monkeypatch
     mean = torch.from_numpy(material.mean)
     draw = {"input": torch.clone, "magnitude": torch.abs, "spectrogram": lambda x: x + mean}[copy]
     monkeypatch.setattr(features, "project", lambda net, layer, inputs, *_: draw(inputs))
-    planted = studied(network, material)[2].features[0]
-    assert planted.verdict == DOUBTFUL
+    planted = planted_unit(network, material)
     assert not planted.passed["weights"] and not planted.passed["input"]
 
 
@@ -96,14 +76,35 @@ def test_a_projection_that_points_at_random_cells_fails_the_deletion(
 ):
     monkeypatch.setattr(features, "project", lambda net, layer, x, *_: torch.randn_like(x))
     with seeded(0):
-        planted = studied(network, material)[2].features[0]
-    assert planted.passed == {"weights": True, "input": True, "deletion": False}
+        planted = planted_unit(network, material)
+    assert planted.passed == {"weights": True, "input": True, "deletion": False, "sign": False}
 
 
 def test_a_blank_projection_is_not_called_a_copy(network, material, monkeypatch):
     monkeypatch.setattr(features, "project", lambda net, layer, x, *_: torch.zeros_like(x))
-    (finding,) = _picture_finding(studied(network, material)[2].features[:1])
-    assert finding == "Do not believe 1 of the 1 pictures (conv3 · 0): the projection is blank."
+    assert _faults_note([planted_unit(network, material)]) == ["Why pictures fail: blank (1)."]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_projection_with_flipped_signs_fails_under_every_rule(
+    network, material, monkeypatch, rule
+):
+    monkeypatch.setattr(features, "project", lambda *given: -project(*given))
+    planted = planted_unit(network, material, rule)
+    assert planted.checks.sign_agreement < -0.5 and not planted.picture_holds
+    assert planted.holds(FLIPPED)
+
+
+def test_untrained_units_are_pooled_over_draws_of_which_none_is_the_models_own(material):
+    front_end = FrontEnd(FeatureSettings(hop=128), 2176)
+    network = PhoneCNN(front_end, Classes.found_in("ab", "other", True), dense=[40]).network
+    copies = [untrained_copy(network, seed) for seed in range(16)]
+    assert not any(torch.equal(each.conv1.weight, network.conv1.weight) for each in copies)
+    layers, few = unit_layers(network, SHAPE), replace(material, sampled=np.array([3, 7]))
+    pooled = untrained_responses(copies, layers, few)
+    assert [each.shape for each in pooled.values()] == [(2, 128)] * 4
+    last = copies[7][:5](material.read(few.sampled)).detach().amax((2, 3))
+    np.testing.assert_allclose(pooled["conv2"][:, -16:], last, atol=1e-6)
 
 
 def test_the_streaming_pass_matches_one_over_everything(network, material):

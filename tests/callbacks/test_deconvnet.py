@@ -13,6 +13,8 @@ from phonecnn.callbacks.base import Subject
 from phonecnn.callbacks.deconvnet import Deconvnet
 from phonecnn.data.segments import SegmentData
 from phonecnn.errors import UserError
+from phonecnn.layers.units import unit_layers
+from phonecnn.models.loading import load
 from phonecnn.models.phone_cnn import PhoneCNN
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.style import Style
@@ -60,6 +62,11 @@ def test_the_files(analysed_run):
     tables = analysed_run / "tables"
     features = rows(tables / "features.csv")
     assert list(features[0])[:2] == ["layer", "unit"] and len(features) == 8 + 16 + 32
+    assert {row["learned"].lower() for row in features} <= {"true", "false"}
+    decoys = rows(tables / "decoys.csv")
+    assert list(decoys[0])[:3] == ["picture", "passed", "tried"] and len(decoys) == 5
+    assert decoys[0]["picture"] == "own" and decoys[1]["passed"] == "0"
+    assert int(decoys[0]["passed"]) == metrics(analysed_run)["features/pictures_that_hold"] > 0
     similarity = rows(tables / "similarity.csv")
     assert list(similarity[0])[:5] == ["experiment", "layer", "comparison", "sse", "corr"]
     within = [x for x in similarity if (x["layer"], x["comparison"]) == ("conv1", "within")]
@@ -134,6 +141,9 @@ def test_every_design_and_front_end_builds(tmp_path):
     settings = "experiment=kemper2015_designs", "trainer.max_epochs=1"
     train(tmp_path, *settings, *small, *QUICK)
     assert [row["status"] for row in rows(tmp_path / "summary.csv")] == ["finished"] * 9
+    for job in tmp_path.glob("*/config.yaml"):
+        layers = unit_layers((model := load(job.parent)).network, model.input_shape)
+        assert [layer.units for layer in layers] == [8, 16, 1000, 1000]
 
 
 @pytest.mark.slow

@@ -1,12 +1,14 @@
 """Which cells of the spectrogram drive a unit, in a network that takes waveforms."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phonecnn.corpus.audio import read_audio
+from phonecnn.analysis.trust import LEAST_SIGN_AGREEMENT
+from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.errors import UserError
 from phonecnn.layers.rules import ReluRule
@@ -40,13 +42,13 @@ def attribute(
 ) -> Attribution:
     """Explain a unit's pooled response to a token, heard with 0.75 s of audio on each side.
 
-    The rule is guided backprop if plain ReLUs are all that the layer depends on, and else the
-    gradient.
+    The rule is guided backprop if plain ReLUs are all that the layer depends on and its map has
+    the gradient's signs, and else the gradient.
     """
     middle, hop = (start + end) // 2, encoder.taps[layer].timing.hop
     start, end = max(start, middle - _HEARD), min(end, middle + _HEARD)
     first = round(max(start - _HEARD, 0) // hop * hop)
-    audio = read_audio(utterance.audio, channel=utterance.channel, start=first, end=end + _HEARD)
+    audio = read_levelled(utterance, encoder.level, first, end + _HEARD)
     window, span = torch.hann_window(_WINDOW), np.array([[start, end]]) - first
     spectrum = torch.stft(
         torch.from_numpy(audio),
@@ -72,13 +74,12 @@ def attribute(
             relus.require_applied(response)
             return torch.autograd.grad(response, gains, allow_unused=True)[0]
 
-    rule = (
-        "guided" if any(isinstance(x, nn.ReLU) for x in encoder.network.modules()) else "gradient"
-    )
-    try:
-        effect = effect_by(rule)
-    except UserError:
-        effect = effect_by(rule := "gradient")
+    rule, effect = "gradient", effect_by("gradient")
+    if effect is not None and any(isinstance(x, nn.ReLU) for x in encoder.network.modules()):
+        with suppress(UserError):
+            guided = effect_by("guided")
+            if guided is not None and _cosine(guided, effect) > LEAST_SIGN_AGREEMENT:
+                rule, effect = "guided", guided
     left = max(start - first - _SHOWN, 0) // HOP
     frames = slice(left, (end - first + _SHOWN) // HOP + 1)
     samples, inside = slice(left * HOP, frames.stop * HOP), span[0] - left * HOP
@@ -89,6 +90,10 @@ def attribute(
     raising = effect.clamp(min=0)
     part = sound((raising / level_of_half(raising[:, frames].numpy())).clamp(max=1)).numpy()
     return Attribution(*shown, rule, effect[:, frames].numpy(), part[samples])
+
+
+def _cosine(one: Tensor, other: Tensor) -> float:
+    return float((one * other).sum() / (one.norm() * other.norm()))
 
 
 def level_of_half(effect: np.ndarray) -> float:

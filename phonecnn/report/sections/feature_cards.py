@@ -5,20 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phonecnn.analysis.learning import CONFOUNDED, SELECTIVE
 from phonecnn.analysis.listening import audible, projected_part, read_clip
 from phonecnn.analysis.projection import field_cells, uncrop
 from phonecnn.analysis.study import Study
-from phonecnn.analysis.verdicts import CONFOUNDED, DOUBTFUL, SOUND, Feature
+from phonecnn.analysis.trust import Checks
+from phonecnn.analysis.verdicts import DOUBTFUL, SOUND, Feature
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.report.section import Card, Example, Fact, Picture, Sound
+from phonecnn.report.sections.preferences import class_names, preference_facts
 
 # With these the page stays under 25 MB, whatever the network and the length of its inputs.
 SOUND_SECONDS = 300
 MOST_EXAMPLES = 4
-_LISTED = 5
-_TONES = {SOUND: "good", DOUBTFUL: "mixed", CONFOUNDED: "mixed"}
+_TONES = {SOUND: "good", DOUBTFUL: "mixed", SELECTIVE: "mixed", CONFOUNDED: "mixed"}
 
 
 @dataclass(frozen=True)
@@ -53,50 +55,28 @@ def feature_cards(study: Study, features: list[Feature], recordings: Recordings)
     return [_card(study, *each) for each in zip(features, examples, strict=True)]
 
 
-def preferred_names(feature: Feature, features: bool = False) -> list[str]:
-    found = feature.of.selectivity
-    contrasts = [found.contrasts[each] for each in found.preferred(feature.unit, features)]
-    return [
-        f"{each.name} vowel" if each.family in ("height", "backness") else each.name
-        for each in contrasts
-    ]
+def preferred_names(feature: Feature) -> list[str]:
+    return class_names(feature.of.selectivity, feature.unit)
 
 
 def _card(study: Study, feature: Feature, examples: list[Example]) -> Card:
     names, checks, passed = study.material.names, feature.checks, feature.passed
-    classes, kinds = preferred_names(feature), preferred_names(feature, features=True)
+    classes = preferred_names(feature)
     phones = [study.material.phones.get(name) for name in classes]
     broad = {phone.broad_class or f"{phone.manner}s" for phone in phones if phone and phone.voicing}
-    more = f"+{len(classes) - _LISTED}, " if len(classes) > _LISTED else ""
-    best = f"{more if classes else 'no single class, '}best AUC {feature.auc:.2f}"
-    facts = [Fact("Prefers", best, classes[:_LISTED])]
-    if kinds:
-        facts.append(Fact("Phonetically", ", ".join(kinds[:_LISTED])))
-    if classes or kinds:
-        found = feature.of.selectivity
-        left = [found.contrasts[each].name for each in found.preferred(feature.unit)]
-        left = [name for name in left if found.robust[feature.unit, names.index(name)]]
-        holds = bool(found.robust[feature.unit].any())
-        text = "" if left else "a phonetic class remains" if holds else "no preference remains"
-        facts.append(Fact("Not just loud or long", text, left[:_LISTED], holds))
+    layer = feature.of
+    facts = preference_facts(layer.selectivity, layer.untrained, feature.unit, feature.learned)
     averages = [names[each] for each in feature.ranked_classes[: study.method.top_averages]]
     negative = feature.of.ranking.value[feature.unit, 0] <= 0
     facts.append(Fact("Top average inputs", "(all below zero)" * bool(negative), averages))
-    falls = f"falls {checks.deletion_fall:.0%}, and {checks.random_fall:.0%} with random cells"
-    facts += [
-        Fact(
-            "Depends on weights",
-            _rho(checks.weights_rho, "an untrained net"),
-            [],
-            passed["weights"],
-        ),
-        Fact("Is no copy", _rho(checks.input_rho, "the input"), [], passed["input"]),
-        Fact(
-            "Its cells matter",
-            falls if np.isfinite(checks.deletion_fall) else "fires as much for an average input",
-            passed=passed["deletion"],
-        ),
-    ]
+    sign = checks.sign_agreement
+    measured = {
+        "weights": ("Depends on weights", _rho(checks.weights_rho, "an untrained net")),
+        "input": ("Is no copy", _rho(checks.input_rho, "the input")),
+        "deletion": ("Its cells matter", _falls(checks)),
+        "sign": ("Its signs are right", f"agreement {sign:.2f}" if np.isfinite(sign) else ""),
+    }
+    facts += [Fact(name, text, passed=passed[check]) for check, (name, text) in measured.items()]
     facets = {
         "Layer": [feature.of.layer.name],
         "Phone class": sorted(broad),
@@ -106,12 +86,20 @@ def _card(study: Study, feature: Feature, examples: list[Example]) -> Card:
     }
     numbers = {
         "best AUC": feature.auc,
+        "sign agreement": sign,
         "deletion effect": checks.deletion_fall - checks.random_fall,
         "likeness to the input": checks.input_rho,
         "likeness to an untrained net": checks.weights_rho,
     }
     tone = _TONES.get(feature.verdict, "poor")
     return Card(feature.name, feature.verdict, tone, facts, examples, facets, numbers)
+
+
+def _falls(checks: Checks) -> str:
+    if np.isnan(checks.deletion_fall):
+        return "could not be measured"
+    others = f", {checks.others_fall:.0%} with other units'" * bool(np.isfinite(checks.others_fall))
+    return f"falls {checks.deletion_fall:.0%}{others}, {checks.random_fall:.0%} with random ones"
 
 
 def _rho(value: float, other: str) -> str:
@@ -141,7 +129,7 @@ def _example(study: Study, feature: Feature, rank: int, source: Recordings, hear
     utterance = source.items.utterances[source.items.utterance[item]]
     (start, end), sounds = source.items.spans[item].tolist(), []
     if heard:
-        clip = read_clip(utterance, *source.locate(start, end))
+        clip = read_clip(utterance, front_end.settings.level, *source.locate(start, end))
         name = f"{feature.of.layer.name}-{feature.unit}-top{rank + 1}"
         sounds.append(Sound(f"{name}-input", "input", audible(clip.samples)))
         if source.in_hz:

@@ -1,11 +1,13 @@
 """The figures of the convolutional features: galleries of projections, and the checks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from phonecnn.analysis.projection import field_cells, uncrop
 from phonecnn.analysis.study import Study
+from phonecnn.analysis.trust import LEAST_SIGN_AGREEMENT, Checks
 from phonecnn.analysis.verdicts import Feature, LayerFeatures
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.rules import RULES
@@ -31,8 +33,8 @@ def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
     if experiment == 1:
         caption = (
             f"The best features of each layer, projected by {rule} from their top input, which is "
-            "named below. Above each are the classes that it prefers most. A cross marks a "
-            "picture that fails a check."
+            "named below. Above each are the classes that it prefers most, in brackets if it is "
+            "not shown to be learned. A cross marks a picture that fails a check."
         )
         return [Figure("projections", "Projections", "projections", data, caption, size)]
     caption = (
@@ -48,24 +50,27 @@ def checks_figure(study: Study) -> list[Figure]:
     layers = [[x.checks for x in layer.features if x.fires] for layer in study.layers]
     if not any(layers):
         return []
-    values = [np.array(each).reshape(-1, 4) for each in layers]
-    panels = [
-        ("ρ with an untrained net", [x[:, 0] for x in values], limits.weights_rho, False),
-        ("ρ with the input", [x[:, 1] for x in values], limits.input_rho, False),
+    measures: list[tuple[str, Callable[[Checks], float], float, bool]] = [
+        ("ρ with an untrained net", lambda x: x.weights_rho, limits.weights_rho, False),
+        ("ρ with the input", lambda x: x.input_rho, limits.input_rho, False),
         (
-            "Fall beyond random cells",
-            [x[:, 2] - x[:, 3] for x in values],
+            "Fall beyond random",
+            lambda x: x.deletion_fall - x.random_fall,
             limits.deletion_gain,
             True,
         ),
+        ("Fall beyond other units", lambda x: x.deletion_fall - x.others_fall, 0.0, True),
+        ("Sign agreement", lambda x: x.sign_agreement, LEAST_SIGN_AGREEMENT, True),
     ]
-    data = {
-        "layers": [layer.layer.name for layer in study.layers],
-        "panels": [dict(zip(("name", "values", "limit", "above"), x, strict=True)) for x in panels],
-    }
+    panels = [
+        {"name": name, "limit": limit, "above": above}
+        | {"values": [np.array([measure(x) for x in checks]) for checks in layers]}
+        for name, measure, limit, above in measures
+    ]
+    data = {"layers": [layer.layer.name for layer in study.layers], "panels": panels}
     caption = "Each dot is a feature, and one in a shaded band fails that check."
-    size = 8.0, 1.0 + 0.4 * len(layers)
-    return [Figure("checks", "The three checks", "checks", data, caption, size)]
+    size = 10.0, 1.0 + 0.4 * len(layers)
+    return [Figure("checks", "The checks", "checks", data, caption, size)]
 
 
 def _varied(layer: LayerFeatures) -> list[Feature]:
@@ -86,7 +91,9 @@ def _panel(study: Study, feature: Feature, front_end: FrontEnd, experiment: int)
     place = fields, found.targets[index, 1:], front_end.shape
     rows, frames = field_cells(*place)
     if experiment == 1:
-        labels = preferred_names(feature)[:3] or preferred_names(feature, features=True)[:1]
+        labels = preferred_names(feature)[:3]
+        if labels and not feature.learned:
+            labels = ["(", *labels, ")"]
         source = [study.material.names[study.material.labels[found.item[index]]]]
         mark = "" if feature.picture_holds else " ×"
     else:

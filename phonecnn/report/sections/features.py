@@ -5,23 +5,27 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.analysis.learning import (
+    CONFOUNDED,
+    LEAST_OF_NETWORK,
+    LEVEL,
+    SELECTIVE,
+    UNSELECTIVE,
+    UNTESTED,
+    beyond_chance,
+    untrained_bar,
+)
+from phonecnn.analysis.natural_classes import natural_class
 from phonecnn.analysis.projection import field_cells
 from phonecnn.analysis.sensitivity import JUDGED, front_back_score, sensitivity
 from phonecnn.analysis.study import Study
-from phonecnn.analysis.verdicts import (
-    CONFOUNDED,
-    DOUBTFUL,
-    SILENT,
-    SOUND,
-    UNSELECTIVE,
-    UNTESTED,
-    VERDICTS,
-    Feature,
-)
+from phonecnn.analysis.trust import LEAST_SIGN_AGREEMENT, OWN, PICTURES
+from phonecnn.analysis.verdicts import SILENT, VERDICTS, Feature
 from phonecnn.layers.rules import RULES
 from phonecnn.report.section import Section, Table
 from phonecnn.report.sections.feature_cards import Recordings, feature_cards, preferred_names
 from phonecnn.report.sections.feature_figures import checks_figure, gallery
+from phonecnn.report.sections.preferences import NO_VALID_RESULT
 
 _FEW = 3
 _HEARING = (
@@ -29,19 +33,23 @@ _HEARING = (
     "see where it is from. “Input” plays it with a little context, and “part” plays only what the "
     "projection points to."
 )
+_DECOYS = (
+    "Each feature's own picture, and four that are wrong: with all signs flipped, with random "
+    "signs, another unit's and an untrained network's, all at the same inputs and positions. "
+    "Another unit's may rightly pass where two units are nearly the same."
+)
 _COUNTED = {
-    SOUND: ("is selective, with a picture that holds", "are selective, with pictures that hold"),
-    DOUBTFUL: ("is selective, with a doubtful picture", "are selective, with doubtful pictures"),
+    SELECTIVE: ("is only selective", "are only selective"),
     CONFOUNDED: ("may only follow loudness or duration",) * 2,
     UNSELECTIVE: ("has no clear preference", "have no clear preference"),
-    UNTESTED: ("cannot be tested on so few speakers",) * 2,
     SILENT: ("never fires", "never fire"),
 }
 _FAULTS = {
-    "weights": "an untrained network draws much the same",
-    "input": "the picture mostly copies the input",
-    "deletion": "the strongest cells matter little more than others",
-    "blank": "the projection is blank",
+    "weights": "too like an untrained network's",
+    "input": "too like the input",
+    "deletion": "strongest cells not shown to matter more than others",
+    "sign": "signs not shown to be right",
+    "blank": "blank",
 }
 
 
@@ -58,20 +66,30 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
     ]
     for row in counts if all(x.verdict != UNTESTED for x in features) else ():
         del row[UNTESTED]
+    decoys = _decoy_rows(firing)
+    metrics = {
+        "features/count": len(features),
+        "features/firing": len(firing),
+        "features/pictures_that_hold": decoys[0]["passed"],
+    }
+    findings = _picture_finding(decoys)
+    if study.layers[0].selectivity.testable:
+        findings[:0] = _learning_findings(features, firing)
+        metrics["features/learned"] = sum(each.learned for each in features)
+        metrics["features/selective_with_picture"] = sum(
+            each.picture_holds and bool(each.of.selectivity.robust[each.unit].any())
+            for each in firing
+        )
     return Section(
         name="features",
         title="Features",
         order=20,
-        findings=[_verdict_finding(study), *_best_finding(firing), *_picture_finding(firing)],
-        notes=_notes(study, len(shown), len(firing)),
-        metrics={
-            "features/count": len(features),
-            "features/firing": len(firing),
-            "features/pictures_that_hold": sum(each.picture_holds for each in firing),
-            "features/selective_with_picture": sum(each.verdict == SOUND for each in firing),
-        },
+        findings=findings,
+        notes=_notes(study, len(shown), firing),
+        metrics=dict(metrics),
         tables=[
             Table("verdicts", "Verdicts per layer", counts),
+            Table("decoys", "The checks, tried on wrong pictures", decoys, _DECOYS),
             Table("features", "Every feature", [_row(study, x, recordings) for x in features]),
             Table("top_inputs", "Each top input", _input_rows(study, recordings), shown=False),
         ],
@@ -81,20 +99,28 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
     )
 
 
-def _verdict_finding(study: Study) -> str:
-    counts = Counter(each.verdict for each in study.features)
-    parts = [f"{counts[x]} {_COUNTED[x][counts[x] > 1]}" for x in VERDICTS if counts[x]]
-    sentence = f"Of the {counts.total()} convolutional features, {'; '.join(parts)}."
-    if not counts[SOUND] + counts[DOUBTFUL]:
-        return sentence
-    chance = np.concatenate([study.untrained[x.layer.name].robust.any(1) for x in study.layers])
-    return f"{sentence} In an untrained network, {chance.sum()} of {len(chance)} are selective."
+def _learning_findings(features: list[Feature], firing: list[Feature]) -> list[str]:
+    learned = [each for each in firing if each.learned]
+    count = len(learned)
+    sentence = (
+        f"Of the {len(features)} convolutional features, {count} count{'s' * (count == 1)} as "
+        f"learned: more selective than {1 - LEVEL:.0%} of untrained ones."
+    )
+    shown = beyond_chance(count, len(firing), LEAST_OF_NETWORK)
+    if count:
+        sentence += " That is beyond chance." if shown else " That is too few to rule out chance."
+    counts = Counter(each.verdict for each in features)
+    if rest := [
+        f"{counts[x]} {words[counts[x] > 1]}" for x, words in _COUNTED.items() if counts[x]
+    ]:
+        sentence += f" Of the rest, {'; '.join(rest)}."
+    return [sentence, *(_best_finding(learned) if shown else [])]
 
 
-def _best_finding(firing: list[Feature]) -> list[str]:
+def _best_finding(learned: list[Feature]) -> list[str]:
     """Name features that prefer few classes, and the first of them beyond loudness and duration."""
     best: dict[int, Feature] = {}
-    for feature in firing:
+    for feature in learned:
         found = feature.of.selectivity
         preferred = found.preferred(feature.unit)
         if 0 < len(preferred) <= _FEW and found.robust[feature.unit, preferred[0]]:
@@ -104,21 +130,36 @@ def _best_finding(firing: list[Feature]) -> list[str]:
         f"(AUC {feature.of.selectivity.raw.auc[feature.unit, column]:.2f})"
         for column, feature in list(best.items())[:_FEW]
     ]
-    return [f"The most specific: {'; '.join(parts)}."] if parts else []
+    return [f"Among the learned features, {'; '.join(parts)}."] if parts else []
 
 
-def _picture_finding(firing: list[Feature]) -> list[str]:
-    doubtful = sum(not each.picture_holds for each in firing)
-    if not doubtful:
-        return [f"All {len(firing)} pictures pass the three checks."] if firing else []
+def _decoy_rows(firing: list[Feature]) -> list[dict[str, Any]]:
+    return [
+        {
+            "picture": kind,
+            "passed": sum(each.holds(kind) for each in firing),
+            "tried": sum(kind in each.pictures for each in firing),
+        }
+        for kind in PICTURES
+    ]
+
+
+def _picture_finding(rows: list[dict[str, Any]]) -> list[str]:
+    own, *decoys = rows
+    if not own["tried"]:
+        return []
+    passed, tried = (sum(row[column] for row in decoys) for column in ("passed", "tried"))
+    kinds = ", ".join(f"{row['picture']}: {row['passed']}" for row in decoys if row["passed"])
+    return [
+        f"The checks pass {own['passed']} of the {own['tried']} features' own pictures, and "
+        f"{passed} of {tried} wrong ones{f' ({kinds})' if kinds else ''}."
+    ]
+
+
+def _faults_note(firing: list[Feature]) -> list[str]:
     faults = Counter(name for each in firing for name in _faults(each))
-    reasons = "; ".join(
-        f"{f'for {count}, ' * (len(faults) > 1)}{_FAULTS[name]}"
-        for name, count in faults.most_common()
-    )
-    names = [each.name for each in firing if not each.picture_holds]
-    which = f" ({', '.join(names)})" if doubtful <= _FEW else ""
-    return [f"Do not believe {doubtful} of the {len(firing)} pictures{which}: {reasons}."]
+    reasons = "; ".join(f"{_FAULTS[name]} ({count})" for name, count in faults.most_common())
+    return [f"Why pictures fail: {reasons}."] if faults else []
 
 
 def _faults(feature: Feature) -> list[str]:
@@ -128,24 +169,32 @@ def _faults(feature: Feature) -> list[str]:
     return [name for name, passed in feature.passed.items() if not passed]
 
 
-def _notes(study: Study, shown: int, firing: int) -> list[str]:
+def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
     method, limits = study.method, study.method.limits
     notes = [
         "A feature is one filter of a convolution. Its card shows the held-out inputs that drive "
-        f"it hardest, each projected back by {RULES[method.rule]}: red cells count for the "
-        "feature, and blue cells against it.",
+        f"it hardest, each projected back by {RULES[method.rule]}. In a picture that holds, red "
+        "cells count for the feature, and blue cells against it.",
         _HEARING,
         f"A feature is selective if it prefers a class with an AUC of {method.least_auc:g} in most "
-        "speakers, also once loudness and duration are regressed out. Its picture holds if the "
-        f"rank correlation ρ is under {limits.weights_rho:g} with an untrained network's picture "
-        f"and under {limits.input_rho:g} with the input, and if deleting its strongest cells costs "
-        f"the feature {100 * limits.deletion_gain:g} points more than deleting random ones.",
+        "speakers, also once loudness and duration are regressed out. It is learned if that "
+        f"adjusted AUC beats {1 - LEVEL:.0%} of the layer's units in untrained networks. One that "
+        "does not may still have been changed by training, and be of use to the network.",
+        f"A picture holds if it passes four checks. Its rank correlation ρ is under "
+        f"{limits.weights_rho:g} with an untrained network's picture, and under "
+        f"{limits.input_rho:g} with the input. Deleting its strongest cells costs the feature more "
+        f"than deleting those of other units' pictures, and {100 * limits.deletion_gain:g} points "
+        f"more than random ones. Adding it to the input raises the feature at more than "
+        f"{LEAST_SIGN_AGREEMENT:.0%} of the greatest possible rate.",
+        *_faults_note(firing),
     ]
+    if not study.layers[0].selectivity.testable:
+        notes.insert(0, NO_VALID_RESULT)
     if silent := [each.name for each in study.features if not each.fires]:
         notes.append(f"These never fire, and have no card: {', '.join(silent)}.")
-    if shown < firing:
+    if shown < len(firing):
         notes.append(
-            f"Of {firing} features that fire, the best {shown} have cards "
+            f"Of {len(firing)} features that fire, the best {shown} have cards "
             "(callbacks.deconvnet.max_cards). The table has them all."
         )
     return notes
@@ -153,6 +202,7 @@ def _notes(study: Study, shown: int, firing: int) -> list[str]:
 
 def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, Any]:
     names, inputs = study.material.names, feature.of.inputs
+    found, unit = feature.of.selectivity, feature.unit
     ranked = [names[each] for each in feature.ranked_classes]
     row = {
         "layer": feature.of.layer.name,
@@ -160,6 +210,9 @@ def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, An
         "verdict": feature.verdict,
         "prefers": " ".join(preferred_names(feature)),
         "best_auc": feature.auc,
+        "learned": feature.learned,
+        "adjusted_auc": found.robust_auc[unit] if found.robust[unit].any() else None,
+        "untrained_bar": untrained_bar(feature.of.untrained),
         "picture_holds": feature.picture_holds if feature.fires else None,
         **feature.checks._asdict(),
         "top_inputs": " ".join(
@@ -170,7 +223,7 @@ def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, An
     }
     if study.phonetic:
         phones = [study.material.phones.get(name) for name in ranked]
-        row["prefers_phonetically"] = ", ".join(preferred_names(feature, features=True))
+        row["prefers_phonetically"] = natural_class(found, unit)
         row |= {"sensitive_to": sensitivity(phones), "front_back": front_back_score(phones)}
     return row | (_place(feature, feature.projections[0], recordings) if feature.fires else {})
 
@@ -197,7 +250,7 @@ def _input_rows(study: Study, recordings: Recordings) -> list[dict[str, Any]]:
                 | {"label": study.material.names[items.label[item]]}
                 | {"activation": found.value[index], "duration_ms": recordings.milliseconds(item)}
                 | _place(feature, index, recordings)
-                | found.checks[index]._asdict()
+                | found.checks[index][OWN]._asdict()
                 | {"speaker": utterance.speaker, "utterance": utterance.id}
                 | {"start_sample": items.spans[item, 0]}
             )

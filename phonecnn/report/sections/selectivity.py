@@ -7,36 +7,45 @@ import numpy as np
 
 from phonecnn.analysis.contrasts import CLASS
 from phonecnn.analysis.intervals import FEWEST_SPEAKERS
+from phonecnn.analysis.learning import LEVEL, layer_learned, learned, untrained_bar
+from phonecnn.analysis.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.sections.preferences import NO_VALID_RESULT
 
 Layers = Mapping[str, Selectivity]
 _PAIR_COLUMNS = ["layer", "unit", "family", "name", "auc", "q", "agreement"]
 
 
 def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Section:
-    """`untrained` holds the same layers of an untrained network, or those that there are."""
-    summary = [_summary(name, found, untrained.get(name)) for name, found in layers.items()]
+    """`untrained` holds the same layers' units in untrained networks."""
+    first = next(iter(layers.values()))
+    summary = [_summary(name, found, untrained[name]) for name, found in layers.items()]
     caption = (
         "Shares of units that are selective for anything; that stay so once loudness and duration "
-        "are regressed out; and the latter for an untrained network. best_auc and best_index are "
-        "the medians, over the units that vary, of each one's highest value for a single class."
+        "are regressed out; the latter in untrained networks; and that are learned, with an "
+        "adjusted AUC above untrained_bar. best_auc and best_index are the medians, over the units "
+        "that vary, of each one's highest value for a single class."
     )
+    metrics = {f"selectivity/{row['layer']}": row["adjusted"] for row in summary}
+    metrics |= {f"learned/{row['layer']}": row["learned"] for row in summary}
     wide = {
         "auc": ("Every unit's AUCs", lambda found: found.raw.auc),
         "auc_adjusted": ("The same without loudness and duration", lambda x: x.adjusted.auc),
-        "selectivity_index": ("Every unit's phoneme selectivity index", lambda found: found.index),
+        "selectivity_index": ("Every unit's selectivity index", lambda found: found.index),
     }
     return Section(
         name="selectivity",
         title="Selectivity",
         order=30,
-        findings=_findings(summary, next(iter(layers.values()))),
-        notes=_notes(next(iter(layers.values())), items),
-        metrics={f"selectivity/{row['layer']}": row["adjusted"] for row in summary},
+        findings=_findings(layers, untrained) if first.testable else [],
+        notes=_notes(first, items) if first.testable else [NO_VALID_RESULT],
+        metrics=metrics if first.testable else {},
         tables=[
             Table("selectivity", "Selective units per layer", summary, caption),
-            Table("selective", "Each preference", _pairs(layers), "", False, _PAIR_COLUMNS),
+            Table(
+                "selective", "Each preference", _pairs(layers, untrained), "", False, _PAIR_COLUMNS
+            ),
             *(
                 Table(
                     name, title, _wide(layers, {k: pick(v) for k, v in layers.items()}), shown=False
@@ -48,47 +57,48 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
     )
 
 
-def _summary(name: str, found: Selectivity, untrained: Selectivity | None) -> dict[str, Any]:
-    varies = np.nan_to_num(np.abs(found.raw.auc - 0.5)).any(1)
-
-    def median(values: np.ndarray) -> float | None:
-        return float(np.median(values[varies])) if varies.any() else None
+def _summary(name: str, found: Selectivity, untrained: Selectivity) -> dict[str, Any]:
+    def share(marks: np.ndarray) -> float | None:
+        return float(marks.mean()) if found.testable else None
 
     return {
         "layer": name,
-        "units": len(varies),
-        "constant": int((~varies).sum()),
-        "selective": float(found.raw.selective.any(1).mean()),
-        "adjusted": float(found.robust.any(1).mean()),
-        "untrained": float(untrained.robust.any(1).mean()) if untrained else None,
-        "best_auc": median(found.best_auc),
-        "untrained_auc": _summary(name, untrained, None)["best_auc"] if untrained else None,
-        "best_index": median(np.nanmax(found.index, axis=1)),
+        "units": len(found.varies),
+        "constant": int((~found.varies).sum()),
+        "selective": share(found.raw.selective.any(1)),
+        "adjusted": share(found.robust.any(1)),
+        "untrained": share(untrained.robust.any(1)),
+        "learned": share(learned(found, untrained)),
+        "untrained_bar": untrained_bar(untrained),
+        "best_auc": _median(found.best_auc[found.varies]),
+        "untrained_auc": _median(untrained.best_auc[untrained.varies]),
+        "best_index": _median(np.nanmax(found.index, axis=1)[found.varies]),
     }
 
 
-def _findings(summary: list[dict[str, Any]], found: Selectivity) -> list[str]:
-    if found.speakers < 2:
-        return ["Selectivity cannot be tested on one speaker. Hold out more speakers."]
-    rows = [row for row in summary if row["best_auc"] is not None]
-    if not rows:
-        return ["No unit responds differently to different inputs."]
-    best = max(rows, key=lambda row: row["best_auc"])
-    share = best["constant"] / best["units"]
-    constant = f" ({share:.0%} never vary)" if share >= 0.01 else ""
-    sentence = (
-        f"Units are most selective in {best['layer']}: the typical one picks out its best class "
-        f"with an AUC of {best['best_auc']:.2f}, and {best['adjusted']:.0%} are selective beyond "
-        f"loudness and duration{constant}."
-    )
-    if best["untrained_auc"] is not None:
-        sentence += (
-            f" Untrained, that layer gives {best['untrained_auc']:.2f} and {best['untrained']:.0%}."
+def _median(values: np.ndarray) -> float | None:
+    return float(np.median(values)) if np.isfinite(values).any() else None
+
+
+def _findings(layers: Layers, untrained: Layers) -> list[str]:
+    """List the layers with learned units, and rank none: close shares differ only by chance."""
+    shares = [
+        f"{name} ({learned(found, untrained[name]).mean():.0%})"
+        for name, found in layers.items()
+        if layer_learned(found, untrained[name])
+    ]
+    if shares:
+        sentence = (
+            f"More units are learned than the {LEVEL:.0%} that chance allows in "
+            f"layer{'s' * (len(shares) > 1)} {', '.join(shares)}. A learned unit is more selective "
+            f"than {1 - LEVEL:.0%} of its layer's untrained ones."
         )
-    if found.speakers < FEWEST_SPEAKERS:
+    else:
+        sentence = "No layer is shown to have more learned units than chance gives."
+    if (speakers := next(iter(layers.values())).speakers) < FEWEST_SPEAKERS:
         sentence += (
-            f" With only {found.speakers} speakers the test misses many real preferences, so the "
-            f"counts of selective units are too low. Hold out {FEWEST_SPEAKERS} or more."
+            f" With only {speakers} speakers the test can miss many real preferences. Hold out "
+            f"{FEWEST_SPEAKERS} or more."
         )
     return [sentence]
 
@@ -99,16 +109,19 @@ def _notes(found: Selectivity, items: int) -> list[str]:
         f"item of the same speaker, over {items:,} items. A preference counts if it carries over "
         f"between speakers, at a false-discovery rate of {100 * found.fdr:g}% per layer, and "
         f"reaches {found.least_auc:g} in most of them. Random filters prefer some sounds too, so "
-        "read each figure against the untrained one. The phoneme selectivity index counts the "
+        "only the learned units say something of training. The selectivity index counts the "
         f"classes that get a lower response, with {found.index_items} items of each."
     ]
     untested = [x.name for x, q in zip(found.contrasts, found.raw.q[0], strict=True) if np.isnan(q)]
-    if untested and found.speakers > 1:
-        notes.append(f"Too few speakers have these for a test: {', '.join(untested)}.")
+    if untested:
+        notes.append(
+            f"These have fewer than {LEAST_ITEMS} items or {LEAST_SPEAKERS} speakers, and are not "
+            f"tested: {', '.join(untested)}."
+        )
     return notes
 
 
-def _pairs(layers: Layers) -> list[dict[str, Any]]:
+def _pairs(layers: Layers, untrained: Layers) -> list[dict[str, Any]]:
     rows = []
     for layer, found in layers.items():
         at = np.nonzero(found.raw.selective)
@@ -119,6 +132,7 @@ def _pairs(layers: Layers) -> list[dict[str, Any]]:
             "adjusted_auc": found.adjusted.auc[at].round(4),
             "adjusted_q": found.adjusted.q[at],
             "selective_adjusted": found.adjusted.selective[at],
+            "unit_learned": learned(found, untrained[layer])[at[0]],
         }
         for unit, column, *cells in zip(
             *(x.tolist() for x in (*at, *columns.values())), strict=True
@@ -143,7 +157,7 @@ def _wide(layers: Layers, values: dict[str, np.ndarray]) -> list[dict[str, Any]]
 def _figure(layers: Layers, classes: bool) -> list[Figure]:
     first = next(iter(layers.values()))
     chosen = [index for index, x in enumerate(first.contrasts) if (x.family == CLASS) == classes]
-    if not chosen:
+    if not chosen or not first.testable:
         return []
     untested = np.where(np.isnan(first.raw.q[0, chosen]), np.nan, 0)
     panels = {

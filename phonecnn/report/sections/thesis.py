@@ -8,7 +8,7 @@ import numpy as np
 from phonecnn.analysis.inversion import Inversion
 from phonecnn.analysis.sensitivity import front_back_score, sensitivity
 from phonecnn.analysis.study import Study
-from phonecnn.analysis.verdicts import LayerFeatures
+from phonecnn.analysis.survey import Tops
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.phonetics.classes import Phone
 from phonecnn.report.section import Figure, Section, Table
@@ -48,7 +48,8 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
     notes = [
         f"Experiment 1 projects each feature's top {study.method.top} held-out inputs. Experiment "
         f"2 projects its top {study.method.top_averages} among the classes' average inputs, each "
-        "scaled to 0..1. The numbers of tables and figures are the thesis's."
+        "scaled to 0..1. The numbers of tables and figures are the thesis's. They describe this "
+        "network, and test nothing."
     ]
     if study.phonetic:
         tables.insert(1, _sensitivity(study))
@@ -63,20 +64,22 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
         )
         rows = [each._asdict() for each in inversions]
         tables.append(Table("inversion", "Inverting the spectrogram (footnote 5)", rows, caption))
-    title = "Kemper's experiments"
-    return Section("thesis", title, 40, _findings(study), notes, tables=tables, figures=figures)
+    notes += _likeness_note(study)
+    return Section("thesis", "Kemper's experiments", 40, [], notes, tables=tables, figures=figures)
 
 
-def _findings(study: Study) -> list[str]:
-    """A picture that holds may still be true of one input only."""
+def _likeness_note(study: Study) -> list[str]:
     layer = study.layers[-1]
     within, between = layer.similarity[:2]
-    if len(study.layers) < 2 or np.isnan([within.trained.corr, between.trained.corr]).any():
+    values = [
+        x.corr for x in (within.trained, between.trained, within.untrained, between.untrained)
+    ]
+    if len(study.layers) < 2 or np.isnan(values).any():
         return []
     return [
         f"In {layer.layer.name}, one feature's pictures from different inputs correlate at "
-        f"{within.trained.corr:.2f}, those of different features at {between.trained.corr:.2f}, "
-        f"and noise at {within.random.corr:.2f}. Believe what a card's pictures have in common."
+        f"{values[0]:.2f}, and those of different features at {values[1]:.2f}. An untrained "
+        f"network gives {values[2]:.2f} and {values[3]:.2f}, and noise {within.random.corr:.2f}."
     ]
 
 
@@ -99,23 +102,29 @@ def _similarity(study: Study) -> Table:
     return Table("similarity", "Similarity of projections (Tables 1 to 3)", rows, caption)
 
 
-def _rankings(study: Study, layer: LayerFeatures) -> list[list[Phone | None]]:
+def _rankings(study: Study, ranking: Tops) -> list[list[Phone | None]]:
     phones = [study.material.phones.get(name) for name in study.material.names]
-    return [[phones[each] for each in feature.ranked_classes] for feature in layer.features]
+    return [[phones[each] for each in classes] for classes in study.classes[ranking.item]]
 
 
 def _sensitivity(study: Study) -> Table:
     rows = []
     for layer in study.layers:
-        counts = Counter(map(sensitivity, _rankings(study, layer)))
-        rows.append({"layer": layer.layer.name} | {v: counts[k] for k, v in _KINDS.items()})
-    caption = "At least 3 of the top 5 average phones are of that kind, and at most 1 of the other."
+        row: dict[str, Any] = {"layer": layer.layer.name}
+        for prefix, ranking in (("", layer.ranking), ("untrained_", layer.untrained_ranking)):
+            counts = Counter(map(sensitivity, _rankings(study, ranking)))
+            row |= {prefix + column: counts[kind] for kind, column in _KINDS.items()}
+        rows.append(row)
+    caption = (
+        "At least 3 of the top 5 average phones are of that kind, and at most 1 of the other. The "
+        "rule gives an untrained network's features a kind too."
+    )
     return Table("sensitivity", "Features by kind of phone (Table 4)", rows, caption)
 
 
 def _front_back(study: Study) -> Figure:
     layer, scores = study.layers[-1], range(3, 22, 3)
-    found = Counter((sensitivity(x), front_back_score(x)) for x in _rankings(study, layer))
+    found = Counter((sensitivity(x), front_back_score(x)) for x in _rankings(study, layer.ranking))
     data = {
         "labels": [str(score) for score in scores],
         "series": {

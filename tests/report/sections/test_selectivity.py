@@ -10,5 +10,14 @@ def test_the_finding_itself_says_when_too_few_speakers_were_tested(speakers, war
     rng, who = np.random.default_rng(0), np.repeat(np.arange(speakers), 100)
     labels = rng.integers(2, size=len(who))
     found = selectivity(rng.normal(size=(len(who), 2)) + labels[:, None], labels, ["a", "b"], who)
-    (finding,) = selectivity_section({"layer": found}, {}, len(who)).findings
-    assert ("are too low" in finding) == warned
+    (finding,) = selectivity_section({"layer": found}, {"layer": found}, len(who)).findings
+    assert ("can miss many" in finding) == warned
+
+
+def test_two_speakers_give_a_note_and_neither_a_finding_nor_a_metric():
+    rng, who = np.random.default_rng(0), np.repeat([0, 1], 100)
+    labels = rng.integers(2, size=len(who))
+    layers = {"layer": selectivity(labels[:, None] * 1.0, labels, ["a", "b"], who)}
+    section = selectivity_section(layers, layers, len(who))
+    assert not section.findings and not section.metrics
+    assert section.notes[0].startswith("No valid result")

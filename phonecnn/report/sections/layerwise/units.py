@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from phonecnn.analysis.layerwise.attribution import HOP, METHODS, Attribution, level_of_half
+from phonecnn.analysis.learning import CONFOUNDED, LEARNED, SELECTIVE, unit_verdict
 from phonecnn.analysis.listening import audible
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.report.section import Card, Example, Fact, Picture, Section, Sound, Table
+from phonecnn.report.sections.preferences import class_names, preference_facts
 
-_LISTED = 5
+_TONES = {LEARNED: "good", SELECTIVE: "mixed", CONFOUNDED: "mixed"}
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,14 @@ class TopToken:
 
 @dataclass(frozen=True)
 class Unit:
-    """`of` is its layer's selectivity, and `contrast` the class that it was chosen for."""
+    """`of` is its layer's selectivity, and `contrast` a class that it is selective for."""
 
     layer: str
     number: int
     of: Selectivity
+    untrained: Selectivity
     contrast: int
+    learned: bool
     tops: list[TopToken]
 
 
@@ -44,8 +48,8 @@ def units_section(units: list[Unit]) -> Section:
     methods = " or ".join(name for rule, name in METHODS.items() if rule in rules)
     pictures = (
         f"The coloured maps are {methods} on a spectrogram, with 0.75 s of audio on each side of "
-        "the token: red cells raise the unit, and blue ones lower it. They are not a deconvnet's "
-        "projections, and have not been through its checks."
+        "the token. Making the red cells slightly louder and the blue ones softer raises the unit. "
+        "The maps have not been through the other checks of a convnet's projections."
         if methods
         else "No gradient passes through this network, so there are no maps of attribution."
     )
@@ -55,7 +59,9 @@ def units_section(units: list[Unit]) -> Section:
         order=31,
         notes=[
             "Each class is shown by its best unit, and the best classes come first. These AUCs are "
-            f"the highest of many, so they are optimistic. {pictures}"
+            f"the highest of many, so they are optimistic. The best of many untrained units "
+            "passes for learned too, so a card says so only in a layer that has more learned "
+            f"units than chance gives. {pictures}"
         ],
         tables=[Table("top_tokens", "The units' strongest tokens", rows, shown=False)],
         cards=[_card(unit) for unit in units],
@@ -63,25 +69,17 @@ def units_section(units: list[Unit]) -> Section:
 
 
 def _card(unit: Unit) -> Card:
-    found, at = unit.of, (unit.number, unit.contrast)
-    classes, kinds = (
-        [found.contrasts[each].name for each in found.preferred(unit.number, features)]
-        for features in (False, True)
-    )
-    auc, robust = float(found.raw.auc[at]), bool(found.robust[at])
-    verdict, tone = ("selective", "good") if robust else ("loudness or duration", "mixed")
-    if not found.raw.selective[at]:
-        verdict, tone = "not significant", "poor"
+    found = unit.of
+    auc = float(found.raw.auc[unit.number, unit.contrast])
     facts = [
-        Fact("Best class", f"(AUC {auc:.2f})", [found.contrasts[unit.contrast].name]),
-        Fact("Prefers", "" if classes else "no single class", classes[:_LISTED]),
-        *([Fact("Phonetically", ", ".join(kinds[:_LISTED]))] if kinds else []),
-        Fact("Beyond loudness, duration", f"AUC {found.adjusted.auc[at]:.2f}", passed=robust),
+        Fact("Chosen for", f"(AUC {auc:.2f})", [found.contrasts[unit.contrast].name]),
+        *preference_facts(found, unit.untrained, unit.number, unit.learned),
     ]
+    verdict = unit_verdict(found, unit.number, unit.learned)
     examples = [_example(unit, rank, top) for rank, top in enumerate(unit.tops, 1)]
-    facets = {"Layer": [unit.layer], "Prefers": classes}
+    facets = {"Layer": [unit.layer], "Prefers": class_names(found, unit.number)}
     title = f"layer {unit.layer}, unit {unit.number}"
-    return Card(title, verdict, tone, facts, examples, facets, {"best AUC": auc})
+    return Card(title, verdict, _TONES[verdict], facts, examples, facets, {"best AUC": auc})
 
 
 def _example(unit: Unit, rank: int, top: TopToken) -> Example:
