@@ -74,7 +74,7 @@ def beside(file: File) -> tuple[Path, str]:
     return file.path.parent, file.stem.casefold()
 
 
-def find_files(root: Path, option: str, account: Account, transcripts: bool = False) -> list[File]:
+def find_files(root: Path, option: str, account: Account) -> list[File]:
     """List the files under a folder in a fixed order. Each folder is entered once."""
     require(root.exists(), f"{option} is {root}, which does not exist. Check the path.")
     require(root.is_dir(), f"{option} is {root}, a file. Give a folder; unpack an archive first.")
