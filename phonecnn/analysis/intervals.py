@@ -71,6 +71,16 @@ def at_least_binomial(share: Estimate, items: float, alpha: float = 0.05) -> Est
     return Estimate(share.value, max(low, 0.0), min(high, 1.0))
 
 
+def _at_least_unseen_changes(difference: Estimate, items: float, alpha: float) -> Estimate:
+    """Widen a paired difference by the share of items that may change, though none was seen to."""
+    if difference.low is None or difference.high is None:
+        return difference
+    unseen = float(1 / (1 + items / ndtri(1 - alpha / 2) ** 2))
+    low = min(difference.low, difference.value - unseen)
+    high = max(difference.high, difference.value + unseen)
+    return Estimate(difference.value, max(low, -1.0), min(high, 1.0))
+
+
 @dataclass(frozen=True)
 class SpeakerJackknife:
     """Means over tokens, which can be combined before they are given an interval.
@@ -99,7 +109,11 @@ class SpeakerJackknife:
         """Give an interval to what `means` gave, or to any function of several such."""
         items = np.bincount(np.unique(self.speaker, return_inverse=True)[1], weights=among)
         found = jackknife(means, within, items, alpha)
-        return at_least_binomial(found, items.sum(), alpha) if within == SHARE else found
+        if within == SHARE:
+            return at_least_binomial(found, items.sum(), alpha)
+        if within == DIFFERENCE_OF_SHARES:
+            return _at_least_unseen_changes(found, items.sum(), alpha)
+        return found
 
     def mean(
         self,

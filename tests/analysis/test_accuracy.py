@@ -5,7 +5,7 @@ from sklearn import metrics
 
 from phonecnn.analysis.accuracy import confusion, score
 from phonecnn.analysis.classification import classify
-from phonecnn.analysis.intervals import SHARE
+from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, SHARE, SpeakerJackknife
 from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.data.classes import Classes
 from phonecnn.report.sections.scores import scores_section
@@ -54,6 +54,12 @@ def test_speakers_who_are_all_right_get_wilsons_interval_and_not_certainty():
     theirs = stats.binomtest(10, 10).proportion_ci(method="wilson")
     for found in (ours.natural, ours.balanced, ours.recall[0]):
         assert found[1:] == pytest.approx(theirs)
+
+
+def test_a_difference_in_which_no_item_changed_is_not_certain():
+    found = SpeakerJackknife(np.arange(40) % 5).mean(np.zeros(40), within=DIFFERENCE_OF_SHARES)
+    limit = stats.binomtest(0, 40).proportion_ci(method="wilson").high
+    assert found == pytest.approx((0, -limit, limit))
 
 
 def test_an_interval_stays_inside_the_range_of_a_share():
