@@ -18,7 +18,7 @@ SURE_CODE = re.compile(r"[pfm]\d+|(s|sp|pp|vp|id)\d\d+", re.IGNORECASE)
 
 OCCASION = _any_of(
     "session sess? day week month visit time take block part chapter rec recording run trial "
-    "rep round list task mic cond(ition)? batch set dis[ck] cd sent(ence)? item word "
+    "rep round list task mic cond(ition)? batch set dis[ck] sent(ence)? item word "
     "utt(erance)? prompt stim(ulus)?"
 )
 """Followed by a number, these count something that one person can have several of."""
@@ -50,6 +50,7 @@ GROUP = _any_of(
 """Kinds of people. Their numbers start again in each, so `control_1` is not `patient_1`."""
 
 HVD_WORD = _any_of("heed hid hayed head had hod hawed hoed hood who'?d hud heard")
+RECORDING = _any_of("file clip track sample segment chunk untitled zoom")
 MIXED = _any_of("misc(ellaneous)? others? extras? mixed unknown unsorted various all new rest")
 
 

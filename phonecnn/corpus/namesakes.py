@@ -56,7 +56,7 @@ def _identifier(parts: Parts) -> Parts:
         for word, number in zip(("", *parts), parts, strict=False)
         if number.isdecimal() and (PERSON.fullmatch(word) or SURE_CODE.fullmatch(word + number))
     ]
-    if not codes and parts and re.fullmatch(r"\d{2,3}", parts[0]):
+    if not codes and parts and re.fullmatch(r"\d{1,3}", parts[0]):
         # In `01_ann` the number may be a list's or a site's, and the word the person.
         codes = [("", parts[0])] if all(len(part) == 1 for part in parts[1:]) else []
     if len(codes) != 1:
@@ -87,7 +87,14 @@ def _crossed(parts: dict[str, Parts]) -> tuple[str, str] | None:
     common = set.intersection(*map(set, series))
     for start, names in series.items():
         words = [word for word in start if word not in common]
-        personal = any(_may_be_a_name(word, names[0]) for word in words)
+        # Initials are told from a group's letters by there being many, or by words after them.
+        worded = all(len(ending) > 2 and ending.isalpha() for ending in endings)
+        initials = worded or len(series) > max(len(endings), 2)
+        personal = any(
+            not (GROUP.fullmatch(word) or PERSON.fullmatch(word))
+            and (initials or _is_spelled_out(word, names[0]))
+            for word in words
+        )
         counts_people = PERSON.fullmatch(start[-1]) or SURE_CODE.fullmatch(f"{start[-1]}00")
         recurs = any(endings[parts[name][-1]] > 1 for name in names)
         if len(names) > 1 and personal and recurs and not counts_people:
@@ -95,7 +102,7 @@ def _crossed(parts: dict[str, Parts]) -> tuple[str, str] | None:
     return None
 
 
-def _may_be_a_name(word: str, name: str) -> bool:
-    """Short words and those in capitals, as in `nl_1` and `ASD_1`, are taken for groups."""
+def _is_spelled_out(word: str, name: str) -> bool:
+    """Say whether it is neither a number nor an abbreviation, as in `nl_1` and `ASD_1`."""
     abbreviated = len(word) < 3 or (len(word) < 5 and word.upper() in name)
-    return word.isalpha() and not (abbreviated or GROUP.fullmatch(word) or PERSON.fullmatch(word))
+    return word.isalpha() and not abbreviated

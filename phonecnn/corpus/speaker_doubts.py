@@ -15,6 +15,8 @@ from phonecnn.corpus.name_words import (
     HVD_WORD,
     MIXED,
     NO_SPEAKER,
+    OCCASION,
+    RECORDING,
     SPEAKER,
     SPEAKER_CODE,
     SURE_CODE,
@@ -62,9 +64,7 @@ def refuse_words_and_groups(files: list[File], names: list[str], said: Said | No
     across = _likeness(said, (zip(*two, strict=False) for two in pairwise(members.values())))
     spoken = sum(name.casefold() in words for name, words in zip(names, said, strict=True))
     # Two numbered files that are alike may be a person's two takes.
-    series = {
-        (name, file.stem.rstrip("0123456789")) for name, file in zip(names, files, strict=True)
-    }
+    series = {(name, _unnumbered(file.stem)) for name, file in zip(names, files, strict=True)}
     numbered = len(series) == len(members)
     enough = sum(len(own) > 2 for own in several) > 2 if numbered else len(several) > 1
     if within >= max(_ALIKE, across + _MARGIN) and (enough or 2 * spoken > len(files)):
@@ -104,7 +104,7 @@ def _refuse_visitors(files: list[File], folders: list[str], stems: Said) -> None
     known = {"_".join(words_of(name)): name for name in set(folders) if len(name) > 2}
     visitors = {}
     for file, folder, words in zip(files, folders, stems, strict=True):
-        parts = (*words, *map("_".join, pairwise(words)))
+        parts = (*words, *map(_unnumbered, words), *map("_".join, pairwise(words)))
         named = {known[part] for part in parts if part in known and not part.isdecimal()}
         if named and folder not in named:
             visitors[folder] = file, min(named)
@@ -131,10 +131,14 @@ def _rivals(folders: list[str], stems: Said, labelled: bool) -> list[list[str]]:
         for own, words in zip(free, stems, strict=True)
     ]
     rivals.append(starts)
+    # A number before a word is a trial's, unless several files of a folder have it.
+    numbers = [words[0] if words[0].isdecimal() and len(words) > 1 else "" for words in stems]
+    if all(numbers) and 2 * len(set(zip(folders, numbers, strict=True))) <= len(numbers):
+        rivals.append(numbers)
     # A name that is one word, as in `ann/moon`, is taken for an item unless the labels deny it.
     plain = [
-        [word for word in own if word.isalpha() and len(word) > 2 and word != folder]
-        if labelled or len(words) > 1
+        [word for word in map(_unnumbered, own) if _may_be_a_name(word) and word != folder]
+        if labelled or not "_".join(words).isalpha()
         else []
         for own, (folder, words) in zip(free, pairs, strict=True)
     ]
@@ -143,8 +147,16 @@ def _rivals(folders: list[str], stems: Said, labelled: bool) -> list[list[str]]:
     return rivals
 
 
+def _unnumbered(word: str) -> str:
+    return word.rstrip("0123456789")
+
+
+def _may_be_a_name(word: str) -> bool:
+    return word.isalpha() and len(word) > 2 and not _is_known(word)
+
+
 def _is_known(word: str) -> bool:
-    return any(kind.fullmatch(word) for kind in (NO_SPEAKER, *_NOT_PEOPLE))
+    return any(kind.fullmatch(word) for kind in (NO_SPEAKER, OCCASION, RECORDING, *_NOT_PEOPLE))
 
 
 def _code(word: str) -> str:

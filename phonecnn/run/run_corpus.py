@@ -80,6 +80,12 @@ def open_corpus(
             f"{_unrecorded(own)} So {some(strangers)} may be its speakers under other names. Put "
             "that corpus back or, if all the people here are new, give data.new_speakers=true.",
         )
+        require(
+            not elsewhere or asked.get("test_speakers") is not None,
+            f"{_unrecorded(own)} This corpus differs from it, so a name may now be another "
+            "person's. If all have kept theirs, name the run's test speakers "
+            f"({some(run.read_splits()['test'], 30)}) in data.test_speakers.",
+        )
         data.notes.append("The run noted no recordings, so its speakers are known by name alone.")
     splits = unheard_splits(data.splits, former, asked)
     if splits != data.splits and data.corpus.format == "clips":

@@ -49,6 +49,8 @@ def files(names):
         ("ann/heed ann/hid bob/heed bob/hid", "ann ann bob bob"),
         ("ann/moon ann/sun bob/moon bob/sun", "ann ann bob bob"),
         ("ann/read_1 ann/free_1 bob/read_1 bob/free_1", "ann ann bob bob"),
+        ("ann/track1 bob/clip1 cyd/clip1", "ann bob cyd"),
+        ("ann/01_heed ann/02_hid bob/01_hid bob/02_heed", "ann ann bob bob"),
         ("DC/a01 DC/f01 DC/sa01 JE/a01 JE/f01 JE/sa01", "DC DC DC JE JE JE"),
     ],
 )
@@ -80,6 +82,9 @@ def test_layouts(names, expected):
         "york/ann_1 york/ann_2 york/bob_1 york/bob_2 hull/cy_1",
         "ann/1 bob/1 late/ann_2",
         "ann/1 bob/1 misc/1",
+        "ann/1 bob/1 late/ann2",
+        "lab/ann1 lab/bob1 home/ann2 home/bob2",
+        "lab/101_moon lab/101_sun lab/102_moon lab/102_sun home/101_up home/101_on",
         "heed_1 heed_2 hid_1 hid_2",
     ],
 )
@@ -118,6 +123,9 @@ def test_patterns(pattern, expected):
         "101_1 101_2 102_1",
         "P07_helium P07_air P08_air",
         "ann ann_mp3 bob",
+        "AB_train AB_test CD_train CD_test",
+        "AB1 AB2 CD1 CD2 EF1",
+        "01_helium 01_air 02_helium",
         "ann_1 ann_2 bob_1 bob_2",
         "ann_helium ann_air bob_helium bob_air",
     ],

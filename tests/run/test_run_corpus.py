@@ -121,6 +121,10 @@ def test_a_run_without_a_record_is_safe(run, moved, trained):
         opened(run, moved)
     shutil.copy(trained[1].parent / "kept.csv", moved.parent / "who.csv")
     assert opened(run, moved).data.splits.by_name() == SPLITS
+    shutil.rmtree(moved / "tape00")
+    with pytest.raises(UserError, match=r"a name may now be another person's.*voice04, voice05"):
+        opened(run, moved)
+    assert opened(run, moved, "data.test_speakers=[voice04]").data.splits.test == ("voice04",)
     as_they_lie = "data.speakers=null", "data.speaker_pattern=null", "data.val_speakers=null"
     with pytest.raises(UserError, match="may be its speakers under other names"):
         opened(run, disguise(moved), *as_they_lie)
