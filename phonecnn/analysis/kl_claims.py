@@ -62,14 +62,18 @@ def within_classes(record: Record) -> list[str]:
 
 
 class Gain(NamedTuple):
-    """A change of held-out accuracy. `direction` is 1 or -1 if it is beyond chance, and else 0."""
+    """A change of held-out accuracy, with its interval over speakers and that over members.
 
-    change: Estimate
+    `direction` is 1 or -1 if the change is beyond chance, and else 0.
+    """
+
+    over_speakers: Estimate
+    over_members: Estimate
     direction: int
 
 
 def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int = 1) -> Gain:
-    """Compare two moments on the same items, as one of `tests` such comparisons.
+    """Compare two moments on the same items, with intervals widened for `tests` comparisons.
 
     All members are scored on the same speakers, so their agreement alone shows nothing. A change
     has to hold over speakers and, if there are enough of them for an interval, over members too.
@@ -81,10 +85,11 @@ def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int 
     weights = leaving_one_out(len(by_member))
     by_members = weights @ by_member / weights.sum(axis=1).clip(min=1)
     items, alpha = over_classes(last, "accuracy_items", names), LEVEL / tests
-    speakers = _side(jackknife(by_speakers, DIFFERENCE_OF_SHARES, items, alpha))
-    members = _side(jackknife(by_members, DIFFERENCE_OF_SHARES, alpha=alpha))
+    over_speakers = jackknife(by_speakers, DIFFERENCE_OF_SHARES, items, alpha)
+    over_members = jackknife(by_members, DIFFERENCE_OF_SHARES, alpha=alpha)
+    speakers, members = _side(over_speakers), _side(over_members)
     direction = speakers if speakers and members in (None, speakers) else 0
-    return Gain(jackknife(by_speakers, DIFFERENCE_OF_SHARES, items), direction)
+    return Gain(over_speakers, over_members, direction)
 
 
 def _side(estimate: Estimate) -> int | None:

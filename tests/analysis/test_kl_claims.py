@@ -49,7 +49,7 @@ def test_a_gain_has_students_interval_over_speakers_and_needs_five_of_them():
 
     before, after = record(np.full(6, 0.6)), record(0.6 + gains)
     found = accuracy_gain(before, after, ["a"])
-    assert found.change[1:] == pytest.approx(ttest_1samp(gains, 0).confidence_interval())
+    assert found.over_speakers[1:] == pytest.approx(ttest_1samp(gains, 0).confidence_interval())
     assert (found.direction, accuracy_gain(after, before, ["a"]).direction) == (1, -1)
     assert accuracy_gain(before, after, ["a"], tests=100).direction == 0
     assert accuracy_gain(record(np.full(4, 0.6)), record(0.7 + gains[:4]), ["a"]).direction == 0

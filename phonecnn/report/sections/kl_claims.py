@@ -33,16 +33,17 @@ def gains_table(stages: list[Stage]) -> tuple[Table, list[str]]:
         groups = {name: [name] for name in last["accuracy"]}
         for name, own in (groups | {"mean within classes": within_classes(last)}).items():
             start, end = (mean_accuracy(record, own).value for record in (first, last))
-            gain, low, high = accuracy_gain(first, last, own).change
+            (gain, low, high), by_members, _ = accuracy_gain(first, last, own, len(stages))
             rows.append(
                 {"stage": stage.number, "class": name, "start": start, "end": end}
                 | {"gain": gain, "low": low, "high": high}
+                | {"members_low": by_members.low, "members_high": by_members.high}
             )
         verdicts.append(_gain_verdict(stage.layer, first, last, len(stages)))
     caption = (
-        "From each stage's first measurement to its last, with the 95% interval over the test "
-        "speakers. The verdict is on the mean within classes, corrected for the number of stages. "
-        "With five members or more, it must hold over them too."
+        "From each stage's first measurement to its last, with intervals over the test speakers "
+        "and, if there are five or more, over the members. They are 95% intervals for all the "
+        "stages together. The verdict is on the mean within classes, and needs both to exclude 0."
     )
     return Table("kl_gains", "Change of held-out accuracy", rows, caption), verdicts
 
@@ -55,7 +56,9 @@ def _gain_verdict(layer: str, first: Record, last: Record, stages: int) -> str:
     if gain.direction:
         verb = "raises" if gain.direction > 0 else "lowers"
         return f"Training {verb} that accuracy in the layer {layer}, {course}."
-    why = "too few speakers to test that" if gain.change.low is None else "no change is shown"
+    why = (
+        "too few speakers to test that" if gain.over_speakers.low is None else "no change is shown"
+    )
     return f"In the layer {layer}, that accuracy goes {course}: {why}."
 
 
