@@ -18,7 +18,7 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Kinship:
-    """The `groups` that chains of links join, and the mean link of trained and untrained runs."""
+    """The `groups` that chains of links join, and the mean link, and the best of untrained runs."""
 
     groups: list[list[int]]
     link: float
@@ -40,12 +40,12 @@ def kinship(trained: Morphing, untrained: Morphing, threshold: float) -> Kinship
 
     One family needs a single group and a mean link of `threshold`, or a chain could join unrelated
     ends. Several need two groups of two or more, and a gap between them, or noise around the
-    threshold would make groups. Either needs links clearly stronger than those of untrained runs,
-    which share their input too.
+    threshold would make groups. Either needs links clearly stronger than the best between untrained
+    runs, which share their input too.
     """
     links = link_strengths(trained)
     groups = families(links, threshold)
-    mean, control = _mean(links), _mean(link_strengths(untrained))
+    control = float(np.triu(link_strengths(untrained), k=1).max())
     plural = [np.isin(np.arange(len(links)), group) for group in groups if len(group) > 1]
     inside = min((_mean(links[own][:, own]) for own in plural), default=0.0)
     across = max(links[own][:, ~own].max(initial=0) for own in plural) if plural else 1.0
@@ -57,7 +57,7 @@ def kinship(trained: Morphing, untrained: Morphing, threshold: float) -> Kinship
         verdict = Verdict.ONE
     else:
         verdict = Verdict.SEVERAL if _clearly_above(inside, across) else Verdict.NOT_SHOWN
-    return Kinship(groups, mean, control, verdict)
+    return Kinship(groups, _mean(links), control, verdict)
 
 
 def _mean(links: np.ndarray) -> float:

@@ -97,7 +97,10 @@ def _add_families(section: Section, found: Kinship, members: list[int], family_r
         f"principal axes. A chain of links of {family_r:g} or more joins a group."
     )
     section.tables.append(Table("morph_families", "Groups of linked runs", rows, caption))
-    links = f"their mean link is {found.link:.3f}, against {found.untrained_link:.3f} untrained"
+    links = (
+        f"their mean link is {found.link:.3f}, and the best between untrained runs "
+        f"{found.untrained_link:.3f}"
+    )
     if found.verdict is Verdict.LIKE_UNTRAINED:
         section.notes.append(f"No valid result for the families of runs: {links}.")
     elif found.verdict is Verdict.NOT_SHOWN:
