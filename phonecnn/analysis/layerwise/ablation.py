@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import stdtrit
 
 from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
@@ -40,8 +39,9 @@ class Ablated:
 class AblatedLayer:
     """One layer's `phones`, and the means over them.
 
-    The layer is `needed` if the excess is beyond what other speakers, and other random units,
-    would give. That test and the interval of `excess` allow for the number of layers.
+    The own units are `needed` if the excess holds both over the speakers and over the phones: even
+    in an untrained network, a few phones owe their recall to their own units. Those tests and the
+    interval of `excess` allow for the number of layers.
     """
 
     layer: str
@@ -87,7 +87,7 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
         chance = np.array(
             [lost(random.permutation(shape[0])[:count], everything) for _ in range(draws)]
         )
-        phones, excesses, drawn_falls = [], [], []
+        phones, excesses = [], []
         for phone in np.intersect1d(truth, tokens.phone[ranking]):
             preference = ranks[:, tokens.phone[ranking] == phone].mean(1)
             units, own = np.argsort(-preference, kind="stable")[:count], truth == phone
@@ -95,7 +95,6 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
             falls[own] = lost(units, own)
             fall, others = falls[own].mean(), chance[:, own].mean(1)
             excesses.append(speakers.means(falls - chance.mean(0), own))
-            drawn_falls.append(others)
             phones.append(
                 Ablated(
                     phone=tokens.classes.scored[phone],
@@ -111,23 +110,12 @@ def ablate_units(inquiry: Inquiry, share: float, draws: int, per_phone: int) -> 
         alpha = ALPHA / len(encoder.layers)
         over_phones = np.ma.masked_invalid(excesses).mean(0).filled(np.nan)
         excess = speakers.estimate(over_phones, None, DIFFERENCE_OF_SHARES, alpha)
-        needed = above_zero(excess) and excess.value > _luck(np.array(drawn_falls), alpha)
+        by_phone = np.array([each.excess.value for each in phones])
+        typical = SpeakerJackknife(np.arange(len(phones))).mean(by_phone, alpha=alpha)
+        needed = above_zero(excess) and above_zero(typical)
         fall, by_chance = np.mean([(x.fall, x.random_fall) for x in phones], axis=0).tolist()
         results.append(AblatedLayer(layer, phones, fall, by_chance, excess, needed))
     return results
-
-
-def _luck(falls: np.ndarray, alpha: float) -> float:
-    """Give the mean excess that a lucky choice of units could have, from falls (phones, draws).
-
-    The phones' own units may be much the same, as in each draw, or all different. Whichever would
-    vary more counts.
-    """
-    phones, draws = falls.shape
-    if draws < 2:
-        return np.inf
-    variance = max(falls.mean(0).var(ddof=1), falls.var(1, ddof=1).mean() / phones)
-    return float(stdtrit(draws - 1, 1 - alpha / 2) * np.sqrt(variance * (1 + 1 / draws)))
 
 
 def _per_phone(

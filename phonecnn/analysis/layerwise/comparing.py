@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, SpeakerJackknife
 from phonecnn.analysis.layerwise.inquiry import Inquiry
 from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, rank
+from phonecnn.errors import UserError
 from phonecnn.seeding import derive_seed
 from phonecnn.store.atomic import replacing
+from phonecnn.store.run_folder import damaged
 
 _ARRAYS = ("keys", "speaker", "right", "sample")
 
@@ -87,10 +90,13 @@ class Answers:
 
     @classmethod
     def read(cls, folder: Path) -> "Answers":
-        with np.load(cls.file(folder)) as saved:
-            plain = json.loads(saved["json"].item())
-            vectors = [saved[f"arr_{index}"] for index in range(len(plain["layers"]))]
-            return cls(**plain, **{key: saved[key] for key in _ARRAYS}, vectors=vectors)
+        try:
+            with cls.file(folder).open("rb") as file, np.load(file) as saved:
+                plain = json.loads(saved["json"].item())
+                vectors = [saved[f"arr_{index}"] for index in range(len(plain["layers"]))]
+                return cls(**plain, **{key: saved[key] for key in _ARRAYS}, vectors=vectors)
+        except (BadZipFile, EOFError, KeyError, ValueError):
+            raise UserError(damaged(cls.file(folder))) from None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,13 @@ from math import comb
 
 import numpy as np
 
-from phonecnn.analysis.intervals import UNBOUNDED, Estimate, Range, SpeakerJackknife, jackknife
+from phonecnn.analysis.intervals import (
+    DIFFERENCE_OF_SHARES,
+    Estimate,
+    Range,
+    SpeakerJackknife,
+    jackknife,
+)
 
 ALPHA = 0.05
 
@@ -26,7 +32,7 @@ class Ranking:
 def rank(
     figures: np.ndarray, within: Range, speaker: np.ndarray | None = None, lowest: bool = False
 ) -> Ranking:
-    """Rank figures (layers, 1 + speakers), each under the rows of `leaving_one_out`.
+    """Rank shares or their falls (layers, 1 + speakers), each under the rows of `leaving_one_out`.
 
     For means over tokens, `speaker` (tokens,) says who spoke each.
 
@@ -43,7 +49,10 @@ def rank(
     tied = list(range(len(figures)))
     while len(tied) > 1:
         alpha = ALPHA / comb(len(tied), 2)
-        leads = {x: estimate(merit[best] - merit[x], within=UNBOUNDED, alpha=alpha) for x in tied}
+        leads = {
+            x: estimate(merit[best] - merit[x], within=DIFFERENCE_OF_SHARES, alpha=alpha)
+            for x in tied
+        }
         kept = [x for x in tied if x == best or not above_zero(leads[x])]
         if kept == tied:
             break

@@ -89,21 +89,25 @@ def pairwise_kl(
     cell = np.ravel_multi_index((speaker, phone), shape)
     counts, *totals = (np.bincount(cell, x, np.prod(shape)) for x in (None, *codes.T))
     counts, sums = counts.reshape(*shape, 1), np.stack(totals, axis=-1).reshape(*shape, -1)
-    means = sums.sum(0) / counts.sum(0)
-    within = codes - means[phone]
+    grams = np.array([own.T @ own for own in (codes[speaker == k] for k in range(shape[0]))])
+    return np.array([_kl(counts[kept], sums[kept], grams[kept].sum(0)) for kept in weights > 0])
+
+
+def _kl(counts: np.ndarray, sums: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    """Work from counts (speakers, phones, 1), sums (speakers, phones, units) and all products."""
+    phones, units = sums.shape[1:]
+    within = gram - (sums.sum(0) / counts.sum(0).clip(1)).T @ sums.sum(0)
     # With this divisor, the covariance's inverse has no bias.
-    freedom = max(len(codes) - shape[1] - codes.shape[1] - 1, 1)
-    precision = np.linalg.inv(within.T @ within / freedom + 1e-6 * np.eye(codes.shape[1]))
-
-    def across_speakers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Sum the products (rows, phones, phones) over all pairs of two different speakers."""
-        alone = np.tensordot(weights, first @ second.mT, 1)
-        return np.tensordot(weights, first, 1) @ np.tensordot(weights, second, 1).mT - alone
-
+    freedom = max(counts.sum() - phones - units - 1, 1)
+    precision = np.linalg.inv(within / freedom + 1e-6 * np.eye(units))
     with np.errstate(invalid="ignore", divide="ignore"):
-        products = across_speakers(sums @ precision, sums) / across_speakers(counts, counts)
-        squares = products.diagonal(axis1=1, axis2=2)
-        return (squares[:, :, None] + squares[:, None]) / 2 - products
+        products = _across_speakers(sums @ precision, sums) / _across_speakers(counts, counts)
+        return (products.diagonal()[:, None] + products.diagonal()) / 2 - products
+
+
+def _across_speakers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Sum the inner products (phones, phones) over all pairs of two different speakers."""
+    return first.sum(0) @ second.sum(0).T - np.tensordot(first, second, ([0, 2], [0, 2]))
 
 
 def _shuffled_within(

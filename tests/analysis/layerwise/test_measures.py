@@ -17,6 +17,7 @@ from phonecnn.analysis.layerwise.ranking import rank
 from phonecnn.analysis.layerwise.separation import pairwise_kl
 from phonecnn.analysis.layerwise.speaker_folds import cross_validated, held_out
 from phonecnn.data.targets import Target
+from phonecnn.errors import UserError
 from phonecnn.layers.timing import Timing
 
 
@@ -167,7 +168,7 @@ def test_kl_is_that_of_the_planted_gaussians_whatever_the_speakers_add():
     without = pairwise_kl(
         codes[speaker < 8], phone[speaker < 8], speaker[speaker < 8], weights[:1, :8]
     )
-    assert found[-1] == pytest.approx(without[0], abs=0.05)
+    assert found[-1] == pytest.approx(without[0])
     # Each speaker has a code of their own for each phone, and they share none.
     private = 3 * random.normal(size=(9, 3, 3))
     codes = (private - private.mean(0))[speaker, phone] + random.normal(size=(9000, 3))
@@ -228,5 +229,16 @@ def test_models_are_compared_on_shared_tokens_and_pairing_cancels_the_speakers()
     first, second = found.models
     assert (found.tokens, found.speakers, second.partner) == (500, 5, [0, 0, 1])
     assert first.accuracy[1].value == pytest.approx(0.4) and first.accuracy[1].high > 0.48
-    assert second.difference[2] == pytest.approx((0.05, 0.05, 0.05)) == second.lead
+    for found in (second.difference[2], second.lead):
+        assert found.value == pytest.approx(0.05) and 0.035 < found.low <= found.high < 0.065
     assert compare([answers(keys[:5], right), answers(keys[5:], right)]) is None
+
+
+@pytest.mark.parametrize("kept", [0, 2, 300])
+def test_a_jobs_answers_that_are_cut_short_are_named(tmp_path, kept):
+    keys, file = np.arange(9), Answers.file(tmp_path)
+    Answers("m", "m", [], ["0"], "", keys, keys, keys[None] > 3, keys, [keys]).write(tmp_path)
+    assert Answers.read(tmp_path).right.sum() == 5
+    file.write_bytes(file.read_bytes()[:kept])
+    with pytest.raises(UserError, match=r"probes\.npz"):
+        Answers.read(tmp_path)

@@ -33,8 +33,8 @@ def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
         "colours are measurements, and no single cell is tested."
     )
     tested = (
-        "A layer's own units are needed if their excess holds over the speakers, and is more than "
-        "a lucky draw of units gives. That test and these intervals allow for the number of layers."
+        "The own units are needed if their excess holds over the speakers, and over the classes. "
+        "Those tests and these intervals allow for the number of layers."
     )
     size = 8, 1.6 + 0.2 * len(found)
     return Section(
@@ -44,8 +44,8 @@ def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
         findings=[_finding(found)],
         notes=[
             "An ablated unit gives its mean. Units are ranked by AUC on the speakers that are not "
-            f"scored, and set against {draws} random draws. The p-values in tables/ablation.csv "
-            "are not corrected for the number of classes or layers."
+            f"scored, and set against {draws} random draws. In tables/ablation.csv, p is the "
+            "share of those that lose as much. It describes one class, and is no test of learning."
         ],
         tables=[
             Table("ablation_by_layer", "Mean fall in recall over the classes", summary, tested),
@@ -62,7 +62,8 @@ def _finding(found: list[AblatedLayer]) -> str:
         where = named_layers([each.layer for each in needed])
         verdict = f"Classes need the units that prefer them more than random ones, in {where}."
     else:
-        why = f", since that takes {FEWEST_SPEAKERS} speakers" if shown.excess.low is None else ""
+        few = shown.excess.low is None or len(shown.phones) < FEWEST_SPEAKERS
+        why = f", since that takes {FEWEST_SPEAKERS} speakers and as many classes" if few else ""
         verdict = f"The units that prefer a class are not shown to matter more than others{why}."
     return (
         f"{verdict} Without its {len(shown.phones[0].units)} in {shown.layer}, a class's recall "

@@ -14,7 +14,7 @@ from phonecnn.corpus.records import SAMPLE_RATE, Interval
 from phonecnn.data.rows import write_rows
 from phonecnn.data.tokens import labels_at
 from phonecnn.report.section import Section, Table
-from phonecnn.store.atomic import replacing, write_text
+from phonecnn.store.own_files import OwnFiles
 
 
 def tokens_section(inquiry: Inquiry, notes: list[str]) -> Section:
@@ -50,10 +50,11 @@ def _rows(inquiry: Inquiry) -> list[dict[str, Any]]:
 
 
 def write_activations(inquiry: Inquiry) -> str:
+    files, folder = OwnFiles(inquiry.folder), inquiry.folder / "activations"
     for layer in inquiry.encoder.layers:
         vectors = inquiry.trained[layer]
         blocks = (vectors[start : start + 4096] for start in range(0, len(vectors), 4096))
-        with replacing(inquiry.folder / "activations" / f"{quote(layer, safe='')}.npy") as partial:
+        with files.writing(folder / f"{quote(layer, safe='')}.npy") as partial:
             write_rows(partial, vectors.shape, np.float32, blocks)
     return "activations/<layer>.npy has a row for each row of tables/tokens.csv."
 
@@ -61,7 +62,7 @@ def write_activations(inquiry: Inquiry) -> str:
 def write_textgrids(inquiry: Inquiry) -> str:
     """Write one TextGrid for each recording that has predictions, with tiers for each speaker."""
     tokens, guess, scored = inquiry.tokens, inquiry.predictions, inquiry.tokens.classes.scored
-    recordings = defaultdict(list)
+    files, recordings = OwnFiles(inquiry.folder), defaultdict(list)
     for utterance, own in tokens.by_utterance(np.flatnonzero(guess >= 0)):
         said = [Interval(*tokens.spans[index].tolist(), scored[guess[index]]) for index in own]  # type: ignore[call-arg]
         recordings[utterance.audio].append((utterance, said))
@@ -72,7 +73,8 @@ def write_textgrids(inquiry: Inquiry) -> str:
             tiers |= {f"{owner}words": utterance.words} if utterance.words else {}
             tiers |= {f"{owner}phones": utterance.intervals, f"{owner}predictions": said}
         path = inquiry.folder / "textgrids" / _relative(audio, inquiry.corpus.root)
-        write_text(path.with_suffix(".TextGrid"), textgrid_text(tiers, parts[0][0].num_samples))
+        text = textgrid_text(tiers, parts[0][0].num_samples)
+        files.write_text(path.with_suffix(".TextGrid"), text)
     return "textgrids/ has the labels and the predictions of each recording that was scored."
 
 
