@@ -8,7 +8,7 @@ import torch
 from phonecnn.analysis.covariates import loudness_and_duration
 from phonecnn.analysis.layerwise.attribution import attribute
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.learning import UNTRAINED_UNITS, draws_needed, layer_learned, learned
+from phonecnn.analysis.learning import UNTRAINED_UNITS, draws_needed, surely_learned
 from phonecnn.analysis.selectivity import Selectivity, selectivity
 from phonecnn.data.items import Items
 from phonecnn.errors import require_count
@@ -66,11 +66,7 @@ class Units(Question):
         section = selectivity_section(found, untrained, len(chosen))
         if not isinstance(inquiry.encoder, SequenceEncoder):
             return [section]
-        # The best of thousands of untrained units would pass for learned.
-        marks = {
-            layer: learned(each, untrained[layer]) & layer_learned(each, untrained[layer])
-            for layer, each in found.items()
-        }
+        marks = {layer: surely_learned(found[layer], untrained[layer]) for layer in found}
         phones = np.unique(tokens.phone[tokens.is_speech])
         best = _best(found, marks, phones)[: self.cards]
         units = [

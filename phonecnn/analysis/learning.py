@@ -47,9 +47,13 @@ def beyond_chance(count: int, among: int, least_share: float) -> bool:
     return bool(binom.sf(count - 1, among, LEVEL) < 0.001 and count >= least_share * among)
 
 
-def layer_learned(found: Selectivity, untrained: Selectivity) -> bool:
-    """Tell whether a layer, as one of several, has more learned units than chance gives."""
-    return beyond_chance(learned(found, untrained).sum(), found.varies.sum(), LEAST_OF_LAYER)
+def surely_learned(found: Selectivity, untrained: Selectivity) -> np.ndarray:
+    """Give `learned`, but mark none in a layer that has no more of them than chance gives.
+
+    This is for claims about a layer, or about the best of its many units.
+    """
+    marks = learned(found, untrained)
+    return marks & beyond_chance(marks.sum(), found.varies.sum(), LEAST_OF_LAYER)
 
 
 def unit_verdict(found: Selectivity, unit: int, is_learned: bool) -> str:

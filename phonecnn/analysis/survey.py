@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from phonecnn.errors import require
 from phonecnn.layers.capture import capturing, evaluating
+from phonecnn.layers.item_codes import own_positions
 from phonecnn.layers.units import UnitLayer, run_up_to
 
 OwnFrames = Callable[[Tensor], Tensor | None]
@@ -113,17 +114,10 @@ def unit_range(averages: Tensor) -> Tensor:
 
 
 def _at_positions(outputs: Tensor, layer: UnitLayer, own: Tensor | None) -> Tensor:
-    """Give (n, units, positions), with -inf where a field is not centred on the `own` frames.
-
-    If none is, the nearest one stays.
-    """
+    """Give (n, units, positions), with -inf at those that do not belong to the `own` frames."""
     if own is None or layer.fields is None:
         return outputs.reshape(len(outputs), layer.units, -1)
-    frames = torch.arange(own.shape[1], device=own.device)
-    centres = [layer.fields[1].centre(position) for position in range(outputs.shape[3])]
-    apart = (torch.tensor(centres, device=own.device)[:, None] - frames).abs()
-    distance = apart.where(own[:, None], torch.inf).amin(2)
-    kept = distance <= distance.amin(1, keepdim=True).clamp(min=0.5)
+    kept = own_positions(own, layer.fields[1], outputs.shape[3])
     return outputs.where(kept[:, None, None], -torch.inf).flatten(2)
 
 

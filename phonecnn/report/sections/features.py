@@ -74,7 +74,7 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
     }
     findings = _picture_finding(decoys)
     if study.layers[0].selectivity.testable:
-        findings[:0] = _learning_findings(features, firing)
+        findings[:0] = learning_findings(features)
         metrics["features/learned"] = sum(each.learned for each in features)
         metrics["features/selective_with_picture"] = sum(
             each.picture_holds and bool(each.of.selectivity.robust[each.unit].any())
@@ -99,7 +99,8 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
     )
 
 
-def _learning_findings(features: list[Feature], firing: list[Feature]) -> list[str]:
+def learning_findings(features: list[Feature]) -> list[str]:
+    firing = sorted((each for each in features if each.fires), key=lambda each: each.merit)
     learned = [each for each in firing if each.learned]
     count = len(learned)
     sentence = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from phonecnn.analysis.contrasts import CLASS
 from phonecnn.analysis.intervals import FEWEST_SPEAKERS
-from phonecnn.analysis.learning import LEVEL, layer_learned, learned, untrained_bar
+from phonecnn.analysis.learning import LEVEL, learned, surely_learned, untrained_bar
 from phonecnn.analysis.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.report.section import Figure, Section, Table
@@ -85,7 +85,7 @@ def _findings(layers: Layers, untrained: Layers) -> list[str]:
     shares = [
         f"{name} ({learned(found, untrained[name]).mean():.0%})"
         for name, found in layers.items()
-        if layer_learned(found, untrained[name])
+        if surely_learned(found, untrained[name]).any()
     ]
     if shares:
         sentence = (
