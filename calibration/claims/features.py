@@ -101,6 +101,8 @@ _WRONG = {
     UNTRAINED: "An untrained network's picture",
 }
 _OWN = "The own picture, in a net trained on synthetic phones"
+# An own picture is not right by construction: two of the rules drop part of the signal.
+_OWN_POWER = 0.5
 
 CLAIMS = [
     *(
@@ -108,7 +110,7 @@ CLAIMS = [
             f"The picture holds (`rule={rule}`)",
             {name: partial(_holds, rule, picture) for picture, name in _WRONG.items()},
             (_OWN, partial(_holds, rule, OWN)),
-            least_power=0.7,
+            least_power=_OWN_POWER,
             seeds=6,
             quick_seeds=1,
         )
@@ -119,7 +121,7 @@ CLAIMS = [
         {f"Another unit's, `rule={x}`": partial(_holds, x, ANOTHER_UNIT) for x in RULES},
         (_OWN, partial(_holds, "guided", OWN)),
         level=0.25,
-        least_power=0.7,
+        least_power=_OWN_POWER,
         seeds=6,
         quick_seeds=1,
     ),

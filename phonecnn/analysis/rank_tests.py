@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtri, stdtr
 
 SMALLEST_BLOCK = 50
 LEAST_ITEMS, LEAST_SPEAKERS = 20, 3
@@ -62,7 +62,8 @@ def rank_test(
     p-value is the larger of two, so that both must be small. One asks whether the labels matter
     at all: Bennett's bound on the rank sum under shuffling within speakers, which unlike the
     normal approximation holds far into the tail. The other asks whether the effect carries over
-    to other speakers: Student's t on the speakers' AUCs.
+    to other speakers: Student's t on the probits of the speakers' AUCs, since the AUCs themselves
+    crowd together near 1 and would seem to agree.
     """
     shape = len(values), member.shape[1]
     wins, variance, largest, first, second, agreeing = np.zeros((6, *shape))
@@ -80,7 +81,9 @@ def rank_test(
         # The members' ranks and the others' sum to zero, so the smaller side may stand for both.
         variance += np.outer(np.square(ranks).mean(1), np.minimum(inside, outside))
         largest = np.maximum(largest, np.outer(np.abs(ranks).max(1), has))
-        first, second, speakers = first + lead, second + lead**2, speakers + has
+        # Half a pair is added to each side, so that a perfect AUC stays finite.
+        effect = ndtri(0.5 + lead.clip(-0.5, 0.5) * inside * outside / (inside * outside + 1))
+        first, second, speakers = first + effect, second + effect**2, speakers + has
         agreeing += has & (lead + 0.5 >= least_auc - 1e-6)
     with np.errstate(divide="ignore", invalid="ignore"):
         u = largest * wins.clip(0) / variance
