@@ -83,9 +83,9 @@ def _formant_unit(seed: int) -> bool:
 def _formant_layer(seed: int) -> list[Feature]:
     """Give the third layer eight formant units, each with slightly different weights."""
     network = planted_network()
-    one, wide = network.conv3, nn.Conv2d(3, 8, (4, 1))
+    one, wide = network.get_parameter("conv3.weight")[0], nn.Conv2d(3, 8, (4, 1))
     with seeded(seed, "formant layer"), torch.no_grad():
-        wide.weight.copy_(one.get_parameter("weight")[0] * (1 + 0.05 * torch.randn(8, 3, 4, 1)))
+        wide.weight.copy_(one * (1 + 0.05 * torch.randn(8, 3, 4, 1)))
         wide.get_parameter("bias").fill_(-1)
     network.conv3, network.output = wide, nn.Linear(8 * 18, len(VOWELS))
     return _features(network, vowels(seed % 2), _BRIEF, ["conv3"])
