@@ -39,7 +39,7 @@ _DECOYS = (
     "Another unit's may rightly pass where two units are nearly the same."
 )
 _COUNTED = {
-    SELECTIVE: ("is only selective", "are only selective"),
+    SELECTIVE: ("is selective as untrained ones can be", "are selective as untrained ones can be"),
     CONFOUNDED: ("may only follow loudness or duration",) * 2,
     UNSELECTIVE: ("has no clear preference", "have no clear preference"),
     SILENT: ("never fires", "never fire"),

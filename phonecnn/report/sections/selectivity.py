@@ -94,7 +94,7 @@ def _findings(layers: Layers, untrained: Layers) -> list[str]:
             f"than {1 - LEVEL:.0%} of its layer's untrained ones."
         )
     else:
-        sentence = "No layer is shown to have more learned units than chance gives."
+        sentence = "No layer, taken alone, has enough learned units to rule out chance."
     if (speakers := next(iter(layers.values())).speakers) < FEWEST_SPEAKERS:
         sentence += (
             f" With only {speakers} speakers the test can miss many real preferences. Hold out "
