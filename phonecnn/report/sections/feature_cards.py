@@ -79,7 +79,7 @@ def _card(study: Study, feature: Feature, examples: list[Example]) -> Card:
     facts += [Fact(name, text, passed=passed[check]) for check, (name, text) in measured.items()]
     facets = {
         "Layer": [feature.of.layer.name],
-        "Phone class": sorted(broad),
+        **({"Phone class": sorted(broad)} if study.phonetic else {}),
         "Prefers": classes,
         "Verdict": [feature.verdict],
         "Picture": ["holds" if feature.picture_holds else "doubtful"],
