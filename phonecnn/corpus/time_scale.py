@@ -52,7 +52,7 @@ def require_time_scale(recording: Recording) -> float | None:
     if as_given >= _FITS:
         return None
     sparse = sum(span.end - span.start for span in spans) < 0.7 * last
-    explained = sparse or any(track.partial or track.end is not None for track in recording.tracks)
+    explained = sparse or any(track.end is not None for track in recording.tracks)
     if len(spans) >= _FEWEST_PHONES:
         factors = [x for x in (*_FACTORS, *_SMALL_FACTORS) if x * last <= seconds + 0.1]
         fit, factor = max((_fit(spans, x, loudness), x) for x in (*factors, seconds / last))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from phonecnn.phonetics.ipa import describe_ipa, only_in_ipa
-from phonecnn.phonetics.marks import ENGLISH_NOISES, is_noise, is_silence
+from phonecnn.phonetics.marks import is_english_noise, is_noise, is_silence
 
 PHONE_SETS = ("arpabet", "ipa", "other")
 SILENCE = "sil"
@@ -56,7 +56,7 @@ def training_label(label: str, phone_set: str) -> str | None:
     label = _REMARK.sub("", label)
     if _STRESSED_OR_NASALISED.fullmatch(label):
         label = label[:-1]
-    return None if label == "q" or label in ENGLISH_NOISES else _TO_48.get(label, label)
+    return None if label == "q" or is_english_noise(label) else _TO_48.get(label, label)
 
 
 def scoring_label(label: str, phone_set: str) -> str:

@@ -2,27 +2,28 @@
 
 import re
 
+_PAUSES = ("sil", "sp", "pau", "ssil", "silence", "pause")
 _SILENCES = frozenset(
     {
-        *("", "sil", "sp", "pau", "ssil", "silence", "pause"),
-        *("h#", "silb", "sile"),  # TIMIT; Julius
-        *("<p:>", "<p>", "#", "<", ">"),  # MAUS and DoReCo
-        *("!sil", "<sil>", "<s>", "</s>"),  # Kaldi and Sphinx
-        *("{sl}", "{sil}", "[sil]", "<sp>", "<pau>", "<pause>", "<silence>", "[silence]", "_"),
+        *("", *_PAUSES, *(f"{a}{x}{b}" for x in _PAUSES for a, b in ("<>", "[]", "()", "{}"))),
+        *("h#", "#h", "silb", "sile", "sp1"),  # TIMIT; Julius; Mandarin corpora
+        *("<p:>", "<p>", "#", "<", ">", "+"),  # MAUS and DoReCo; SPPAS
+        *("!sil", "<s>", "</s>", "{sl}", "_", "(.)"),  # Kaldi; Sphinx; FAVE; SAMPA; CHAT
     }
 )
 _NOISES = (
     "spn|nsn|oov|unk|unknown|garbage|exclude|iver|noise|vocnoise|vocalized-noise|laugh|laughter|"
-    "breath|brth|cough"
+    "breath|brth|cough|dummy|xxx"
 )
 # SAMPA has {, }, @, ? and b_< for phones, and a phonetician may write [ts] or (h).
 _MARK = re.compile(
     rf"""[\[(!]? (?:{_NOISES}) (?:[-_ ].*)? [\])]?
-    | <[^<>]{{2,}}> | <<.*> | \{{[a-z][-\w ]+\}} | \++[a-z]+\++ | \*+ | \#\d+ | @@""",
+    | <[^<>]{{2,}}> | <<.*> | \{{[a-z][-\w ]+\}} | \++[a-z]+\++ | \*+ | \#\d+ | @@
+    | \?{{3,}} | [\[(] [a-z][-a-z_ ]{{3,}} [\])]""",
     re.IGNORECASE | re.VERBOSE,
 )
 # FAVE's and Kaldi's noises and L2-ARCTIC's doubt, which are sounds or syllables in other sets.
-ENGLISH_NOISES = frozenset({"br", "cg", "lg", "ls", "ns", "lau", "err", "?"})
+_ENGLISH_NOISE = re.compile(r"br|cg|lg|ls|ns|lau|brh|cgh|smk|err|\?+|\[.+\]|\(.+\)")
 
 
 def is_silence(label: str) -> bool:
@@ -33,6 +34,11 @@ def is_silence(label: str) -> bool:
 def is_noise(label: str) -> bool:
     """Say whether a label marks noise, laughter, unknown speech or a note, in any phone set."""
     return not is_silence(label) and (label == "LAU" or bool(_MARK.fullmatch(label)))
+
+
+def is_english_noise(label: str) -> bool:
+    """Say whether a label in lower case is a mark that only ARPAbet leaves no doubt about."""
+    return bool(_ENGLISH_NOISE.fullmatch(label))
 
 
 def is_word(label: str) -> bool:

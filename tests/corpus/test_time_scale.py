@@ -8,6 +8,7 @@ from tests.corpus.trees import ctm, phn, textgrid, write
 
 WRITERS = {
     "ctm": lambda name, rows, _: ctm(name, rows),
+    "txt": lambda name, rows, _: "".join(f"{a:.6f}\t{b:.6f}\t{x}\n" for a, b, x in rows),
     "phn": lambda name, rows, _: phn(rows),
     "TextGrid": lambda name, rows, seconds: textgrid([("phones", rows)], end=seconds),
 }
@@ -48,9 +49,10 @@ def test_one_speakers_wrong_scale_is_found(tmp_path):
 
 
 @pytest.mark.parametrize(("phones", "sound"), [(6, np.copy), (10, np.copy), (60, steady)])
-def test_a_common_factor_is_refused_where_one_file_cannot_tell(tmp_path, phones, sound):
+@pytest.mark.parametrize("kind", ["ctm", "txt"])
+def test_a_common_factor_is_refused_where_one_file_cannot_tell(tmp_path, kind, phones, sound):
     with pytest.raises(UserError, match=r"cover 1/3 of the time|multiplied by 3"):
-        read_corpus(corpus(tmp_path, "ctm", scaled(3), phones, sound))
+        read_corpus(corpus(tmp_path, kind, scaled(3), phones, sound))
 
 
 @pytest.mark.parametrize("kind", WRITERS)

@@ -7,10 +7,11 @@ from tests.corpus.trees import left_out, write_utterances
 
 @pytest.mark.parametrize("phone_set", PHONE_SETS)
 def test_marks_of_silence_and_noise_are_no_phones(phone_set):
-    silences = "silB silE <p:> <p> # < > !SIL <s> </s> {SL} SIL _"
+    silences = "silB silE <p:> <p> # < > !SIL <s> </s> {SL} SIL _ [pause] (sil) (.) sp1 + #h"
     noises = (
         "<usb> <nib> <<fp>> <<fs>uh> **** NSN SPN LAU <unk> oov [noise] [laughter] +NSN+ ++UM++ "
-        "IVER IVER-LAUGH VOCNOISE NOISE LAUGH UNKNOWN {B_TRANS} <EXCLUDE-name> {NS} {LG} #0"
+        "IVER IVER-LAUGH VOCNOISE NOISE LAUGH UNKNOWN {B_TRANS} <EXCLUDE-name> {NS} {LG} #0 "
+        "[bracketed] [inaudible] (laughs) dummy xxx ???"
     )
     assert {training_label(label, phone_set) for label in silences.split()} == {"sil"}
     assert [x for x in (*noises.split(), "IVER y") if training_label(x, phone_set)] == []
@@ -25,7 +26,7 @@ def test_phones_that_look_like_marks_are_kept():
 
 def test_english_corpora_have_marks_and_remarks_of_their_own():
     expected = {
-        **dict.fromkeys(("ns", "br", "lg", "cg", "ls", "lau", "Z,err,s")),
+        **dict.fromkeys(("ns", "br", "lg", "cg", "ls", "lau", "SMK", "[NS]", "[hes]", "Z,err,s")),
         **dict.fromkeys(("ae+1", "aen", "ae+1n", "ae;", "EH1, AE1, s", "sil,AE,a"), "ae"),
         "R,R*,s": "r",
         "T,sil,d": "sil",
