@@ -1,10 +1,16 @@
+import numpy as np
 import pytest
 import torch
+from torch.nn.functional import max_pool1d
 
+from phonecnn.callbacks.base import Subject
 from phonecnn.callbacks.bottleneck_kl import BottleneckKL
+from phonecnn.data.context import ContextData
 from phonecnn.data.segments import SegmentData
 from phonecnn.errors import UserError
+from phonecnn.layers.item_codes import item_codes
 from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.models.phone_resnet import PhoneResNet
 from phonecnn.models.sparse_ae import SparseAutoencoder
 from phonecnn.report.section_files import load_sections
 from tests.autoencoders import small_data, trainer
@@ -58,3 +64,20 @@ def test_a_history_of_the_papers_estimator_alone_is_continued(tmp_path):
     first, second, *_ = (row for row in rows if row["class"] == "vowels")
     assert (first["kl"], first["accuracy"], first["paper_kl"]) == (None, None, 1e6)
     assert second["accuracy"] > 0.5
+
+
+def test_a_resnets_neighbouring_phones_do_not_enter_a_layer_that_cannot_see_them():
+    data = ContextData(synthetic_speakers=6, synthetic_utterances=2)
+    data.setup()
+    model = PhoneResNet(data.front_end, data.classes, channels=[2, 2, 4, 4])
+    inputs = model.inputs(data.items["test"].read(np.arange(20)))
+    # The stem's filters reach two frames to each side.
+    near = max_pool1d(model.own_frames(inputs).float(), 5, stride=1, padding=2)[:, None, None]
+    whole, alone = (
+        item_codes(model.network, model.input_shape, "stem", [each], model.own_frames)[0]
+        for each in (inputs, inputs * near)
+    )
+    assert near.mean() < 0.7
+    torch.testing.assert_close(whole, alone)
+    (section,) = BottleneckKL(min_frames=6, components=1).analyse(Subject(model, data, "train"))
+    assert section.findings[0].startswith("The layer temporal1.relu2 tells two phones")
