@@ -18,7 +18,7 @@ from phonecnn.errors import require
 from phonecnn.store.spreadsheet import Row, read_table
 
 _COLUMNS = ("file", "tier", "speaker", "channel")
-_HEADINGS = {
+HEADINGS = {
     "file": "files filename filenames fname path filepath recording wav wavfile audio audiofile "
     "audiopath soundfile textgrid",
     "tier": "tiers tiername",
@@ -26,7 +26,7 @@ _HEADINGS = {
     "participant participantid subject subjectid clientid",
     "channel": "channels chan channelnumber audiochannel",
 }
-_ALIASES = {alias: name for name, aliases in _HEADINGS.items() for alias in aliases.split()}
+_ALIASES = {alias: name for name, aliases in HEADINGS.items() for alias in aliases.split()}
 _SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
 
 
@@ -168,13 +168,6 @@ class SpeakerTable:
         file, tier, speaker, channel = (row.cells.get(name, "") for name in _COLUMNS)
         where = f"{self.path}, line {row.line}"
         require(speaker or excluded, f"{where}, names no speaker. Fill the cell in.")
-        number = re.fullmatch(r"([1-9]\d?)([.,]0+)?", channel)
-        require(
-            not channel or number or channel.lower() in _SIDES,
-            f"{where}: channel is {channel!r}. Write 1 or left for the first, 2 or right for the "
-            "second, or nothing to mix them.",
-        )
-        index = int(number[1]) - 1 if number else _SIDES.get(channel.lower())
         read = {*_COLUMNS, *decisive}
         columns = {name: cell for name, cell in row.cells.items() if name not in read}
         for column, cell in columns.items():
@@ -182,7 +175,20 @@ class SpeakerTable:
                 "file" in row.cells or stem_of(cell) == cell,
                 f"{where}: {column} is {cell!r}, which looks like a file. Call that column file.",
             )
-        return Entry(row.line, file, tier, speaker, index, excluded, columns)
+        return Entry(
+            row.line, file, tier, speaker, channel_index(channel, where), excluded, columns
+        )
+
+
+def channel_index(cell: str, where: str) -> int | None:
+    """Read a table's channel, which counts from 1 or is a side. An empty cell mixes them."""
+    number = re.fullmatch(r"([1-9]\d?)([.,]0+)?", cell)
+    require(
+        not cell or number or cell.lower() in _SIDES,
+        f"{where}: channel is {cell!r}. Write 1 or left for the first, 2 or right for the "
+        "second, or nothing to mix them.",
+    )
+    return int(number[1]) - 1 if number else _SIDES.get(cell.lower())
 
 
 def table_digest(path: Path) -> str:
