@@ -8,10 +8,11 @@ from phonecnn.corpus.files import AUDIO
 
 ALTERED = "audio that a command or a transform alters"
 
-_PROGRAMS = {"sph2pipe", "sox", "flac", "ffmpeg", "cat", "opusdec", "oggdec", "mpg123", "lame"}
-_MOVES_TIME = re.compile(
+_PROGRAMS = {"sph2pipe", "sox", "flac", "ffmpeg", "cat", "opusdec", "oggdec", "lame"}
+_ALTERS = re.compile(
     r"speed|tempo|stretch|trim|pad|delay|silence|vad|reverse|repeat|splice"
-    r"|-ss|-af|-filter.*|-itsoffset|--skip.*"
+    r"|-ss|-sseof|-af|-filter.*|-lavfi|-itsoffset|--skip.*"
+    r"|-map.*|mixer|avg|swap|oops|--swap-channel"
 )
 
 
@@ -31,11 +32,14 @@ def source_of(command: str) -> Source | None:
     paths, channel = [], None
     for program, *arguments in filter(None, stages):
         program = program.rpartition("/")[2]
-        cuts = program == "sph2pipe" and {"-t", "-s"} & set(arguments)
-        if program not in _PROGRAMS or cuts or any(map(_MOVES_TIME.fullmatch, arguments)):
+        cuts = program == "sph2pipe" and any(a.startswith(("-t", "-s")) for a in arguments)
+        if program not in _PROGRAMS or cuts or any(map(_ALTERS.fullmatch, arguments)):
             return None
         paths += [a for a in arguments if "." in a and a.rpartition(".")[2].lower() in AUDIO]
-        option = "-c" if program == "sph2pipe" else "remix"
-        if chosen := re.search(rf"(?:^| ){option} ([1-9]\d?)(?: |$)", " ".join(arguments)):
-            channel = int(chosen[1]) - 1
+        option = "-c ?" if program == "sph2pipe" else "remix "
+        if chosen := re.search(rf"(?:^| ){option}(\S+)", " ".join(arguments)):
+            if re.fullmatch(r"[1-9]\d?", chosen[1]) and channel is None:
+                channel = int(chosen[1]) - 1
+            elif chosen[1] != "-":
+                return None
     return Source(paths[0], channel) if len(paths) == 1 else None

@@ -6,25 +6,24 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from phonecnn.corpus.exclusions import excluded_rows
 from phonecnn.corpus.files import File, path_parts
 from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search
 from phonecnn.corpus.labels.tier_choice import PHONES
 from phonecnn.corpus.labels.tiers import Span, Tier, Track, number, with_gaps
 from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.corpus.speaker_table import HEADINGS, channel_index, folded_name
 from phonecnn.errors import UserError, require
 from phonecnn.store.spreadsheet import MissingColumnError, Row, read_table
 from phonecnn.store.user_text import read_user_text
 
-_HEADINGS = {
-    "file": "filename filepath files path audio audiofile wav recording recordingid soundfile",
+_HEADINGS = HEADINGS | {
     "start": "begin tmin xmin onset starts starttime starttimes begintime begintimes",
     "end": "stop tmax xmax offset ends endtime endtimes",
     "phone": "phones phoneme phonemes ph",
-    "speaker": "speakers speakerid spk talker participant subject",
     "word": "words wd",
     "word_id": "wdid",
     "label": "text",
-    "tier": "tiername",
     "type": "",
 }
 _ALIASES = {alias: name for name, aliases in _HEADINGS.items() for alias in aliases.split()}
@@ -76,6 +75,15 @@ def _rows(file: File) -> list[Row]:
         )
     for row in rows if "file" in columns else ():
         require(row.cells["file"], f"{path}, line {row.line}, names no file. Fill the cell in.")
+    if others := [column for column in columns if column not in _HEADINGS]:
+        remarks = [Row(line, {name: cells[name] for name in others}) for line, cells in rows]
+        # A mark on one row may mean that sound, its recording or its speaker.
+        if excluded := excluded_rows(path, remarks)[0]:
+            raise UserError(
+                f"{path}, line {min(excluded)}, is marked as excluded. Delete the rows that are "
+                "not to be used or, to leave out a speaker or a recording, move the column to a "
+                "data.speakers table."
+            )
     return rows
 
 
@@ -103,7 +111,7 @@ def _tracks(path: Path, rows: list[Row], request: Request) -> list[Track]:
     spelling: dict[str, str] = {}
     for row in rows:
         speaker = row.cells.get("speaker", "")
-        speaker = spelling.setdefault(speaker.casefold(), speaker)
+        speaker = spelling.setdefault(folded_name(speaker), speaker)
         groups[speaker, row.cells.get(tier_column, "")].append(row)
     speakers = {speaker for speaker, _ in groups}
     if len(speakers) > 1 and "" in speakers:
@@ -121,7 +129,26 @@ def _tracks(path: Path, rows: list[Row], request: Request) -> list[Track]:
         tiers.append(Tier(name or "phones", spans, speaker=stated))
         if not name and "word" in columns:
             tiers.append(Tier("words", _words(own, spans), speaker=stated))
-    return [track._replace(partial=not from_mfa) for track in request.choose(path, tiers)]
+    channels = _channels(path, groups)
+    return [
+        track._replace(partial=not from_mfa, channel=channels.get(track.speaker))
+        for track in request.choose(path, tiers)
+    ]
+
+
+def _channels(path: Path, groups: dict[tuple[str, str], list[Row]]) -> dict[str, int | None]:
+    """Give each speaker's one channel in a recording."""
+    channels: dict[str, int | None] = {}
+    for (speaker, _), rows in groups.items():
+        for row in rows if "channel" in rows[0].cells else ():
+            where = f"{path}, line {row.line}"
+            channel = channel_index(row.cells["channel"], where)
+            require(
+                channels.setdefault(speaker, channel) == channel,
+                f"{where}, has another channel than the rows before it. Give each speaker of a "
+                "recording one channel, and name them in a column called speaker.",
+            )
+    return channels
 
 
 def _span(path: Path, row: Row, column: str) -> Span:

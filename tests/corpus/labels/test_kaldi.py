@@ -65,6 +65,7 @@ def test_numbers_are_named_by_phones_txt(root):
         ("/opt/sph2pipe -f wav -p -c 2 /x/tape.sph |", 1),
         ("flac -c -d -s 'my disk/tape.flac' | sox -t wav - -c 1 -t wav - |", None),
         ("sox tape.wav -t wav - remix 1 |", 0),
+        ("sph2pipe -c2 tape.sph |", 1),
     ],
 )
 def test_a_command_that_only_converts_names_the_file_and_the_channel(root, command, channel):
@@ -72,7 +73,15 @@ def test_a_command_that_only_converts_names_the_file_and_the_channel(root, comma
     assert heard(corpus) == TALK and {u.channel for u in corpus.utterances} == {channel}
 
 
-@pytest.mark.parametrize("command", ["sox tape.wav -t wav - speed 0.9", "touch ran; cat tape.wav"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sox tape.wav -t wav - speed 0.9",
+        "touch ran; cat tape.wav",
+        "sox tape.wav - remix 2v1",
+        "ffmpeg -i tape.wav -map_channel 0.0.1 -",
+    ],
+)
 def test_any_other_command_is_neither_run_nor_trusted(root, command, monkeypatch):
     monkeypatch.chdir(root)
     write(root / "data/wav.scp", f"talk {command} |")

@@ -97,3 +97,18 @@ def test_tables_of_one_recordings_words_are_refused(root):
     write(root / "ann/01.csv", "start,end,label\n0,0.4,something")
     with pytest.raises(UserError, match="word-level table"):
         read_corpus(root)
+
+
+def test_speakers_and_channels_are_headed_as_in_the_speaker_table(tmp_path):
+    write_audio(tmp_path / "call.wav", channels=2)
+    header = "file,Participant ID,Channel,Exclude,start,end,phone"
+    write(tmp_path / "t.csv", table("call,ann,2,no", "call,bob,left,", header=header))
+    corpus = read_corpus(tmp_path)
+    assert heard(corpus) == BOTH and [u.channel for u in corpus.utterances] == [1, 0]
+    for second, message in (
+        ("bob,1,yes", "is marked as excluded"),
+        ("ann,1,", "has another channel"),
+    ):
+        write(tmp_path / "t.csv", table("call,ann,2,no", f"call,{second}", header=header))
+        with pytest.raises(UserError, match=f"line 5, {message}"):
+            read_corpus(tmp_path)
