@@ -55,6 +55,7 @@ class Analysis(pl.Callback):
         self.every_n_epochs, self.after_fit = every_n_epochs, after_fit
         self.history: list[dict[str, Any]] = []
         self.error = ""
+        self.outdated: dict[str, str] = {}  # By section, what is old in a migrated `history`.
 
     def analyse(self, subject: Subject) -> list[Section]:
         raise NotImplementedError
@@ -67,10 +68,11 @@ class Analysis(pl.Callback):
         """Raise a `UserError` if the settings do not fit the model, before any time is spent."""
 
     def state_dict(self) -> dict[str, Any]:
-        return {"history": self.history, "error": self.error}
+        return {"history": self.history, "error": self.error, "outdated": self.outdated}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.history, self.error = state_dict["history"], state_dict["error"]
+        self.outdated = state_dict.get("outdated", {})
 
     def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         subject = self._subject(trainer, pl_module, "val")
@@ -125,7 +127,7 @@ class Analysis(pl.Callback):
             drop_earlier_sections(folder, **origin)
         for section in sections:
             marked = replace(section, synthetic=subject.data.corpus.synthetic, origin=origin)
-            save_section(folder, marked)
+            save_section(folder, replace(marked, outdated=self.outdated.get(section.name, "")))
 
     def _own_folder(self, root: Path) -> Path:
         """Choose where the results go under a user's own Trainer."""

@@ -34,7 +34,7 @@ def check_run(composer: Composer, output: Path) -> Plan:
         folder.read_config()
     else:
         require_unused(output)
-    config, _ = _job(composer, overrides, [], folder.read_config() if folder.has_results else {})
+    config, _ = _job(composer, overrides, [], _of_format_1(folder))
     config = _in_saved_style(config, output)
     require_continuable(folder, config)
     return Plan(folder, overrides, config)
@@ -49,33 +49,30 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
         require_unused(output)
         earlier = SweepRecord()
     record = SweepRecord(list(dict.fromkeys([*earlier.swept, *composer.swept])))
+    old = any(_of_format_1(job.folder) for job in earlier.jobs(output))
     jobs = composer.jobs()
     shared = {key: text for key, text in jobs[0].items() if key not in record.swept}
 
     # Results may stay only if this command, given their swept values, would have made them.
     too_short = []
-    oldest: dict[str, Any] = {}
     for name, overrides in earlier.overrides.items():
         if (folder := RunFolder(output / name)).has_results:
             own = {key: text for key, text in overrides.items() if key in record.swept}
-            saved = folder.read_config()
-            oldest = oldest or saved
-            config, settings = _job(composer, shared | own, record.swept, saved)
+            config, settings = _job(composer, shared | own, record.swept, old)
             require_continuable(folder, _in_saved_style(config, folder.path))
             record.overrides[name], record.settings[name] = shared | own, settings
-            if adds_epochs(saved, config):
+            if adds_epochs(folder.read_config(), config):
                 too_short.append(name)
 
     plans: dict[str, Plan] = {}
     for overrides in jobs:
-        config, settings = _job(composer, overrides, record.swept, oldest)
+        config, settings = _job(composer, overrides, record.swept, old)
         known = (
             name for name, each in (earlier.settings | record.settings).items() if each == settings
         )
         name = next(known, None) or _new_name(settings, {*earlier.settings, *record.settings})
         record.overrides[name], record.settings[name] = overrides, settings
-        if (folder := RunFolder(output / name)).has_results:
-            config, _ = _job(composer, overrides, record.swept, folder.read_config())
+        folder = RunFolder(output / name)
         config = _in_saved_style(config, folder.path if folder.has_results else output)
         plans[name] = Plan(folder, overrides, config)
         require_continuable(folder, config)
@@ -94,20 +91,28 @@ def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
 
 
 def _job(
-    composer: Composer, overrides: Overrides, swept: list[str], saved: dict[str, Any]
+    composer: Composer, overrides: Overrides, swept: list[str], of_format_1: bool
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Give a job's config, and the value that each swept key has in it.
 
-    `saved` is the config of the results that the job is to join, and is empty if there are none.
+    A job that joins results begun in format 1 gets the defaults of that time.
     """
     config, groups = composer.compose(overrides)
     del config["output_dir"]
     config["typed"] = sorted(overrides.keys() - {"output_dir"})
-    config = with_former_defaults(config, saved)
+    if of_format_1:
+        plain = {key: text for key, text in overrides.items() if key != "experiment"}
+        plain |= {"model": f"model={groups.get('model')}"}
+        experiment = groups.get("experiment")
+        config = with_former_defaults(config, experiment, lambda: composer.compose(plain)[0])
     values = flatten(config) | groups
     typed = {key: text.partition("=")[2] for key, text in overrides.items()}
     settings = {key: values.get(key, typed.get(key)) for key in swept}
     return config, {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}
+
+
+def _of_format_1(folder: RunFolder) -> bool:
+    return folder.has_results and folder.read_config().get("first_format") == 1
 
 
 def _in_saved_style(config: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_text
 from phonecnn.report.writing import clear_report, write_report
 from phonecnn.run.config_values import bind, build
+from phonecnn.store.migration import migrate_metrics
 from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import SweepJob
 
@@ -52,7 +53,12 @@ def _summary(jobs: list[SweepJob], old: list[str]) -> Table:
     table = summary_table(jobs)
     if not old:
         return table
-    rows = [row | {"methods": "old" if row["job"] in old else "current"} for row in table.rows]
+    rows = [
+        migrate_metrics(row) | {"methods": "old"}
+        if row["job"] in old
+        else row | {"methods": "current"}
+        for row in table.rows
+    ]
     return replace(table, rows=rows)
 
 

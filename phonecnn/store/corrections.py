@@ -14,6 +14,10 @@ _LAYERS = (
     "a test against the others. The KL by layer is inflated: "
     "shuffled labels gave 17 to 19 nats."
 )
+_FAMILIES = (
+    "The count of families was not set against untrained runs, which can form one family through "
+    "their shared input alone."
+)
 
 CORRECTIONS = {
     "scores": _INTERVALS,
@@ -23,10 +27,22 @@ CORRECTIONS = {
         f'{_SELECTIVE} Units made of loudness and duration alone could pass as "beyond loudness '
         'and duration".'
     ),
-    "forming": _SELECTIVE,
+    "forming": "The best AUC could be that of a class with one or two tokens.",
+    "thesis": (
+        "The advice to believe what a card's pictures have in common was not set against an "
+        "untrained network, whose pictures are alike too."
+    ),
     "kl": (
         "The KL was fitted after the sigmoid, so its peak and fall follow the units' saturation. "
-        "In a convolutional layer it took in the neighbouring phones."
+        "Values that sampling alone explains were given, a classifier was measured on its training "
+        "labels, and a convolutional layer took in the neighbouring phones. The tests of the "
+        "paper's claims rest on that KL."
+    ),
+    "morphing": f"{_FAMILIES} A share of safe frames was given even where the morphs fit badly.",
+    "widths": _FAMILIES,
+    "genealogy": (
+        "Filters that merely share a common pattern, or recur without splitting, could pass these "
+        "tests, and p was not corrected for the number of trees."
     ),
     "profile": f"{_LAYERS} {_INTERVALS}",
     "layers": f"{_LAYERS} {_INTERVALS}",

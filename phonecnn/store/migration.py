@@ -1,6 +1,7 @@
 """From format 1 to format 2. Files are migrated as they are read, and stay as they are on disk."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -12,14 +13,25 @@ Plain = dict[str, Any]
 # These are the options that format 1 lacked, with the values that do what it did.
 _ADDED: dict[str, Plain] = {
     "features": {"level": "absolute"},
-    **{kind: {"skip_bad": False} for kind in ("SegmentData", "ContextData", "FrameData", "data")},
+    **{
+        kind: {"skip_bad": False}
+        for kind in ("SegmentData", "ContextData", "FrameData", "ClipData", "data")
+    },
+    "TanhAutoencoder": {"init": "orthogonal"},
     "probes": {"method": "ridge"},
     "Removal": {"fit_tokens": 1000},
 }
-_REMOVED: dict[str, tuple[str, ...]] = {"Layers": ("kl_components",)}
-# These options had another default, or another value in an `experiment=`, than the one given here.
-_NEW_DEFAULTS: dict[str, Plain] = {
-    "Continua": {"vowels": ["ih", "eh"]},
+_REMOVED = {"Layers": ("kl_components",)}
+# Each default of format 2, and then that of format 1.
+_CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
+    "BottleneckKL": {"split": (None, "train")},
+    "Continua": {"vowels": (["ih", "eh"], ["iy", "eh"])},
+}
+# What each `experiment=` sets now, and left to the other choices then.
+_SET_SINCE = {
+    "kemper2015": ("features.compression",),
+    "kemper2015_designs": ("model.channels", "model.dense"),
+    "tenbosch2018_morph": ("model.variation",),
 }
 
 
@@ -39,30 +51,51 @@ def migrate_config(config: Plain) -> Plain:
     return config
 
 
-def with_former_defaults(wanted: Plain, saved: Plain) -> Plain:
-    """Give the config that a command stands for in a folder whose config is `saved`.
+def with_former_defaults(
+    config: Plain, experiment: str | None, without_experiment: Callable[[], Plain]
+) -> Plain:
+    """Give the config that a command stood for in format 1. What was typed stays.
 
-    In a folder that was begun in format 1, what was not typed means what it meant then.
+    `without_experiment` gives the config of the same command without its `experiment=`.
     """
-    if saved.get("first_format") != 1:
-        return wanted
-    wanted = deepcopy(wanted) | {"first_format": 1}
-    before = {(name, kind): block for name, kind, block in _blocks(saved)}
-    for name, kind, block in _blocks(wanted):
-        former = dict(_ADDED.get(kind, {}))
-        for option, default in _NEW_DEFAULTS.get(kind, {}).items():
-            if block.get(option) == default:
-                former[option] = before.get((name, kind), block).get(option)
-        block |= {key: x for key, x in former.items() if f"{name}.{key}" not in wanted["typed"]}
-    return wanted
+    config = deepcopy(config) | {"first_format": 1}
+    for name, kind, block in _blocks(config):
+        changed = _CHANGED.get(kind, {}).items()
+        former = {key: old for key, (new, old) in changed if block.get(key) == new}
+        for key, value in (former | _ADDED.get(kind, {})).items():
+            if f"{name}.{key}" not in config["typed"]:
+                block[key] = deepcopy(value)
+    if experiment in _SET_SINCE:
+        plain = without_experiment()
+        for name, key in (option.split(".") for option in _SET_SINCE[experiment]):
+            config[name][key] = plain[name][key]
+    return config
 
 
 def migrate_checkpoint(checkpoint: Plain) -> Plain:
     """Change the checkpoint in place, since its tensors may be large."""
-    ours = checkpoint["phonecnn"]
-    if ours["format_version"] == 1:
-        _migrate_block("features", ours["front_end"]["settings"])
+    ours, states = checkpoint["phonecnn"], checkpoint.get("callbacks", {})
+    if ours["format_version"] > 1:
+        return checkpoint
+    _migrate_block("features", ours["front_end"]["settings"])
+    if log := states.get("EpochLog"):
+        log["rows"] = [migrate_metrics(row) for row in log["rows"]]
+    if kl := states.get("BottleneckKL"):
+        for row in kl["history"]:
+            row["paper_kl"] = row.pop("kl")
+        if ours["kind"] == "phone_resnet":  # Its values took in the neighbouring phones.
+            kl["history"] = []
+    if features := states.get("Deconvnet"):
+        last = max((row["epoch"] for row in features["history"]), default=0)
+        features["outdated"] = (
+            {"forming": f"Up to epoch {last}: {CORRECTIONS['forming']}"} if last else {}
+        )
     return checkpoint
+
+
+def migrate_metrics(metrics: Plain) -> Plain:
+    """Name the KL of format 1 as the paper's estimator, which it was."""
+    return {re.sub(r"^kl/", "kl_paper/", key): value for key, value in metrics.items()}
 
 
 def migrate_section(section: Plain) -> Plain:
