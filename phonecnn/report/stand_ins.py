@@ -73,7 +73,7 @@ def public_config(config: dict[str, Any], prefix: str = "", ours: bool = True) -
     That is also every text in a block that builds a class of the user's.
     """
     ours = ours and str(config.get("_target_", "phonecnn.")).startswith("phonecnn.")
-    public = {}
+    public: dict[str, Any] = {}
     for key, value in config.items():
         if isinstance(value, dict) and ours:
             public[key] = public_config(value, f"{prefix}{key}.", ours)

@@ -102,6 +102,9 @@ def migrate_section(section: Plain) -> Plain:
     """Say which of its figures came from methods that have since been corrected."""
     if section["format_version"] > 1 or section["error"]:
         return section
+    has_intervals = any(key.endswith("_low") for key in section["metrics"])
+    if section["name"] in ("scores", "reconstruction") and not has_intervals:
+        return section
     return section | {"outdated": CORRECTIONS.get(section["name"], "")}
 
 

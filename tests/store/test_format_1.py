@@ -70,6 +70,12 @@ NO_QUESTIONS = [
     f"analyses.{name}=null"
     for name in ("layers", "units", "ablation", "removal", "continua", "tokens")
 ]
+OLD = {
+    "phone_cnn": {"features", "selectivity"},
+    "sparse_ae": {"kl"},
+    "genealogy": {"genealogy"},
+    "of_hub": {"layers", "removal", "continua"},
+}
 
 
 def commands(folder):
@@ -167,8 +173,7 @@ def test_a_report_is_redrawn_whole_and_says_what_is_old(released, tmp_path, name
     assert {(copy / "figures" / figure.name).read_text() for figure in figures} == {"new"}
     old = [section.name for section in load_sections(copy) if section.outdated]
     assert (copy / "report.html").read_text().count("Old method.") == len(old)
-    assert old or name in SWEEPS
-    assert "corpus" not in old
+    assert set(old) >= OLD.get(name, set()) and "corpus" not in old
 
 
 @pytest.mark.parametrize("name", ["of_run", "of_hub"])
