@@ -2,13 +2,14 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import track
 from phonecnn.report.card_files import sound_path, write_sound
 from phonecnn.report.figure_files import figure_paths, write_figure
+from phonecnn.report.format_1_files import FORMAT_1_LIST, is_format_1_report, recognise
 from phonecnn.report.page import write_page
 from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.section import Section
@@ -18,8 +19,6 @@ from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_path, write_table
 from phonecnn.report.written_files import DRAWN, EXPORTED, holds_a_run
 from phonecnn.store.own_files import OwnFiles
-
-_FORMAT_1_LIST = ".report-files.json"
 
 
 def write_report(
@@ -36,9 +35,12 @@ def write_report(
     saved = load_sections(folder)
     sections = shareable(saved) if style.shareable else saved
     own = OwnFiles(output)
+    if of_format_1 := is_format_1_report(output):
+        recognise(own, saved, style.names)
     earlier = sorted({*own.listed(*DRAWN), *_files(output, saved)})
     own.require_unchanged(earlier)
-    if output != folder or not (holds_a_run(folder) or (folder / _FORMAT_1_LIST).exists()):
+    # What is set aside may be private, and a copy that is made for sharing must hold nothing such.
+    if not (holds_a_run(output) or of_format_1) or (output != folder and style.shareable):
         taken = [str(x) for x in earlier if not own.knows(x) and not own.is_free(x)]
         require(
             not taken,
@@ -57,7 +59,11 @@ def write_report(
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     own.forget_the_gone()
+    if output != folder and style.shareable:  # A name that respells nothing may be a speaker's.
+        shown = repr(sections)
+        style = replace(style, names={k: v for k, v in style.names.items() if repr(k) in shown})
     save_style(output, asdict(style), folder)
+    (output / FORMAT_1_LIST).unlink(missing_ok=True)
     return output / "report.html"
 
 

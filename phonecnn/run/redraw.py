@@ -25,7 +25,6 @@ def redraw(folder: Path, settings: dict[str, Any], output: Path | None = None) -
 
 def _redraw(arguments: Arguments) -> None:
     from phonecnn.progress import console
-    from phonecnn.report.saved_style import is_redraw
     from phonecnn.report.section_files import section_files
     from phonecnn.run.adopting import require_unused
     from phonecnn.run.composing import single_config
@@ -37,11 +36,21 @@ def _redraw(arguments: Arguments) -> None:
     source = Path(config["source"])
     require(section_files(source), f"{source} holds no results. Give a run's or a sweep's folder.")
     output = Path(config["output_dir"] or source)
-    if output != source and not is_redraw(output, of=source):
+    if output != source and not _drawn_from(source, output):
         require_unused(output)
     with locked(output, "command"):
         style = restyled(config["report"], config["typed"], source, output)
         console.print(f"Report: {redraw(source, style, output)}")
+
+
+def _drawn_from(source: Path, output: Path) -> bool:
+    from phonecnn.report.format_1_files import has_tables_of, is_format_1_report
+    from phonecnn.report.saved_style import is_redraw
+    from phonecnn.report.section_files import load_sections, section_files
+
+    if is_redraw(output) or section_files(output) or not is_format_1_report(output):
+        return is_redraw(output, of=source)
+    return has_tables_of(output, load_sections(source))
 
 
 def main() -> None:

@@ -134,6 +134,7 @@ def _start(
         group = f"{'sweep' if SweepRecord.file(home).exists() else _kind(config)}-{_identity(home)}"
         name = group if home == folder else _job_name(folder)
         settings, machine = public_config(settings), _NOTHING_OF_THE_MACHINE
+        settings["report"].pop("names", None)  # Its keys may be speakers.
     run = wandb.init(
         name=name,
         dir=folder,

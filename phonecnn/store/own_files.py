@@ -83,7 +83,10 @@ class OwnFiles:
         """Move a file to `.set-aside/<number>/`, under the name that it has in the folder."""
         home = self.folder / SET_ASIDE
         if not home.exists():
-            console.print(f"Earlier files that may be yours are kept in {home}.")
+            console.print(
+                f"Earlier files that may be yours are kept in {home}. They can hold names and "
+                "recordings, so do not share it."
+            )
         places = (home / str(number) / self._name(path) for number in count(1))
         place = next(place for place in places if not place.exists())
         place.parent.mkdir(parents=True, exist_ok=True)

@@ -65,10 +65,11 @@ def test_repeating_a_sweep_keeps_its_report_shareable(tmp_path, styles):
     assert (tmp_path / "summary.csv").read_text() == "my notes"
 
 
-def test_a_copy_to_share_stays_shareable_and_holds_no_path(run, tmp_path):
-    redraw(run, "report.shareable=true", f"output_dir={tmp_path / 'paper'}")
+def test_a_copy_to_share_stays_shareable_and_holds_no_path(run, styles, tmp_path):
+    names = "+report.names={voice01:x,aa:a}"
+    redraw(run, "report.shareable=true", names, f"output_dir={tmp_path / 'paper'}")
     redraw(run, "report.font_size=11", f"output_dir={tmp_path / 'paper'}")
-    assert names_speakers(run)
+    assert names_speakers(run) and styles[-1].names == {"aa": "a"}
     content = b"".join(snapshot(tmp_path / "paper").values())
     assert b"voice01" not in content and str(tmp_path).encode() not in content
 
@@ -79,6 +80,33 @@ def test_a_redraw_leaves_another_runs_figures_alone(run, tiny_run, tmp_path):
     with pytest.raises(UserError, match="another output_dir"):
         redraw(run, "report.font_size=11", f"output_dir={tmp_path / 'paper'}")
     assert snapshot(tmp_path / "paper") == before
+
+
+def as_in_format_1(folder):
+    for name in (".written", ".report-style.json"):
+        (folder / name).unlink()
+    (folder / ".report-files.json").write_text("[]")
+
+
+def test_without_digests_only_what_may_be_the_users_is_kept(run):
+    as_in_format_1(run)
+    for name in ("tables/recall.csv", "figures/recall.pdf"):
+        with (run / name).open("a") as file:
+            file.write("mine")
+    redraw(run, "report.shareable=true")
+    assert set(snapshot(run / ".set-aside/1")) == {"tables/recall.csv", "figures/recall.pdf"}
+
+
+def test_without_digests_a_redraw_is_known_by_its_tables(run, tmp_path):
+    paper = tmp_path / "paper"
+    redraw(run, f"output_dir={paper}")
+    as_in_format_1(paper)
+    other = shutil.copytree(paper, tmp_path / "other")
+    redraw(run, "report.font_size=11", f"output_dir={paper}")
+    assert "font_size=11" in (paper / "figures" / "recall.png").read_text()
+    (other / "tables" / "accuracy.csv").write_text("another run's")
+    with pytest.raises(UserError, match="already holds"):
+        redraw(run, f"output_dir={other}")
 
 
 @pytest.mark.parametrize("name", ["figures/recall.pdf", "tables/recall.csv", "report.html"])

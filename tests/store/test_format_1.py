@@ -171,6 +171,7 @@ def test_a_report_is_redrawn_whole_and_says_what_is_old(released, tmp_path, name
         assert (copy / "tables" / table.name).read_bytes() == table.read_bytes()
     figures = list((released / name / "figures").iterdir())
     assert {(copy / "figures" / figure.name).read_text() for figure in figures} == {"new"}
+    assert {path.suffix for path in copy.glob(".set-aside/*/**/*.*")} == {".pdf"}  # Ours are blank.
     old = [section.name for section in load_sections(copy) if section.outdated]
     assert (copy / "report.html").read_text().count("Old method.") == len(old)
     assert set(old) >= OLD.get(name, set()) and "corpus" not in old
