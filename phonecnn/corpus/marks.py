@@ -24,7 +24,10 @@ def marks_of(recordings: list[Recording]) -> tuple[Mark, ...]:
     """Give a mark for each track, also for those that are excluded."""
     marks = []
     for recording in recordings:
-        for track, speaker in zip(recording.tracks, recording.speakers, strict=True):
+        withdrawn = recording.withdrawn or ("",) * len(recording.tracks)
+        for track, speaker, name in zip(
+            recording.tracks, recording.speakers, withdrawn, strict=True
+        ):
             speech = speech_in(track.phones)
             phones = "\n".join(span.label for span in speech)
             marks.append(
@@ -38,6 +41,7 @@ def marks_of(recordings: list[Recording]) -> tuple[Mark, ...]:
                     num_samples=recording.info.num_samples,
                     phones=hashlib.sha256(phones.encode()).hexdigest()[:_DIGITS],
                     rhythm=tuple(rhythm(speech)) if len(speech) > 1 else (),
+                    withdrawn=name,
                     path=recording.audio.path,
                 )
             )
@@ -52,10 +56,12 @@ class KnownRecordings:
     """
 
     def __init__(self, marks: Sequence[Mark]) -> None:
+        self.withdrawn = {mark.withdrawn for mark in marks} - {""}
         self._sizes = {mark.size for mark in marks}
         self._counts = Counter(mark.speaker for mark in marks)
         self._by_digest = defaultdict(list)
         self._by_phones: dict[tuple[str, int], dict[object, Mark]] = defaultdict(dict)
+        self._by_length = defaultdict(list)
         named = defaultdict(list)
         for mark in marks:
             self._by_digest[mark.digest].append(mark)
@@ -63,6 +69,7 @@ class KnownRecordings:
             if mark.rhythm:
                 alike = self._by_phones[mark.phones, _bin(mark.rhythm[-1])]
                 alike[mark.speaker, mark.num_samples, *mark.rhythm] = mark
+                self._by_length[mark.phones, mark.num_samples].append(mark)
         self._by_name = {key: own for key, own in named.items() if _of_one_voice(own)}
         self._stems = {stem for stem, _ in self._by_name}
 
@@ -105,22 +112,23 @@ class KnownRecordings:
         if mark.digest in self._by_digest:
             return self._by_digest[mark.digest]
         long = len(mark.rhythm) >= _TELLING_PHONES and mark.rhythm[-1] >= _TELLING_SECONDS
-        return self._same_labels(mark, TOLERANCE) if long else []
+        return self._same_labels(mark) if long else []
 
     def _likely(self, mark: Mark) -> list[Mark]:
-        labelled = self._same_labels(mark, _ROUNDING) if mark.rhythm else []
-        labelled = [each for each in labelled if abs(each.num_samples - mark.num_samples) <= 1]
+        lengths = (mark.num_samples - 1, mark.num_samples, mark.num_samples + 1)
+        alike = (x for length in lengths for x in self._by_length.get((mark.phones, length), ()))
+        labelled = [each for each in alike if _near(each, mark, _ROUNDING)]
         if labelled and _of_one_voice(labelled):
             return labelled
         return self._same_name(mark.stem, mark.num_samples)
 
-    def _same_labels(self, mark: Mark, tolerance: float) -> list[Mark]:
+    def _same_labels(self, mark: Mark) -> list[Mark]:
         keys = [(mark.phones, _bin(mark.rhythm[-1]) + step) for step in (-1, 0, 1)]
         return [
             each
             for key in keys
             for each in self._by_phones.get(key, {}).values()
-            if all(abs(a - b) <= tolerance for a, b in zip(each.rhythm, mark.rhythm, strict=True))
+            if _near(each, mark, TOLERANCE)
         ]
 
     def _same_name(self, stem: str, num_samples: int) -> list[Mark]:
@@ -139,6 +147,10 @@ def _fitting(mark: Mark, origins: list[Mark]) -> list[Mark]:
     for field in ("phones", "track", "channel"):
         origins = [x for x in origins if getattr(x, field) == getattr(mark, field)] or origins
     return origins
+
+
+def _near(one: Mark, other: Mark, tolerance: float) -> bool:
+    return all(abs(a - b) <= tolerance for a, b in zip(one.rhythm, other.rhythm, strict=True))
 
 
 def _bin(seconds: float) -> int:

@@ -44,13 +44,14 @@ CONDITION = _any_of(
 GROUP = _any_of(
     "m[ae]n wom[ae]n males? females? kids? child(ren)? boys? girls? adults? young(er)? old(er)? "
     "controls? patients? healthy (non)?natives? learners? (mono|bi)linguals? l[12] "
+    "students? teachers? users? voices? persons? informants? readers? mothers? fathers? "
     "group[-_]?(\\d+|[a-z])? north south east west "
     "english spanish german french dutch italian mandarin chinese japanese korean arabic"
 )
 """Kinds of people. Their numbers start again in each, so `control_1` is not `patient_1`."""
 
 HVD_WORD = _any_of("heed hid hayed head had hod hawed hoed hood who'?d hud heard")
-RECORDING = _any_of("file clip track sample segment chunk untitled zoom")
+RECORDING = _any_of("file clip track sample segment chunk untitled zoom question answer")
 MIXED = _any_of("misc(ellaneous)? others? extras? mixed unknown unsorted various all new rest")
 
 

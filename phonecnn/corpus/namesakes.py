@@ -1,33 +1,45 @@
 """Names that may be one person's on two occasions, such as `s01_day1` and `s01_day2`."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 
-from phonecnn.corpus.name_words import CONDITION, DATE, GROUP, OCCASION, PERSON, SURE_CODE
+from phonecnn.corpus.name_words import (
+    CONDITION,
+    DATE,
+    GROUP,
+    NO_SPEAKER,
+    OCCASION,
+    PERSON,
+    SEPARATOR,
+    SURE_CODE,
+)
 
 Parts = tuple[str, ...]
 
 _PART = re.compile(r"\d+|[^\W\d_]+")
 _TIMIT_CODE = re.compile(r"(dr\d[-_])?[fm][a-z]{3}\d", re.IGNORECASE)
-_MOST_SESSIONS = 4
+_JOINED = re.compile(r"([^\W\d_]{3,}?)(\d+|pre|post)")
 
 
-def namesakes(names: Collection[str]) -> tuple[str, str] | None:
-    """Give two of the names that differ only by a mark of the day, visit or condition."""
+def namesakes(names: Collection[str], stated: bool = False) -> tuple[str, str] | None:
+    """Give two of the names that differ only by a mark of the day, visit or condition.
+
+    Names that files have `stated` to be speakers are doubted only for a mark that is known.
+    """
     distinct = {name.casefold(): name for name in sorted(names)}.values()
     parts = {name: _parts(name) for name in distinct if not _TIMIT_CODE.fullmatch(name)}
-    for core in (_without_occasions, _identifier):
+    for core in (_without_occasions,) if stated else (_without_occasions, _identifier):
         first: dict[Parts, str] = {}
         for name, own in parts.items():
             if (key := core(own)) and first.setdefault(key, name) != name:
                 return first[key], name
-    return _extended(parts) or _crossed(parts)
+    return None if stated else _extended(parts) or _same_start(list(parts))
 
 
 def _parts(name: str) -> Parts:
     """Split into runs of letters and of digits. What follows a date belongs to that day."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub(r"^(\d+)\.0$", r"\1", name))
     # A hash is not made of parts.
     if re.fullmatch(r"(?=.*\d[a-f]+\d)[0-9a-f]{6,}", name):
         return (name,)
@@ -45,7 +57,7 @@ def _without_occasions(parts: Parts) -> Parts:
         if counts and kept and (OCCASION.fullmatch(before) or short):
             kept.pop()
         elif not CONDITION.fullmatch(part):
-            kept.append(part)
+            kept.append(part.lstrip("0"))
     return tuple(kept)
 
 
@@ -75,34 +87,49 @@ def _extended(parts: dict[str, Parts]) -> tuple[str, str] | None:
     return None
 
 
-def _crossed(parts: dict[str, Parts]) -> tuple[str, str] | None:
-    """Find `ann_1`, `ann_2`, `bob_1` and `bob_2`: a few endings, each after several names."""
-    series = defaultdict(list)
-    for name, own in parts.items():
-        if len(own) > 1:
-            series[own[:-1]].append(name)
-    endings = Counter(parts[name][-1] for names in series.values() for name in names)
-    if len(series) < 2 or len(endings) > _MOST_SESSIONS:
-        return None
-    common = set.intersection(*map(set, series))
-    for start, names in series.items():
-        words = [word for word in start if word not in common]
-        # Initials are told from a group's letters by there being many, or by words after them.
-        worded = all(len(ending) > 2 and ending.isalpha() for ending in endings)
-        initials = worded or len(series) > max(len(endings), 2)
-        personal = any(
-            not (GROUP.fullmatch(word) or PERSON.fullmatch(word))
-            and (initials or _is_spelled_out(word, names[0]))
-            for word in words
-        )
-        counts_people = PERSON.fullmatch(start[-1]) or SURE_CODE.fullmatch(f"{start[-1]}00")
-        recurs = any(endings[parts[name][-1]] > 1 for name in names)
-        if len(names) > 1 and personal and recurs and not counts_people:
-            return names[0], names[1]
+def _same_start(names: list[str]) -> tuple[str, str] | None:
+    """Find `ann_lab` beside `ann_home`: a start that is not everyone's, and may be a person."""
+    words = {name: _words(name) for name in names}
+    common = set.intersection(*map(set, words.values())) if names else set()
+    series: dict[str, dict[str, Parts]] = defaultdict(dict)
+    for name, own in words.items():
+        if rest := [word for word in own if word not in common]:
+            series[rest[0]][name] = tuple(rest[1:])
+    endings = [ending for members in series.values() for ending in members.values()]
+    variety = len(set(endings))
+    for start, members in series.items():
+        if len(members) > 1 and _may_be_one(start, members, len(series), variety, len(endings)):
+            first, second, *_ = members
+            return first, second
     return None
 
 
-def _is_spelled_out(word: str, name: str) -> bool:
-    """Say whether it is neither a number nor an abbreviation, as in `nl_1` and `ASD_1`."""
-    abbreviated = len(word) < 3 or (len(word) < 5 and word.upper() in name)
-    return word.isalpha() and not abbreviated
+def _words(name: str) -> Parts:
+    joined = _JOINED.fullmatch(name)
+    return joined.groups() if joined else tuple(SEPARATOR.split(name))
+
+
+def _may_be_one(
+    start: str, members: dict[str, Parts], starts: int, variety: int, names: int
+) -> bool:
+    """Judge the `members` of one start, among `names` that have `variety` different endings."""
+    if any(kind.fullmatch(start) for kind in (GROUP, PERSON, NO_SPEAKER)):
+        return False
+    endings = ["_".join(ending) for ending in members.values()]
+    if all(GROUP.fullmatch(ending) or ending.casefold() in ("f", "m") for ending in endings):
+        return False
+    # Surnames and people's codes do not recur after other starts, as sessions do.
+    if 2 * variety > names and all(x.istitle() and x.isalpha() and len(x) > 2 for x in endings):
+        return False
+    if variety == names and all(map(SURE_CODE.fullmatch, endings)):
+        return False
+    # Two digits count the people of a group in `eng01` and `site1_01`.
+    counted = any(ending.isdecimal() and len(ending) > 1 for ending in endings)
+    if digits := sum(map(str.isdecimal, start)):
+        return digits > 1 or not counted
+    joined = all(map(_JOINED.fullmatch, members))
+    if len(start) < 3 or (len(start) < 5 and start.isupper()):
+        # Initials are told from a group's letters by there being many, or by words after them.
+        worded = all(len(ending) > 2 and ending.isalpha() for ending in endings)
+        return worded or (not joined and len(start) > 1 and starts > max(variety, 2))
+    return not (joined and counted)

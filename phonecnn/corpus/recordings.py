@@ -24,6 +24,7 @@ class Recording:
     """An audio file and its tracks. `speakers` has one entry for each; None is an excluded one.
 
     `aligned_as` is None unless our aligner made the labels. Then it is the speaker, if it knew one.
+    `withdrawn` names the speaker of each track who is excluded altogether, and is "" for others.
     """
 
     audio: File
@@ -33,6 +34,7 @@ class Recording:
     tracks: tuple[Track, ...]
     speakers: tuple[str | None, ...] = ()
     aligned_as: str | None = None
+    withdrawn: tuple[str, ...] = ()
 
 
 def file_digest(file: File) -> str:

@@ -49,7 +49,7 @@ class Mark(NamedTuple):
     """What one speaker's track in a recording is known again by. "" is an excluded speaker.
 
     `digest` and `size` are the file's, `phones` is a hash of the labels and `rhythm` holds a few of
-    their times. Runs store these fields, all but `path`.
+    their times. `withdrawn` names a speaker who is excluded altogether. Runs store all but `path`.
     """
 
     speaker: str
@@ -61,6 +61,7 @@ class Mark(NamedTuple):
     num_samples: int
     phones: str
     rhythm: tuple[float, ...]
+    withdrawn: str = ""
     path: Path | None = None
 
 

@@ -24,6 +24,7 @@ def without_repeats(
     shared recording is left out everywhere, since nothing says whose voice it is. `timbre_of`
     may stand in for `timbre`, with values that were saved.
     """
+    _refuse_copies_of_the_withdrawn(recordings, timbre_of)
     recordings = without_doubles(recordings, account)
     groups = _shared(recordings, timbre_of)
     names = _second_names(groups, Counter(map(_owner, recordings)))
@@ -68,6 +69,26 @@ def _shared(recordings: list[Recording], timbre_of: Timbre) -> list[list[Recordi
                 "labels, and it is filed under several speakers. Remove one, or exclude it in a "
                 "data.speakers table.",
             )
+    return _copies(spoken, timbre_of)
+
+
+def _refuse_copies_of_the_withdrawn(recordings: list[Recording], timbre_of: Timbre) -> None:
+    """Nothing says whether the person was to be left out, or only a second copy of their files."""
+    gone = [
+        replace(r, speakers=r.withdrawn) for r in recordings if r.withdrawn and all(r.withdrawn)
+    ]
+    excluded = set(map(id, gone))
+    for group in _copies([*gone, *filter(_owner, recordings)], timbre_of) if gone else ():
+        first, last = group[0], group[-1]
+        require(
+            id(first) not in excluded or id(last) in excluded,
+            f"{last.audio.path} is the same audio as {first.audio.path}, whose speaker is "
+            f"excluded. Exclude {some(_owner(last))} too or, if you only meant to drop a copy, "
+            "take the exclusion back: copies are left out anyway.",
+        )
+
+
+def _copies(spoken: list[Recording], timbre_of: Timbre) -> list[list[Recording]]:
     same = _groups(spoken, ((r.digest, _labels(r)) for r in spoken))
     copies = [(group[0], other) for group in same for other in group[1:]]
     exact = {id(copy) for _, copy in copies}

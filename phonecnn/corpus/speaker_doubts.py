@@ -142,6 +142,8 @@ def _rivals(folders: list[str], stems: Said, labelled: bool) -> list[list[str]]:
         else []
         for own, (folder, words) in zip(free, pairs, strict=True)
     ]
+    if labelled and all(re.fullmatch(r"[^\W\d]{2}", "_".join(words)) for words in stems):
+        plain = free  # They may be initials.
     if 2 * sum(map(bool, plain)) > len(plain):
         rivals += [[own[end] if own else "" for own in plain] for end in (0, -1)]
     return rivals

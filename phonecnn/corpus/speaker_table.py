@@ -6,12 +6,12 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phonecnn.corpus.account import Account, some
-from phonecnn.corpus.exclusions import excluded_rows
+from phonecnn.corpus.exclusions import Exclusions, read_exclusions
 from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.errors import require
@@ -55,25 +55,31 @@ class SpeakerTable:
         rows = read_table(path, "speaker", _COLUMNS, _ALIASES) if path else []
         require(rows or not path, f"{path} has no rows. Fill it in, or leave data.speakers out.")
         self.digest = table_digest(path) if path else ""
-        excluded, decisive = excluded_rows(path, rows) if path else (set(), set())
-        self.entries = [self._entry(row, row.line in excluded, decisive) for row in rows]
+        self._exclusions = read_exclusions(path, rows) if path else Exclusions(set(), set(), set())
+        self.entries = [self._entry(row) for row in rows]
+        self.entries += self._withdrawals()
         self._by_file = defaultdict(list)
+        self._by_tier = defaultdict(list)
         self._described: dict[str, Entry] = {}
         for entry in self.entries:
-            if entry.file or entry.tier:
+            if entry.file:
                 self._by_file[_file_key(entry.file)].append(entry)
+            elif entry.tier:
+                self._by_tier[entry.tier.casefold()].append(entry)
             else:
                 self._describe(entry)
         self._matched: dict[int, File] = {}
 
-    def tiers(self, file: File) -> set[str]:
+    def tiers(self, file: File) -> Collection[str]:
         """Give the tiers that are listed for a recording, case-folded."""
-        return {entry.tier.casefold() for entry in self._candidates(file) if entry.tier}
+        own = {entry.tier.casefold() for entry in self._candidates(file) if entry.tier}
+        return own | self._by_tier.keys() if own else self._by_tier.keys()
 
     def find(self, file: File, track: Track) -> Entry | None:
         """Give the row for a track. A row with a file and a tier overrules one with less."""
         names = ("", track.name.casefold(), track.tier.casefold())
         fits = [entry for entry in self._candidates(file) if entry.tier.casefold() in names]
+        fits += [entry for name in dict.fromkeys(names) for entry in self._by_tier.get(name, ())]
         fits.sort(key=lambda entry: (not entry.file, not entry.tier))
         for entry in fits:
             other = self._matched.setdefault(entry.line, file)
@@ -92,10 +98,14 @@ class SpeakerTable:
             )
         return fits[0] if fits else None
 
+    def withdrawn(self) -> set[str]:
+        """Give the speakers who are excluded wherever they speak."""
+        return {entry.speaker for entry in self._described.values() if entry.exclude}
+
     def pass_over(self, files: Iterable[File]) -> None:
         """Take the rows of recordings that could not be read for no typing errors."""
         for file in files:
-            self._matched |= {entry.line: file for entry in self._candidates(file) if entry.file}
+            self._matched |= {entry.line: file for entry in self._candidates(file)}
 
     def about(self, speaker: str) -> Entry | None:
         """Give the row that describes or excludes a speaker, wherever they speak."""
@@ -116,14 +126,21 @@ class SpeakerTable:
     def check_speakers(self, speakers: set[str], account: Account) -> None:
         """Refuse to exclude someone who is not among `speakers`: the name may be mistyped."""
         known = set(map(loose_name, speakers))
+        unlisted = known - {loose_name(entry.speaker) for entry in self.entries}
+        require(
+            not (self._exclusions.opt_in and unlisted),
+            f"{self.path} says under {self._exclusions.opt_in!r} who takes part, but has no row "
+            f"for {some(unlisted)}. Add one that says yes or no.",
+        )
         any_known = bool(self._described.keys() & known)
         for name, entry in self._described.items():
             if name not in known:
                 require(
-                    any_known and not entry.exclude,
+                    not unlisted or (any_known and not entry.exclude),
                     f"{self.path}, line {entry.line}: {entry.speaker!r} is not a speaker of this "
                     f"corpus ({some(speakers)}). Correct the name or, to say where they speak, "
-                    "fill in a column called file or tier.",
+                    "fill in a column called file or tier. If their recordings are gone, give "
+                    "every other speaker a row too, or remove this one.",
                 )
                 account.leave_out("data.speakers rows that fit no speaker", "rows", entry.speaker)
 
@@ -146,6 +163,16 @@ class SpeakerTable:
             writer.writerow([*cells, *entry.columns.values()])
         return text.getvalue()
 
+    def _withdrawals(self) -> list[Entry]:
+        """One who withdrew on each of their rows is excluded from files without a row too."""
+        staying = {loose_name(e.speaker) for e in self.entries if not e.exclude}
+        gone = {
+            loose_name(e.speaker): replace(e, file="", tier="", channel=None)
+            for e in self.entries
+            if e.speaker and (e.file or e.tier) and e.line in self._exclusions.personal
+        }
+        return [entry for name, entry in gone.items() if name not in staying]
+
     def _describe(self, entry: Entry) -> None:
         where = f"{self.path}, line {entry.line}"
         require(entry.speaker, f"{where}, names no speaker, file or tier. Fill a cell in.")
@@ -164,11 +191,12 @@ class SpeakerTable:
         keys += [whole[start:] for start in range(len(whole) - len(parts))]
         return [entry for key in keys for entry in self._by_file.get(key, ())]
 
-    def _entry(self, row: Row, excluded: bool, decisive: set[str]) -> Entry:
+    def _entry(self, row: Row) -> Entry:
         file, tier, speaker, channel = (row.cells.get(name, "") for name in _COLUMNS)
         where = f"{self.path}, line {row.line}"
+        excluded = row.line in self._exclusions.lines
         require(speaker or excluded, f"{where}, names no speaker. Fill the cell in.")
-        read = {*_COLUMNS, *decisive}
+        read = {*_COLUMNS, *self._exclusions.columns}
         columns = {name: cell for name, cell in row.cells.items() if name not in read}
         for column, cell in columns.items():
             require(

@@ -10,6 +10,7 @@ from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import bad_line
 from phonecnn.corpus.name_words import words_of
+from phonecnn.corpus.namesakes import namesakes
 from phonecnn.corpus.recordings import Recording, speech_in
 from phonecnn.corpus.speaker_doubts import Said, doubt
 from phonecnn.corpus.speaker_names import speakers_by_path, speakers_by_pattern
@@ -47,6 +48,9 @@ def assign_speakers(
                     f"{recording.labels.path} has several speakers in {recording.audio.stem}. Say "
                     f"who is who in a data.speakers table, with {track.tier!r} in its tier column."
                 )
+    _require_distinct(
+        {name: recordings[i].audio for (i, j), name in names.items() if not entries[i][j]}
+    )
     sources = ["the data.speakers table"] if any(map(any, entries)) else []
     if stated:
         sources.append("the label files")
@@ -80,9 +84,16 @@ def assign_speakers(
             channel = next((row.channel for row in rows if row.channel is not None), track.channel)
             speakers.append(None if any(row.exclude for row in rows) else name)
             tracks.append(track._replace(channel=channel))
-        assigned.append(replace(recording, speakers=tuple(speakers), tracks=tuple(tracks)))
+        called = tuple(spelling[names[i, j]] for j in range(len(tracks)))
+        assigned.append(
+            replace(recording, speakers=tuple(speakers), tracks=tuple(tracks), withdrawn=called)
+        )
 
     everyone = {name for recording in assigned for name in recording.speakers if name}
+    assigned = [
+        replace(r, withdrawn=tuple("" if name in everyone else name for name in r.withdrawn))
+        for r in assigned
+    ]
     account.notes.append(
         f"Speakers were recognised from {' and '.join(sources)}: {some(everyone)}."
     )
@@ -141,7 +152,16 @@ def _by_file(
         not missing,
         f"{utt2spk[0].path} does not list {some(missing)}. Add them, or give data.speaker_pattern.",
     )
-    return [_reader(known[file.stem.casefold()], file) for file in files], "utt2spk"
+    speakers = [_reader(known[file.stem.casefold()], file) for file in files]
+    _require_distinct(dict(zip(speakers, files, strict=True)))
+    return speakers, "utt2spk"
+
+
+def _require_distinct(stated: dict[str, File]) -> None:
+    """Aligners and Kaldi's recipes copy a folder's name, so a stated speaker may be a session."""
+    if two := namesakes(set(_spellings(stated).values()), stated=True):
+        why = f"its labels or utt2spk call the speaker {two[1]!r}, who may be {two[0]!r} too"
+        raise doubt(stated[two[1]], why)
 
 
 def _guess(files: list[File], root: Path) -> list[str] | None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -40,16 +40,26 @@ def read_alike(corpus: Corpus, known: KnownRecordings) -> bool:
     return channels and len(names) == len(set(names)) == len(former)
 
 
-def without_excluded(corpus: Corpus, known: KnownRecordings) -> Corpus:
-    """Leave out the speech that the run's speaker table excluded, whatever it is called now."""
-    excluded = {
-        (mark.speaker, mark.path)
-        for mark, origins in known.origins(corpus.marks)
-        if mark.speaker and any(not origin.speaker for origin in origins)
-    }
-    if not excluded:
+def without_excluded(corpus: Corpus, known: KnownRecordings, names: Collection[str]) -> Corpus:
+    """Leave out what the run's table excluded, whatever it is called now, and those with `names`.
+
+    Of a person who was excluded altogether, new recordings are left out too.
+    """
+    loose = set(map(loose_name, names))
+    people = {speaker for speaker in corpus.speakers if loose_name(speaker) in loose}
+    files = set()
+    for mark, origins in known.origins(corpus.marks):
+        if any(origin.withdrawn for origin in origins):
+            people.add(mark.speaker)
+        elif any(not origin.speaker for origin in origins):
+            files.add((mark.speaker, mark.path))
+    kept = tuple(
+        each
+        for each in corpus.utterances
+        if each.speaker not in people and (each.speaker, each.audio) not in files
+    )
+    if len(kept) == len(corpus.utterances):
         return corpus
-    kept = tuple(each for each in corpus.utterances if (each.speaker, each.audio) not in excluded)
     gone = len(corpus.utterances) - len(kept)
     content = json.dumps([corpus.fingerprint, [each.id for each in kept]]).encode()
     return replace(

@@ -9,7 +9,7 @@ from typing import Any
 from phonecnn.corpus.account import some
 from phonecnn.corpus.marks import KnownRecordings
 from phonecnn.corpus.records import Corpus
-from phonecnn.corpus.speaker_table import table_digest
+from phonecnn.corpus.speaker_table import SpeakerTable, loose_name, table_digest
 from phonecnn.corpus.unheard import former_splits, read_alike, unheard_splits, without_excluded
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
@@ -22,6 +22,7 @@ Options = dict[str, Any]
 
 _DEFAULTS = {each.name: each.default for each in fields(CorpusSource)}
 _PATHS = ("labels", "speakers", "phones")
+_WHO = ("speakers", "speaker_pattern")
 _NAMED = ("val_speakers", "test_speakers")
 
 
@@ -62,16 +63,17 @@ def open_corpus(
     if may_be_own:
         data, options = _as_the_run_read_it(trained, asked, record, known)
     else:
-        options = {key: x for key, x in own.items() if key not in (*_DEFAULTS, "download")}
-        options = {"root": None} | options | asked
-        data = open_data(trained | {"data": options})
+        people = {name for names in run.read_splits().values() for name in names}
+        data, options = _as_another(trained, asked, set() if new_speakers else people)
 
     same = data.corpus.fingerprint == trained["provenance"]["corpus"]
     if record is None and not same and not elsewhere:
         record = _record_from_corpus(run, trained)
         known = KnownRecordings(record.marks if record else ())
+    by_name = not (new_speakers or "speakers" in asked)
+    withdrawn = known.withdrawn | _withdrawn_since(own) if by_name else set()
     if "speakers" not in asked:
-        _exclude(data, known)
+        _exclude(data, known, withdrawn)
     former = former_splits(data.corpus, known, run.read_splits(), by_name=same or not new_speakers)
     if record is None and not same and not new_speakers:
         strangers = [speaker for speaker, splits in former.items() if not splits]
@@ -93,15 +95,35 @@ def open_corpus(
         named = {"val_speakers": list(splits.val), "test_speakers": list(splits.test)}
         data = open_data(trained | {"data": options | named})
         if "speakers" not in asked:
-            _exclude(data, known)
+            _exclude(data, known, withdrawn)
     data.splits = splits
     return data, options
 
 
-def _exclude(data: SpeechData, known: KnownRecordings) -> None:
-    kept = without_excluded(data.corpus, known)
+def _exclude(data: SpeechData, known: KnownRecordings, names: set[str]) -> None:
+    kept = without_excluded(data.corpus, known, names)
     data.left_out += kept.left_out[len(data.corpus.left_out) :]
     data.corpus = kept
+
+
+def _withdrawn_since(own: Options) -> set[str]:
+    """Give those whom the run's table excludes today."""
+    table = own.get("speakers")
+    return SpeakerTable(Path(table)).withdrawn() if table and Path(table).is_file() else set()
+
+
+def _as_another(trained: Options, asked: Options, people: set[str]) -> tuple[SpeechData, Options]:
+    """Read with the defaults, unless the run's table or pattern finds some of its `people` here."""
+    own = trained["data"]
+    plain = {"root": None} | {k: x for k, x in own.items() if k not in (*_DEFAULTS, "download")}
+    ways = [{key: own.get(key) for key in keys} for keys in (_WHO, ("speaker_pattern",))]
+    for way in ways if people and asked.get("root") and not asked.keys() & set(_WHO) else ():
+        if way.get("speakers", way["speaker_pattern"]):
+            with suppress(UserError):
+                data = open_data(trained | {"data": plain | way | asked})
+                if set(map(loose_name, people)) & set(map(loose_name, data.corpus.speakers)):
+                    return data, plain | way | asked
+    return open_data(trained | {"data": plain | asked}), plain | asked
 
 
 def own_corpus(run: RunFolder, trained: Options) -> Corpus | None:

@@ -89,3 +89,10 @@ def test_an_altered_copy_of_a_speaker_is_that_speaker(tmp_path, kind, others):
     corpus = read_corpus(tmp_path)
     assert corpus.speakers == people
     assert left_out(corpus) == {"copies of another recording": 2}
+
+
+def test_initials_that_recur_over_free_speech_are_refused(tmp_path):
+    for name, vowel in zip(("lab/JS", "lab/MK", "home/JS", "home/MK"), "aeio", strict=True):
+        say(tmp_path, name, ["t", vowel, "k"])
+    with pytest.raises(UserError, match="which recurs"):
+        read_corpus(tmp_path)

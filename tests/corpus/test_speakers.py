@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from phonecnn.corpus.reading import read_corpus
@@ -128,6 +130,11 @@ def test_utt2spk_that_only_repeats_the_utterances_is_passed_over(tmp_path):
         "speaker,exclude,dropped out\nann,no,no\nbob,no,yes\n",
         "speaker,Include\nann,x\nbob,\n",
         "speaker,include\nann,\nbob,no\n",
+        "speaker,No consent\nann,no\nbob,yes\n",
+        "speaker,isExcluded\nann,0\nbob,1\n",
+        "speaker,Do not use\nann,\nbob,x\n",
+        "speaker,Informed consent (yes/no)\nann,yes\nbob,no\n",
+        "speaker,Consent revoked\nann,\nbob,yes\n",
         "speaker,Consent\nann,yes\nbob,withdrawn\n",
         "File name,Speaker,Excluded\na/1.wav,ann,0\nb/1.wav,bob,1\n",
     ],
@@ -143,6 +150,10 @@ def test_a_withdrawn_participant_is_left_out_however_the_table_says_so(tmp_path,
     [
         ("speaker,status\nann,done\nbob,Withdrawn\n", "line 3: status .* column called exclude"),
         ("speaker,reason for exclusion\nann,\nbob,left\n", "line 3: .* column called exclude"),
+        ("speaker,status\nann,done\nbob,removed\n", "line 3: status"),
+        ("speaker,Consent to share\nann,yes\nbob,no\n", "line 3: Consent to share"),
+        ("speaker,consent,status\nann,yes,withdrawn\n", "line 2: status"),
+        ("speaker,include\nbob,yes\ncy,yes\n", "has no row for ann"),
         ("speaker,keep\nann,yes\nbob,no\ncy,\n", "line 4: keep is empty"),
         ("speaker,exclude\nbob,yes\nbob,no\n", "lines 2 and 3 disagree about bob"),
         ("stimulus,speaker\n1.wav,ann\n", "looks like a file"),
@@ -185,3 +196,28 @@ def test_the_row_of_a_skipped_file_is_no_mistake(tmp_path):
     write(write_utterances(tmp_path, "ann/1", "bob/1", "late/2") / "late/2.wav", "not audio")
     table = write(tmp_path / "who.csv", "file,speaker\nlate/2,ann\n")
     assert read_corpus(tmp_path, speakers=table, skip_bad=True).speakers == ["ann", "bob"]
+
+
+def test_a_copy_does_not_bring_an_excluded_speaker_back(tmp_path):
+    shutil.copytree(write_utterances(tmp_path, "ann/1", "bob/1") / "ann", tmp_path / "spare")
+    with pytest.raises(UserError, match=r"whose speaker is excluded\. Exclude spare too"):
+        with_table(tmp_path, "speaker,exclude\nann,yes\n")
+    assert with_table(tmp_path, "speaker,exclude\nann,yes\nspare,yes\n").speakers == ["bob"]
+
+
+def test_a_withdrawal_reaches_files_without_a_row_and_a_bad_take_does_not(tmp_path):
+    write_utterances(tmp_path, "ann/1", "ann/2", "bob/1")
+    assert with_table(tmp_path, "file,speaker,withdrawn\nann/1,ann,yes\n").speakers == ["bob"]
+    assert len(with_table(tmp_path, "file,speaker,exclude\nann/1,ann,yes\n").utterances) == 2
+
+
+def test_an_excluded_speakers_files_may_be_gone_if_all_others_have_a_row(tmp_path):
+    write_utterances(tmp_path, "ann/1")
+    assert with_table(tmp_path, "speaker,exclude\nann,no\nbob,yes\n").speakers == ["ann"]
+
+
+@pytest.mark.parametrize("names", [("s01_day1", "s01_day2"), ("1", "01"), ("2", "2.0")])
+def test_stated_speakers_may_be_one_person(tmp_path, names):
+    write(write_utterances(tmp_path, "a", "b") / "utt2spk", "a {}\nb {}\n".format(*names))
+    with pytest.raises(UserError, match="who may be"):
+        read_corpus(tmp_path)

@@ -101,11 +101,10 @@ def test_a_table_that_moved_along_and_was_edited_is_read_afresh(run, moved):
 
 
 def test_other_people_are_read_without_the_runs_options(run, tmp_path):
-    others = synthetic_corpus(3, 2, seed=1).root
-    with pytest.raises(UserError, match="every speaker here"):
-        opened(run, others)
+    others = synthetic_corpus(6, 1, seed=1).root
+    assert opened(run, others).data.splits.test == SPLITS["test"]
     source = opened(run, others, "data.new_speakers=true")
-    assert len(source.data.corpus.speakers) == 3 and not source.reading.get("speakers")
+    assert len(source.data.corpus.speakers) == 6 and not source.reading.get("speakers")
 
 
 def test_an_option_typed_at_its_default_overrules_the_run(run, moved):
@@ -133,4 +132,24 @@ def test_a_run_without_a_record_is_safe(run, moved, trained):
 def test_a_damaged_record_is_named(run, moved):
     write(run / "corpus.json", '{"recordings": [{}]}')
     with pytest.raises(UserError, match=r"corpus\.json is damaged"):
+        opened(run, moved)
+
+
+def test_a_second_day_of_the_same_people_is_known_by_the_runs_pattern(run, tmp_path):
+    data = opened(run, lay_out(tmp_path / "again", synthetic_corpus(6, 1, seed=1))).data
+    assert data.splits.by_name() == SPLITS and "voice06" not in data.corpus.speakers
+
+
+def test_new_recordings_of_an_excluded_person_stay_out(run, moved):
+    new = synthetic_corpus(6, 1, seed=1).utterances[-1].audio
+    folder = disguise(moved) / "person1"
+    for suffix in (".wav", ".TextGrid"):
+        shutil.copy(new.with_suffix(suffix), folder / f"99{suffix}")
+    assert "person1" not in opened(run, moved).data.corpus.speakers
+
+
+def test_a_corpus_of_heard_speakers_alone_is_refused(run, moved):
+    for path in list(moved.glob("*/voice0[45]*")):
+        path.unlink()
+    with pytest.raises(UserError, match="every speaker here"):
         opened(run, moved)

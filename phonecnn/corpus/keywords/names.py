@@ -16,6 +16,8 @@ UNKNOWN, SILENCE, NOISE = "_unknown_", "_silence_", "_background_noise_"
 
 _NOHASH = "_nohash_"
 _WORD_AND_CODE = re.compile(r"[a-z]+_([0-9a-f]{8})")
+_CODE = re.compile(r"[0-9a-f]{8}")
+_NUMBERED = re.compile(r"(?!word|item|class|command|cmd|digit|keyword)\D+\d+|\d\d+")
 _SAY_WHO = (
     "A test needs speakers whom training never heard. Name the clips <speaker>_nohash_<number>, "
     "or give a data.speakers table with the columns file and speaker, or data.speaker_pattern, "
@@ -39,6 +41,7 @@ def speakers_of(
         names, how = speakers_by_pattern(spoken, str(pattern)), "data.speaker_pattern"
     elif any(_NOHASH in file.stem for file in spoken):
         names, how, nohash = _by_nohash(spoken), f"the part of each name before {_NOHASH}", True
+        _require_distinct([name for name in names if not _CODE.fullmatch(name)])
     elif named := named_speakers(spoken):
         names, how = named, "the part of each path that is not the word"
         _require_distinct(names)
@@ -115,7 +118,7 @@ def _guessed(files: list[File], home: Path) -> tuple[list[str], str]:
     bare = [f._replace(folders=f.folders[1:], stem=_without_word(f.stem, f)) for f in files]
     if any(file.folders for file in bare):
         raise _doubt(f"{max(files, key=lambda f: len(f.folders)).relative} lies in two folders")
-    if any(re.fullmatch(r"0\d+", _folder(file)) for file in files):
+    if all(_NUMBERED.fullmatch(_folder(file)) for file in files):
         raise _doubt(f"folders such as {_folder(files[0])} could as well be the speakers")
     try:
         names, how = speakers_by_path(bare, home)

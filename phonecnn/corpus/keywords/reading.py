@@ -79,7 +79,7 @@ def read_clips(
     bad = BadFiles(skip_bad)
     bad.faults = {file.relative: faults[file.path] for file in used if file.path in faults}
     bad.settle(len(used), account)
-    recordings, excluded = [], []
+    recordings, excluded, staying = [], [], {speaker_of[file] for file in used}
     for file in files:
         if file in withdrawn:
             account.leave_out("excluded by data.speakers", "files", file.relative)
@@ -91,7 +91,9 @@ def read_clips(
         # Without its word, so that a file in `no - Copy` is seen to be a copy.
         labelled = Track([Span(0, info.num_samples / SAMPLE_RATE, "word")], [], channel=channel)
         if file in withdrawn:
-            excluded.append(Recording(file, file, info, digest, (labelled,), (None,)))
+            name = speaker_of.get(file) or next(row.speaker for row in rows if row)
+            gone = ("" if name in staying else name,)
+            excluded.append(Recording(file, file, info, digest, (labelled,), (None,), None, gone))
         elif word_in[file.path] != NOISE and info.num_samples > LONGEST_CLIP:
             reason = f"longer than {LONGEST_CLIP // SAMPLE_RATE} s, so not one word"
             account.leave_out(reason, "files", file.relative)
@@ -99,7 +101,8 @@ def read_clips(
             recordings.append(Recording(file, file, info, digest, (labelled,), (speaker_of[file],)))
     recordings = without_copies(recordings, account)
     spoken = [each for each in recordings if each.speakers[0]]
-    spoken = without_repeats(spoken, account, lambda excerpt: scans[excerpt.path].timbre)
+    spoken = without_repeats([*spoken, *excluded], account, lambda part: scans[part.path].timbre)
+    spoken = [each for each in spoken if each.speakers[0]]
     require(spoken, f"{home} holds no clip of a spoken word. Check data.root.")
     others = [each for each in recordings if not each.speakers[0]]
     ordered = sorted([*spoken, *others], key=lambda r: (r.audio.name.casefold(), r.digest))

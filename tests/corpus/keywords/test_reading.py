@@ -42,6 +42,8 @@ def test_names_that_tell_the_speaker(tmp_path, name):
         ("{word}/2024-03-0{who}_{take}.wav", "12345"),
         ("{word}/x{word}{who}_{take}.wav", "abcde"),
         ("{word}/{who}/{take}.wav", PEOPLE),
+        ("user{who}/x{word}_{take}.wav", "123"),
+        ("{word}/ann_day{who}_nohash_{take}.wav", "12"),
     ],
 )
 def test_names_that_do_not_are_refused(tmp_path, name, people):
