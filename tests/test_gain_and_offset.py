@@ -1,5 +1,6 @@
 """No model's input depends on a recording's gain or offset, or else the speech is refused."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -108,6 +109,18 @@ def test_a_loaded_model_gives_the_same_answers(tiny_run, tmp_path):
         assert model.label_intervals(path, times) == model.label_intervals(wave, times, 16000)
         segment = model.probabilities(save(tmp_path / "part.wav", change(wave[8000:9000])))
         assert segment == pytest.approx(model.probabilities(wave[8000:9000], 16000), abs=1e-4)
+
+
+def test_a_segment_that_is_cut_out_gets_back_its_level(tiny_run):
+    front_end = phonecnn.load(tiny_run).front_end
+    tested = json.loads((tiny_run / "splits.json").read_text())["test"]
+    utterance = next(u for u in synthetic_corpus(6, 2).utterances if u.speaker in tested)
+    wave = front_end.levelled(read_audio(utterance.audio))
+    cut = [wave[start:end] for start, end, _ in utterance.intervals]
+    true = np.log([each.std() for each in cut])
+    guessed = np.log([front_end.levelled_segment(each / 50 + 0.1).std() for each in cut])
+    assert np.mean((guessed - true) ** 2) < true.var() / 2
+    assert not front_end.levelled_segment(np.zeros(800, dtype=np.float32)).any()
 
 
 def test_an_absolute_level_leaves_the_samples_as_they_are(tmp_path):

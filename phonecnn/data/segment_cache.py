@@ -10,29 +10,35 @@ from phonecnn.corpus.audio import read_audio
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.rows import Rows, write_rows
 from phonecnn.errors import require
+from phonecnn.features import segment_level
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.progress import track
 from phonecnn.store.cache import cached_folder
 
-_VERSION = 1
+_VERSION = 2
 _BLOCK = 256
+_EVERY_NTH = 4
 
 
 def cached_spectrograms(
     corpus: Corpus, front_end: FrontEnd, utterance: np.ndarray, spans: np.ndarray
-) -> tuple[Rows, np.ndarray]:
-    """Give a row per segment, and each speaker's moments for `fit_normalisation`.
+) -> tuple[Rows, np.ndarray, np.ndarray]:
+    """Give a row per segment, each speaker's moments, and its `segment_level.products`.
 
     The segments are all those of the corpus that the front end takes, in the corpus's order.
     The moments (speakers, 3, rows, frames) are the count, sum and sum of squares of each cell.
     """
     speaker_index = {speaker: index for index, speaker in enumerate(corpus.speakers)}
 
-    def blocks(moments: np.ndarray) -> Iterator[np.ndarray]:
+    def blocks(moments: np.ndarray, products: np.ndarray) -> Iterator[np.ndarray]:
         bounds = np.searchsorted(utterance, np.arange(len(corpus.utterances) + 1))
         for index, each in enumerate(track(corpus.utterances, "Computing features")):
             waveform = front_end.levelled(read_audio(each.audio, channel=each.channel))
             count, total, squares = moments[speaker_index[each.speaker]]
+            if front_end.settings.level == "relative":
+                some = spans[bounds[index] : bounds[index + 1] : _EVERY_NTH]
+                cut = (waveform[start:end] for start, end in some)
+                products[speaker_index[each.speaker]] += segment_level.products(cut)
             for start in range(bounds[index], bounds[index + 1], _BLOCK):
                 end = min(start + _BLOCK, bounds[index + 1])
                 block = front_end.segments(waveform, spans[start:end]).contiguous()
@@ -43,13 +49,16 @@ def cached_spectrograms(
 
     def build(folder: Path) -> None:
         moments = np.zeros((len(speaker_index), 3, *front_end.shape))
+        products = np.zeros((len(speaker_index), segment_level.TERMS, segment_level.TERMS))
         shape = (len(spans), *front_end.shape)
-        write_rows(folder / "spectrograms.npy", shape, np.float32, blocks(moments))
+        write_rows(folder / "spectrograms.npy", shape, np.float32, blocks(moments, products))
         np.save(folder / "moments.npy", moments)
+        np.save(folder / "products.npy", products)
 
     key = {"version": _VERSION, "corpus": corpus.fingerprint, "front_end": front_end.cache_key()}
     folder = cached_folder("segments", key, build)
-    return Rows(folder / "spectrograms.npy"), np.load(folder / "moments.npy")
+    moments, products = np.load(folder / "moments.npy"), np.load(folder / "products.npy")
+    return Rows(folder / "spectrograms.npy"), moments, products
 
 
 def fit_normalisation(

@@ -12,6 +12,7 @@ from phonecnn.data.source import CorpusSource
 from phonecnn.errors import require, require_count, require_number
 from phonecnn.features.framing import fit_hop, span_of_frames
 from phonecnn.features.front_end import FrontEnd
+from phonecnn.features.segment_level import fit_weights
 from phonecnn.features.settings import FeatureSettings
 
 LONGEST_INPUT_SECONDS = 2
@@ -54,10 +55,13 @@ class SegmentData(SpeechData):
 
         kept = lengths <= self.front_end.longest
         self._account_for(labels, kept)
-        store, moments = cached_spectrograms(
+        store, moments, products = cached_spectrograms(
             self.corpus, self.front_end, utterance[kept], spans[kept]
         )
         fit_normalisation(self.front_end, moments, self.corpus.speakers, self.splits.train)
+        if self.front_end.settings.level == "relative":
+            heard = np.isin(self.corpus.speakers, self.splits.train)
+            self.front_end.segment_weights = fit_weights(products[heard].sum(0))
         self._divide(utterance[kept], spans[kept], labels[kept], store)
 
     def _fit_front_end(self, lengths: np.ndarray) -> FrontEnd:

@@ -12,6 +12,7 @@ from phonecnn.corpus.level import level_of, levelled
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.features import filterbanks
 from phonecnn.features.framing import centre_segments, count_frames
+from phonecnn.features.segment_level import at_likely_level
 from phonecnn.features.settings import FeatureSettings
 from phonecnn.features.training_level import TrainingLevel
 
@@ -21,7 +22,8 @@ class FrontEnd(nn.Module):
 
     `length` is the number of samples in one input, and `longest` that in the longest segment
     that an input may hold. Calling it maps `levelled` waveforms (n, length) to (n, 1, rows,
-    frames). Only one that was fitted with `features.level=absolute` has a `training_level`.
+    frames). Only one that was fitted with `features.level=absolute` has a `training_level`,
+    and only one for phones at a relative level has `segment_weights`.
     """
 
     window: Tensor
@@ -30,6 +32,7 @@ class FrontEnd(nn.Module):
     mean: Tensor
     scale: Tensor
     training_level: TrainingLevel | None = None
+    segment_weights: list[float] | None = None
 
     def __init__(self, settings: FeatureSettings, length: int, longest: int | None = None) -> None:
         super().__init__()
@@ -69,6 +72,12 @@ class FrontEnd(nn.Module):
     def levelled(self, recording: np.ndarray) -> np.ndarray:
         """Give a whole recording at the level that the other methods take."""
         return levelled(recording, self.settings.level)
+
+    def levelled_segment(self, segment: np.ndarray) -> np.ndarray:
+        """Do the same for one input that comes without its recording."""
+        if self.segment_weights is None:
+            return self.levelled(segment)
+        return at_likely_level(segment, self.segment_weights)
 
     def require_level(self, recording: np.ndarray) -> None:
         """Refuse a recording of speech that is far from the `training_level`."""
@@ -113,7 +122,7 @@ class FrontEnd(nn.Module):
     def describe(self) -> dict[str, Any]:
         """Give the plain values from which `restore` builds this, without its mean and scale."""
         level = asdict(self.training_level) if self.training_level else None
-        return self.cache_key() | {"training_level": level}
+        return self.cache_key() | {"training_level": level, "segment_weights": self.segment_weights}
 
     @classmethod
     def restore(cls, described: dict[str, Any]) -> "FrontEnd":
@@ -121,4 +130,5 @@ class FrontEnd(nn.Module):
         restored = cls(settings, described["length"], described["longest"])
         if level := described.get("training_level"):
             restored.training_level = TrainingLevel(**level)
+        restored.segment_weights = described.get("segment_weights")
         return restored

@@ -128,7 +128,7 @@ class Classifier(SpeechModel):
         """Label one segment, given as a file or as mono float samples with their rate.
 
         The answer is the strongest output, folded to the labels that are scored. At a relative
-        level, the segment's own stands in for its recording's, which `label_intervals` knows.
+        level, how loud a phone was in its recording is guessed, while `label_intervals` knows it.
         """
         logits = self._logits_of_whole(audio, sample_rate)
         return self._decide(logits, prior_corrected)[0]
@@ -170,7 +170,8 @@ class Classifier(SpeechModel):
     def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
         waveform = as_waveform(audio, sample_rate)
         require_length(len(waveform), self.front_end.longest)
-        return self._logits(self.front_end.levelled(waveform), np.array([[0, len(waveform)]]))
+        waveform = self.front_end.levelled_segment(waveform)
+        return self._logits(waveform, np.array([[0, len(waveform)]]))
 
     def _logits(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
         with evaluating(self), torch.no_grad():
