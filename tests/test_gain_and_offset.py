@@ -62,6 +62,22 @@ def test_phone_items_are_the_same(tmp_path, kind):
         torch.testing.assert_close(changed, clean, atol=5e-3, rtol=0)
 
 
+def with_bleep(wave):
+    return np.append(wave, 0.9 * np.sin(np.arange(4800) * np.pi / 8)).astype(np.float32)
+
+
+def test_a_bleep_outside_the_labels_changes_nothing(tmp_path, tiny_run):
+    clean = held_out(prepared(SegmentData, corpus(tmp_path / "clean")))
+    bleeped = held_out(prepared(SegmentData, corpus(tmp_path / "bleep", with_bleep)))
+    torch.testing.assert_close(bleeped, clean, atol=0.05, rtol=0)
+
+    model, utterance = phonecnn.load(tiny_run), synthetic_corpus(6, 2).utterances[0]
+    wave = read_audio(utterance.audio)[: utterance.num_samples // 320 * 320] / 10
+    times = [np.divide(each[:2], 16000) for each in utterance.intervals[:-1]]
+    labels = model.label_intervals(wave, times, 16000)
+    assert model.label_intervals(with_bleep(wave), times, 16000) == labels
+
+
 def test_clips_their_silence_and_the_added_noise_are_the_same(tmp_path):
     def folder(root, change):
         names = [f"{word}/{who}_nohash_0" for word in ("yes", "no") for who in PEOPLE]

@@ -6,7 +6,7 @@ from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.formats import LabelFiles
 from phonecnn.corpus.intervals import fit_phones
 from phonecnn.corpus.labels.tiers import Track
-from phonecnn.corpus.level import recording_level
+from phonecnn.corpus.level import stretches_of
 from phonecnn.corpus.praat_mp3 import in_decoded_time
 from phonecnn.corpus.recordings import Recording, file_digest
 from phonecnn.corpus.speaker_table import SpeakerTable
@@ -31,7 +31,8 @@ def checked_recordings(
         with bad.checking(audio.relative):
             info = audio_info(audio.path)
             if bad.skip:
-                recording_level(audio.path, 0)  # Damage inside a file shows only when decoded.
+                for _ in stretches_of(audio.path, 0):
+                    pass  # Damage inside a file shows only when it is decoded.
             tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
             as_read = Recording(audio, label_file, info, file_digest(audio), tracks)
             recording = in_decoded_time(as_read)

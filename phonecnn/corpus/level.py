@@ -1,14 +1,13 @@
 """A recording's offset and speech level, and its samples with both taken away."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from phonecnn.corpus.audio import audio_info, read_audio
-from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.corpus.records import SAMPLE_RATE, Interval, Utterance
 from phonecnn.corpus.sound_files import FileState, file_state
 
 LEVELS = ("relative", "absolute")
@@ -18,6 +17,7 @@ REFERENCE_RMS = 0.05
 _MARGIN = 10 ** (16 / 10)
 _LOUDEST_BLOCKS = 5
 _STRETCH = 3000 * BLOCK
+_REMEMBERED = 4096
 
 
 class Level(NamedTuple):
@@ -33,19 +33,23 @@ class Level(NamedTuple):
         return centred
 
 
-def level_of(wave: np.ndarray) -> Level:
-    """Measure a whole recording, (samples,) at 16 kHz.
+_measured: dict[tuple[FileState, int | None, int], tuple[Level, tuple[Interval, ...]]] = {}
+
+
+def level_of(wave: np.ndarray, spans: np.ndarray | None = None) -> Level:
+    """Measure a whole recording, (samples,) at 16 kHz, whose labelled `spans` may be known.
 
     The speech is the blocks of 20 ms within 16 dB of their own mean power, much as in ITU-T
-    P.56. The search starts from the loudest, so pauses do not count however long they are.
+    P.56. The search starts from the loudest, so pauses do not count however long they are. If the
+    spans (n, 2) hold running speech, a bleep or another voice outside them does not count either.
     """
-    starts = range(0, len(wave), _STRETCH)
-    return level_from(block_moments(wave[start : start + _STRETCH] for start in starts))
+    stretches = (wave[start : start + _STRETCH] for start in range(0, len(wave), _STRETCH))
+    return level_from(block_moments(stretches), _if_running_speech(spans))
 
 
-def levelled(wave: np.ndarray, level: str) -> np.ndarray:
+def levelled(wave: np.ndarray, level: str, spans: np.ndarray | None = None) -> np.ndarray:
     """Give a whole recording as `features.level` has it."""
-    return level_of(wave).remove(wave) if level == "relative" else wave
+    return level_of(wave, spans).remove(wave) if level == "relative" else wave
 
 
 def read_levelled(
@@ -53,14 +57,29 @@ def read_levelled(
 ) -> np.ndarray:
     """Give samples `start` to `end` of the utterance's `levelled` recording."""
     wave = read_audio(utterance.audio, channel=utterance.channel, start=start, end=end)
-    if len(wave) == utterance.num_samples or level == "absolute":
-        return levelled(wave, level)
-    return recording_level(utterance.audio, utterance.channel).remove(wave)
+    if level == "absolute":
+        return wave
+    if len(wave) == utterance.num_samples:
+        return levelled(wave, level, spans_of(utterance.intervals))
+    return utterance_level(utterance).remove(wave)
 
 
-def recording_level(path: Path, channel: int | None) -> Level:
-    """Give `level_of` a file, which is read only once."""
-    return _file_level(file_state(path), channel)
+def utterance_level(utterance: Utterance) -> Level:
+    """Give `level_of` an utterance's recording, which is read only once."""
+    # Hashing the intervals for each piece of a long recording would take quadratic time.
+    key = file_state(utterance.audio), utterance.channel, id(utterance.intervals)
+    if key not in _measured:
+        moments = block_moments(stretches_of(utterance.audio, utterance.channel))
+        level = level_from(moments, _if_running_speech(spans_of(utterance.intervals)))
+        if len(_measured) >= _REMEMBERED:
+            del _measured[next(iter(_measured))]
+        _measured[key] = level, utterance.intervals  # Their id is theirs while they are kept.
+    return _measured[key][0]
+
+
+def spans_of(intervals: Iterable[Interval]) -> np.ndarray:
+    """Give the first and the end sample of each interval, (n, 2)."""
+    return np.array([each[:2] for each in intervals], dtype=np.int64).reshape(-1, 2)
 
 
 def stretches_of(path: Path, channel: int | None) -> Iterator[np.ndarray]:
@@ -82,11 +101,16 @@ def block_moments(stretches: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate(found, axis=1)
 
 
-def level_from(moments: np.ndarray) -> Level:
-    """Give `level_of` a recording with these `block_moments`."""
+def level_from(moments: np.ndarray, spans: np.ndarray | None = None) -> Level:
+    """Give `level_of` a recording with these `block_moments`, from within any `spans` alone."""
     means, powers = moments
     # What varies by less than the rounding of its own offset is digital silence.
     sounding = powers > (1e-6 * means) ** 2
+    inside = np.zeros_like(sounding)
+    for first, end in [] if spans is None else ((spans + BLOCK // 2) // BLOCK).tolist():
+        inside[first:end] = True
+    if (sounding & inside).any():
+        sounding &= inside
     if not sounding.any():
         return Level(float(means.mean()), 0.0)
     falling = np.sort(powers[sounding])[::-1]
@@ -97,6 +121,11 @@ def level_from(moments: np.ndarray) -> Level:
     return Level(float(means[sounding].mean()), float(mean_so_far[next_is_pause.argmax()] ** 0.5))
 
 
-@lru_cache(maxsize=4096)
-def _file_level(state: FileState, channel: int | None) -> Level:
-    return level_from(block_moments(stretches_of(state.path, channel)))
+def _if_running_speech(spans: np.ndarray | None) -> np.ndarray | None:
+    """A few chosen sounds say nothing of the level, so ask for a second of phones in a row."""
+    if spans is None:
+        return None
+    spans = spans[np.argsort(spans[:, 0])]
+    runs = np.split(spans, np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > BLOCK) + 1)
+    running = any(len(run) >= 5 and run[-1, 1] - run[0, 0] >= SAMPLE_RATE for run in runs)
+    return spans if running else None

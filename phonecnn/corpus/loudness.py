@@ -1,13 +1,15 @@
 """Where a recording is loud, which is evidence of where it holds speech."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from phonecnn.corpus.level import BLOCK, block_moments, level_from, stretches_of
-from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.corpus.level import BLOCK, block_moments, level_from, spans_of, stretches_of
+from phonecnn.corpus.records import SAMPLE_RATE, Interval
+from phonecnn.phonetics.marks import is_noise, is_silence
 
 SHORTEST_SPEECH = 0.15
 """Seconds of loud audio that a boundary's error, a click or a breath does not explain."""
@@ -16,10 +18,14 @@ _RUMBLE = SAMPLE_RATE // 400 + 1
 
 @dataclass
 class Loudness:
-    """One channel of a file, or their mix. It is read when it is first needed."""
+    """One channel of a file, or their mix. It is read when it is first needed.
+
+    The speech's level is that of the `labelled` phones, since a bleep may be far louder.
+    """
 
     path: Path
     channel: int | None
+    labelled: Sequence[Interval]
 
     @cached_property
     def decibels(self) -> np.ndarray:
@@ -29,7 +35,8 @@ class Loudness:
         stretches = stretches_of(self.path, self.channel)
         # Rumble and hum, which a moving average keeps, can be as strong as the speech.
         moments = block_moments(wave - uniform_filter1d(wave, _RUMBLE) for wave in stretches)
-        speech = level_from(moments).rms ** 2 or np.inf
+        phones = (x for x in self.labelled if not (is_silence(x.label) or is_noise(x.label)))
+        speech = level_from(moments, spans_of(phones)).rms ** 2 or np.inf
         return 10 * np.log10((moments[1] / speech).clip(min=1e-6))
 
     def loud_seconds(self, start: int, end: int) -> float:

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +21,7 @@ _MPEG = re.compile(rb"ID3|\xff[\xe0-\xff]|....ftyp", re.DOTALL)
 # FFmpeg also opens playlists, which would have it read other files and addresses.
 _CONTAINERS = {"format_whitelist": "mp3,mov,aac,flac,wav,ogg,matroska"}
 _TWO_FRAMES = 2 * 1152
+_KEPT_FILES, _KEPT_SAMPLES = 64, 1 << 29
 
 
 class FileState(NamedTuple):
@@ -53,6 +54,9 @@ class Sound(NamedTuple):
     mp3: Mp3Frames | None = None
 
 
+_kept: dict[FileState, Sound] = {}
+
+
 def file_state(path: Path) -> FileState:
     state = path.stat()
     return FileState(path, state.st_size, (state.st_mtime_ns, state.st_ctime_ns))
@@ -65,7 +69,7 @@ def open_sound(path: Path) -> Iterator[Sound]:
         with path.open("rb") as raw:
             header = raw.read(1024)
         if _MPEG.match(header) or path.suffix.lower() in (".mp3", ".m4a"):
-            yield _decoded(file_state(path))
+            yield _remembered(file_state(path))
             return
         sphere = header if header.startswith(b"NIST_1A") else b""
         require(
@@ -103,7 +107,16 @@ def _truncated(file: soundfile.SoundFile, sphere: bytes) -> bool:
     return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
 
 
-@lru_cache(maxsize=2)
+def _remembered(state: FileState) -> Sound:
+    """Keep the files last decoded, since analyses read snippets of several in turn."""
+    _kept[state] = _kept.pop(state, None) or _decoded(state)
+    while len(_kept) > _KEPT_FILES or (
+        len(_kept) > 2 and sum(x.frames * x.channels for x in _kept.values()) > _KEPT_SAMPLES
+    ):
+        del _kept[next(iter(_kept))]
+    return _kept[state]
+
+
 def _decoded(state: FileState) -> Sound:
     """Decode a whole file into a nameless scratch file, from which its spans are then read.
 

@@ -15,7 +15,7 @@ from phonecnn.corpus.labels.tiers import Span, Track
 from phonecnn.corpus.level import BLOCK
 from phonecnn.corpus.loudness import SHORTEST_SPEECH, Loudness
 from phonecnn.corpus.recordings import Recording
-from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.corpus.records import SAMPLE_RATE, Interval
 from phonecnn.errors import UserError
 from phonecnn.phonetics.marks import is_noise, is_silence
 
@@ -41,10 +41,11 @@ def require_time_scale(recording: Recording) -> float | None:
     channels = {track.channel for track in recording.tracks}
     channel = channels.pop() if len(channels) == 1 else None
     in_range = channel is not None and channel < recording.info.channels
-    loudness = Loudness(recording.audio.path, channel if in_range else None)
+    spans = [span for track in recording.tracks for span in track.phones if span.label]
+    labelled = [Interval(max(to_samples(a), 0), to_samples(b), label) for a, b, label in spans]
+    loudness = Loudness(recording.audio.path, channel if in_range else None, labelled)
     for track in recording.tracks:
         _require_stated_end(track, recording, loudness)
-    spans = [span for track in recording.tracks for span in track.phones if span.label]
     last = max((span.end for span in spans), default=0)
     if last <= 0 or seconds < 1.07 * last or not _speech_after(last, recording, loudness):
         return None

@@ -87,7 +87,7 @@ def utterances_of(
             f"{(track.channel or 0) + 1}. Correct the data.speakers table or the CTM file.",
         )
         words = tuple(fit_words(track.words, info.num_samples))
-        unlabelled = unlabelled_speech(found, words, Loudness(audio.path, track.channel))
+        unlabelled = unlabelled_speech(found, words, Loudness(audio.path, track.channel, found))
         intervals = []
         for interval in found:
             if interval in unlabelled:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.rows import Rows, write_rows
 from phonecnn.errors import require
@@ -15,7 +15,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.progress import track
 from phonecnn.store.cache import cached_folder
 
-_VERSION = 2
+_VERSION = 3
 _BLOCK = 256
 _EVERY_NTH = 4
 
@@ -33,7 +33,7 @@ def cached_spectrograms(
     def blocks(moments: np.ndarray, products: np.ndarray) -> Iterator[np.ndarray]:
         bounds = np.searchsorted(utterance, np.arange(len(corpus.utterances) + 1))
         for index, each in enumerate(track(corpus.utterances, "Computing features")):
-            waveform = front_end.levelled(read_audio(each.audio, channel=each.channel))
+            waveform = read_levelled(each, front_end.settings.level)
             count, total, squares = moments[speaker_index[each.speaker]]
             if front_end.settings.level == "relative":
                 some = spans[bounds[index] : bounds[index + 1] : _EVERY_NTH]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from phonecnn.corpus.keywords.names import SILENCE as SILENT_CLIP
-from phonecnn.corpus.level import Level, recording_level
+from phonecnn.corpus.level import Level, utterance_level
 from phonecnn.corpus.records import Corpus, Utterance
 from phonecnn.phonetics.folding import SILENCE
 from phonecnn.store.atomic import write_json
 from phonecnn.store.cache import cached_folder
 
-_VERSION = 1
+_VERSION = 2
 _RECORDINGS = 16
 
 
@@ -28,7 +28,7 @@ def speaker_levels(corpus: Corpus) -> dict[str, Level]:
     def build(folder: Path) -> None:
         medians = {}
         for speaker, own in chosen.items():
-            levels = [recording_level(each.audio, each.channel) for each in own]
+            levels = [utterance_level(each) for each in own]
             if heard := [level for level in levels if level.rms]:
                 medians[speaker] = np.median(np.abs(heard), axis=0).tolist()
         write_json(folder / "levels.json", medians)

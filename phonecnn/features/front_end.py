@@ -69,9 +69,9 @@ class FrontEnd(nn.Module):
         centres = np.arange(self.shape[1]) * self.hop + self.settings.window / 2
         return centres * 1000 / SAMPLE_RATE
 
-    def levelled(self, recording: np.ndarray) -> np.ndarray:
-        """Give a whole recording at the level that the other methods take."""
-        return levelled(recording, self.settings.level)
+    def levelled(self, recording: np.ndarray, spans: np.ndarray | None = None) -> np.ndarray:
+        """Give a whole recording at the level that the other methods take. See `level_of`."""
+        return levelled(recording, self.settings.level, spans)
 
     def levelled_segment(self, segment: np.ndarray) -> np.ndarray:
         """Do the same for one input that comes without its recording."""
@@ -79,9 +79,9 @@ class FrontEnd(nn.Module):
             return self.levelled(segment)
         return at_likely_level(segment, self.segment_weights)
 
-    def require_level(self, recording: np.ndarray) -> None:
+    def require_level(self, recording: np.ndarray, spans: np.ndarray | None = None) -> None:
         """Refuse a recording of speech that is far from the `training_level`."""
-        if self.training_level and (level := level_of(recording)).rms:
+        if self.training_level and (level := level_of(recording, spans)).rms:
             self.training_level.require_alike([level], "the recording")
 
     def spectrogram(self, waveforms: Tensor) -> Tensor:

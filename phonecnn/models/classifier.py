@@ -152,8 +152,8 @@ class Classifier(SpeechModel):
         """
         waveform = as_waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform))
-        self.front_end.require_level(waveform)
-        waveform = self.front_end.levelled(waveform)
+        self.front_end.require_level(waveform, spans)
+        waveform = self.front_end.levelled(waveform, spans)
         fitting = np.flatnonzero(spans[:, 1] - spans[:, 0] <= self.front_end.longest)
         labels: list[str | None] = [None] * len(spans)
         for start in range(0, len(fitting), 512):

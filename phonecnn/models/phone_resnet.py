@@ -165,7 +165,7 @@ class PhoneResNet(Classifier):
         """Label each (start, end), in seconds and of any length, of a whole recording."""
         waveform = as_waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform))
-        self.front_end.require_level(waveform)
+        self.front_end.require_level(waveform, spans)
         frames = recording_frames(self.front_end, waveform)
         labels: list[str | None] = []
         with evaluating(self), torch.no_grad():

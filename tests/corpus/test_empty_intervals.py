@@ -36,6 +36,10 @@ def test_an_aligners_pauses_are_silence_even_in_noise(tmp_path, pause):
     assert read(tmp_path, parts) == (["sil", "aa", "sil", "iy"], {})
 
 
+def test_a_bleep_does_not_make_the_speech_look_quiet(tmp_path):
+    assert read(tmp_path, [(0.3, LOUD, "aa"), (0.3, 3, "spn"), (1, LOUD, "")])[0] == ["aa"]
+
+
 def test_hum_is_not_speech(tmp_path):
     assert read(tmp_path, [(0.5, QUIET, ""), (0.3, LOUD, "aa")], hum=0.3)[0] == ["sil", "aa"]
 

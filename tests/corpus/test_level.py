@@ -26,6 +26,11 @@ def test_minutes_of_pause_do_not_change_the_level(background):
     assert decibels(np.concatenate([WAVE, pause])) == pytest.approx(0, abs=0.1)
 
 
+def test_a_few_chosen_sounds_do_not_set_the_level():
+    spans = np.array([row[:2] for row in sentence(0)[1] if row[2] == "s"]) * 16000
+    assert level_of(WAVE, spans.astype(int)) == level_of(WAVE)
+
+
 def test_a_knock_hardly_changes_the_level():
     knocked = WAVE.copy()
     knocked[1000:1600] = 3 * (-1) ** np.arange(600)

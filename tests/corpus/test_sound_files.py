@@ -36,6 +36,15 @@ def test_the_spans_of_an_mp3_share_one_decoding_until_it_changes(tmp_path, monke
     assert len(read_audio(compress(path, np.zeros(4000)))) == 4000
 
 
+def test_snippets_of_several_mp3s_in_turn_decode_each_once(tmp_path, monkeypatch):
+    paths = [compress(tmp_path / f"{n}.mp3", sentence(n, 5)[0]) for n in range(5)]
+    opened, real = [], av.open
+    monkeypatch.setattr(av, "open", lambda *a, **k: opened.append(a[1]) or real(*a, **k))
+    for path in paths * 3:
+        read_audio(path, end=100)
+    assert len(opened) == 5
+
+
 def test_a_tag_after_an_mp3_does_no_harm(tmp_path):
     path = compress(tmp_path / "a.mp3", sentence(0, 20)[0])
     whole = read_audio(path)

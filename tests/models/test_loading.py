@@ -68,7 +68,8 @@ def test_times_in_samples_are_refused(tiny_run):
 
 def test_an_overrun_that_a_corpus_may_have_is_clipped(tiny_run):
     model, end = phonecnn.load(tiny_run), len(BURST) / 16000
-    assert model.label_intervals(BURST, [(0, end + 0.019)], 16000) == [model.label(BURST, 16000)]
+    clipped, whole = model.label_intervals(BURST, [(0, end + 0.019), (0, end)], 16000)
+    assert clipped == whole is not None
 
 
 def cut_short(path):
