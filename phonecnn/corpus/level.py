@@ -107,8 +107,8 @@ def level_from(moments: np.ndarray, spans: np.ndarray | None = None) -> Level:
     # What varies by less than the rounding of its own offset is digital silence.
     sounding = powers > (1e-6 * means) ** 2
     inside = np.zeros_like(sounding)
-    for first, end in [] if spans is None else ((spans + BLOCK // 2) // BLOCK).tolist():
-        inside[first:end] = True
+    for run in [] if spans is None else _runs(spans):
+        inside[-(-run[0, 0] // BLOCK) : run[-1, 1] // BLOCK] = True
     if (sounding & inside).any():
         sounding &= inside
     if not sounding.any():
@@ -122,10 +122,15 @@ def level_from(moments: np.ndarray, spans: np.ndarray | None = None) -> Level:
 
 
 def _if_running_speech(spans: np.ndarray | None) -> np.ndarray | None:
-    """A few chosen sounds say nothing of the level, so ask for a second of phones in a row."""
+    """A few chosen sounds say nothing of the level, so ask for a second in rows of four."""
     if spans is None:
         return None
+    running = sum(run[-1, 1] - run[0, 0] for run in _runs(spans) if len(run) >= 4)
+    return spans if running >= SAMPLE_RATE else None
+
+
+def _runs(spans: np.ndarray) -> list[np.ndarray]:
+    """Group the spans that follow each other with no more than a block between them."""
     spans = spans[np.argsort(spans[:, 0])]
-    runs = np.split(spans, np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > BLOCK) + 1)
-    running = any(len(run) >= 5 and run[-1, 1] - run[0, 0] >= SAMPLE_RATE for run in runs)
-    return spans if running else None
+    breaks = np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > BLOCK) + 1
+    return np.split(spans, breaks) if len(spans) else []

@@ -15,7 +15,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.progress import track
 from phonecnn.store.cache import cached_folder
 
-_VERSION = 3
+_VERSION = 4
 _BLOCK = 256
 _EVERY_NTH = 4
 

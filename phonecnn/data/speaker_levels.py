@@ -13,7 +13,7 @@ from phonecnn.phonetics.folding import SILENCE
 from phonecnn.store.atomic import write_json
 from phonecnn.store.cache import cached_folder
 
-_VERSION = 2
+_VERSION = 3
 _RECORDINGS = 16
 
 

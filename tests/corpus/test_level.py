@@ -31,6 +31,13 @@ def test_a_few_chosen_sounds_do_not_set_the_level():
     assert level_of(WAVE, spans.astype(int)) == level_of(WAVE)
 
 
+def test_a_bleep_that_touches_the_last_label_changes_nothing():
+    spans = (np.array([row[:2] for row in sentence(0)[1]]) * 16000).round().astype(int)
+    spans[-1, 1] = end = len(WAVE) // 320 * 320 - 100
+    bleeped = np.append(WAVE[:end], np.sin(np.arange(4800) * np.pi / 8))
+    assert level_of(bleeped, spans) == pytest.approx(level_of(WAVE[:end], spans))
+
+
 def test_a_knock_hardly_changes_the_level():
     knocked = WAVE.copy()
     knocked[1000:1600] = 3 * (-1) ** np.arange(600)
