@@ -9,8 +9,9 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
+from phonecnn.analysis.pair_accuracy import Labelled
 from phonecnn.analysis.phone_kl import PhoneKL
-from phonecnn.analysis.separation import FLOORS, Codes, Labelled, Separation
+from phonecnn.analysis.separation import FLOORS, Codes, Separation
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.layers.item_codes import item_codes
 from phonecnn.layers.view import list_layers

@@ -131,6 +131,7 @@ CLAIMS = [
         "A share of safe frames is given",
         decoys={
             "Unrelated runs": _says(_SAFE, unrelated),
+            "Runs that share only one strong direction": _says(_SAFE, one_strong_direction),
             "A morph too narrow to fold": _says(_SAFE, folded, wide=2),
         },
         planted=("Smooth warps of one code", _says(_SAFE, alike)),
@@ -141,6 +142,7 @@ CLAIMS = [
         decoys={
             "Smooth warps of one code": _finds_folds(alike),
             "Affine maps of one code, with noise": _finds_folds(noisy_affine),
+            "Linear codes that share only one strong direction": _finds_folds(one_strong_direction),
         },
         planted=("A fold in a third of the pairs", _finds_folds(folded)),
         **_SEEDS,

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from calibration.claim import Claim, Trial
+from phonecnn.analysis.pair_accuracy import Labelled
 from phonecnn.analysis.phone_kl import PhoneKL, PhoneSample
-from phonecnn.analysis.separation import Codes, Labelled, Separation
+from phonecnn.analysis.separation import Codes, Separation
 from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.report.section import Section
 from phonecnn.report.sections.kl import KLResults, kl_section
@@ -63,7 +64,7 @@ def wide_phones(speech: Labelled, split: str, fixed: Random, fresh: Random) -> n
 
 def saturating(speech: Labelled, split: str, fixed: Random, fresh: Random) -> np.ndarray:
     codes = _noise(speech, fresh) + 2 * _phones(speech, fixed)
-    return np.stack([0.1 * codes, 6 * codes - 3])[:, None]
+    return np.stack([0.1 * codes, 6 * codes - 3])[:, None].repeat(5, axis=1)
 
 
 def same_frames(speech: Labelled, split: str, fixed: Random, fresh: Random) -> np.ndarray:
@@ -85,38 +86,47 @@ def learning_by_heart(speech: Labelled, split: str, fixed: Random, fresh: Random
 
 def learning(speech: Labelled, split: str, fixed: Random, fresh: Random) -> np.ndarray:
     noise, phones = _noise(speech, fresh), _phones(speech, fixed)
-    return np.stack([noise + 0.3 * phones, noise + phones])[:, None]
+    return np.stack([noise + 0.3 * phones, noise + phones])[:, None].repeat(5, axis=1)
 
 
 @cache
-def report(layer: Layer, seed: int) -> Section:
-    """Follow a made-up sigmoid layer through its moments, and report on the last."""
+def report(layer: Layer, seed: int, test_speakers: int = _SPEAKERS, members: int = 5) -> Section:
+    """Follow a made-up sigmoid layer through its moments, and report on the last.
+
+    It has at most `members` members.
+    """
     fresh = np.random.default_rng([seed, 0])
     splits = {name: _speech(fresh, layer is speakers_only) for name in ("train", "test")}
+    splits["test"] = splits["test"]._replace(speaker=splits["test"].speaker % test_speakers)
     sums = {
         name: torch.from_numpy(layer(speech, name, np.random.default_rng([seed, 1]), fresh))
         for name, speech in splits.items()
     }
 
     def read(moment: int, split: str, items: np.ndarray) -> Codes:
-        values = sums[split][moment][:, items]
+        values = sums[split][moment][:members, items]
         return Codes(values, values.sigmoid())
 
     separation = Separation(splits, "train", CLASS_OF, PhoneKL(steps=5), (150, 100), seed)
-    moments, members = sums["train"].shape[:2]
+    moments, runs = sums["train"][:, :members].shape[:2]
     seen = [separation.observe(partial(read, moment)) for moment in range(moments)]
     history = [{"epoch": n, "stage": 1, "layer": "h"} | x.record for n, x in enumerate(seen)]
-    results = KLResults(separation, list(range(members)), "h", 1, seen[-1], seen[0], history)
+    results = KLResults(separation, list(range(runs)), "h", 1, seen[-1], seen[0], history)
     return kl_section(results, "frames")
 
 
-def _gives_a_kl(layer: Layer) -> Trial:
-    return lambda seed: any(x.startswith(("kl/", "kl_paper/")) for x in report(layer, seed).metrics)
+def _gives_a_kl(layer: Layer, test_speakers: int = _SPEAKERS) -> Trial:
+    return lambda seed: any(
+        name.startswith(("kl/", "kl_paper/")) for name in report(layer, seed, test_speakers).metrics
+    )
 
 
-def _says_training(layer: Layer, verbs: tuple[str, ...] = ("raises", "lowers")) -> Trial:
-    starts = tuple(f"Training {verb}" for verb in verbs)
-    return lambda seed: any(each.startswith(starts) for each in report(layer, seed).findings)
+def _says(phrases: tuple[str, ...], layer: Layer, members: int = 5) -> Trial:
+    def trial(seed: int) -> bool:
+        findings = " ".join(report(layer, seed, members=members).findings)
+        return any(phrase in findings for phrase in phrases)
+
+    return trial
 
 
 # The sizes of the classes in ARPAbet.
@@ -163,6 +173,7 @@ def _tokens(by_class: float, effect: float) -> Trial:
     return trial
 
 
+_TRAINING, _WEIGHTS = ("Training raises", "Training lowers"), ("accuracy rises", "accuracy falls")
 _NATS, _SHARE = "supported in nats", "supported as a share"
 CLAIMS = [
     Claim(
@@ -178,14 +189,35 @@ CLAIMS = [
         quick_seeds=6,
     ),
     Claim(
+        "The same, with too few test speakers for an interval",
+        decoys={
+            "Two speakers; the layer knows only speakers": _gives_a_kl(speakers_only, 2),
+            "Four speakers; the training labels are memorised": _gives_a_kl(memorised, 4),
+        },
+        planted=("Two speakers; phones differ", _gives_a_kl(wide_phones, 2)),
+        seeds=100,
+        quick_seeds=6,
+    ),
+    Claim(
         "Training raises, or lowers, the accuracy between phones",
         decoys={
-            "The sigmoids merely saturate": _says_training(saturating),
-            "Five runs agree because they share their frames": _says_training(same_frames),
-            "Five runs drift at random": _says_training(drifting),
-            "The training labels are learned by heart": _says_training(learning_by_heart),
+            "The sigmoids merely saturate": _says(_TRAINING, saturating),
+            "Five runs agree because they share their frames": _says(_TRAINING, same_frames),
+            "Five runs drift at random": _says(_TRAINING, drifting),
+            "One run drifts at random": _says(_TRAINING, drifting, members=1),
         },
-        planted=("Phones move apart", _says_training(learning, verbs=("raises",))),
+        planted=("Phones move apart in five runs", _says(_TRAINING[:1], learning)),
+        seeds=100,
+        quick_seeds=6,
+    ),
+    Claim(
+        "With these very weights, the accuracy rises, or falls",
+        decoys={
+            "The run moves to inputs that are just as good": _says(_WEIGHTS, same_frames, 1),
+            "The training labels are learned by heart": _says(_WEIGHTS, learning_by_heart, 1),
+        },
+        planted=("Phones move apart in one run", _says(_WEIGHTS[:1], learning, members=1)),
+        seeds=100,
         quick_seeds=6,
     ),
     Claim(

@@ -61,6 +61,10 @@ class Morphing:
     widths: dict[str, int]
     components: int
 
+    def fits(self, rung: str, threshold: float) -> np.ndarray:
+        """Mark the pairs whose map reaches `threshold` over components and over axes."""
+        return np.minimum(self.r[rung], self.axes_r[rung]) >= threshold
+
     def matrix(self, rung: str, over_axes: bool = False) -> np.ndarray:
         """A rung's r as (source, target), with ones on the diagonal."""
         scores = np.eye(self.pairs.max() + 1)

@@ -12,29 +12,30 @@ import torch
 from torch import Tensor
 
 from phonecnn.analysis.intervals import SHARE, Estimate, at_least_binomial, jackknife
-from phonecnn.analysis.pair_accuracy import CHANCE, PairAccuracy, pair_accuracy
+from phonecnn.analysis.pair_accuracy import (
+    CHANCE,
+    TOKEN_BLOCKS,
+    Labelled,
+    PairAccuracy,
+    pair_accuracy,
+)
 from phonecnn.analysis.phone_kl import PhoneKL, beyond_floor, class_means, class_pairs, draw_sample
+from phonecnn.analysis.rank_tests import LEAST_ITEMS
 from phonecnn.seeding import generator
 
 LEVEL = 0.05
 FLOORS = {"kl": "floor", "paper_kl": "paper_floor"}
-_ACCURACY = ("accuracy", "accuracy_jackknife", "accuracy_items")
+_ACCURACY = ("accuracy", "accuracy_jackknife", "accuracy_items", "accuracy_over_tokens")
 _SCORED_PER_PHONE = 300
+_LEAST_PHONE_TOKENS = 2
 # A floor costs twice what the KL does, and is set by the sample far more than by the member.
 _FLOOR_MEMBERS = 2
 
 Record = dict[str, Any]
 """Plain values by class, for a checkpoint. `kl`, `paper_kl` and `accuracy` list the members,
 `FLOORS` name one number each, `accuracy_jackknife` is the mean under `leaving_one_out`, and
-`accuracy_items` counts each speaker's. A record from a run of format 1 has only `paper_kl`."""
-
-
-class Labelled(NamedTuple):
-    """Each item of a split: its phone as an index or -1, its token, and its speaker."""
-
-    phone: np.ndarray
-    token: np.ndarray
-    speaker: np.ndarray
+`accuracy_items` counts each speaker's. See `PairAccuracy` for `accuracy_over_tokens`.
+A record from a run of format 1 has only `paper_kl`."""
 
 
 class Codes(NamedTuple):
@@ -82,13 +83,17 @@ class Separation:
             for name in (split, "train")
         )
         test, random = splits["test"], generator(seed, "scored phones")
-        drawn = [
-            random.permutation(np.flatnonzero(test.phone == phones.index(name)))[:_SCORED_PER_PHONE]
-            for name in self.fitting.phones
-        ]
-        self._scored = torch.tensor([item for own in drawn for item in own], dtype=torch.long)
-        self._phone = np.repeat(np.arange(len(drawn)), [len(own) for own in drawn])
-        self._speaker = test.speaker[self._scored.numpy()]
+        scored: list[int] = []
+        self._tokens = np.zeros(len(self.fitting.phones), dtype=int)
+        place = np.full(len(phones), -1)
+        for index, name in enumerate(self.fitting.phones):
+            own = np.flatnonzero(test.phone == phones.index(name))
+            drawn = random.permutation(own)[:_SCORED_PER_PHONE]
+            if (tokens := len(np.unique(test.token[drawn]))) >= _LEAST_PHONE_TOKENS:
+                self._tokens[index], place[phones.index(name)] = tokens, index
+                scored.extend(drawn)
+        self._scored = chosen = np.array(scored, dtype=int)
+        self._labels = Labelled(place[test.phone[chosen]], test.token[chosen], test.speaker[chosen])
 
     def observe(self, read: Callable[[str, np.ndarray], Codes]) -> Observation:
         """`read` gives the codes of a split's items."""
@@ -102,11 +107,11 @@ class Separation:
             divergences = self._divergences(sound, sums, places)
             record |= self._by_class("kl", divergences)
             record |= self._by_class("paper_kl", self._divergences(self.measure, outputs, places))
-        if len(np.unique(self._phone)) > 1:
+        if np.count_nonzero(self._tokens) > 1:
             known = read("train", self.fitting.frames.flatten().numpy()).pre_activations
-            new = read("test", self._scored.numpy()).pre_activations
+            new = read("test", self._scored).pre_activations
             known = known.unflatten(1, self.fitting.frames.shape)
-            found = pair_accuracy(known, new, self._phone, self._speaker, self.measure.max_width)
+            found = pair_accuracy(known, new, self._labels, self.measure.max_width)
             record |= self._accuracy_by_class(found)
         return Observation(record, divergences)
 
@@ -124,17 +129,22 @@ class Separation:
         }
 
     def _accuracy_by_class(self, found: PairAccuracy) -> Record:
-        scored = torch.from_numpy(found.jackknife[0]).isfinite()
-        every = class_pairs(self.fitting.phones, self.class_of)
-        pairs = {name: mask for name, mask in every.items() if (mask & scored).any()}
         record: Record = {key: {} for key in _ACCURACY}
-        for name, mask in pairs.items():
-            chosen = (mask & scored).numpy()
-            record["accuracy"][name] = found.members[:, chosen].mean(axis=1).tolist()
-            left_out = torch.from_numpy(found.jackknife[:, chosen]).nanmean(dim=1)
-            record["accuracy_jackknife"][name] = left_out.tolist()
-            record["accuracy_items"][name] = found.items[:, chosen.any(axis=1)].sum(axis=1).tolist()
+        for name, mask in class_pairs(self.fitting.phones, self.class_of).items():
+            chosen = mask.numpy() & np.isfinite(found.jackknife[0])
+            phones = chosen.any(axis=1)
+            tokens = self._tokens[phones].sum()
+            if found.over_tokens is not None and tokens >= TOKEN_BLOCKS:
+                record["accuracy_over_tokens"][name] = _over_pairs(found.over_tokens, chosen)
+            if tokens >= LEAST_ITEMS:
+                record["accuracy"][name] = _over_pairs(found.members, chosen)
+                record["accuracy_jackknife"][name] = _over_pairs(found.jackknife, chosen)
+                record["accuracy_items"][name] = found.items[:, phones].sum(axis=1).tolist()
         return record
+
+
+def _over_pairs(values: np.ndarray, chosen: np.ndarray) -> list[float]:
+    return torch.from_numpy(values[:, chosen]).nanmean(dim=1).tolist()
 
 
 def over_classes(record: Record, key: str, names: Sequence[str]) -> np.ndarray:
@@ -150,17 +160,20 @@ def mean_accuracy(record: Record, names: Sequence[str], alpha: float = LEVEL) ->
 
 
 def at_chance(record: Record) -> list[str]:
-    """Name the classes whose held-out accuracy is not shown to be above chance.
+    """Name the classes with a KL whose held-out accuracy is not shown to be above chance.
 
-    The test is one-sided, and corrected for the number of classes. With too few speakers for an
-    interval, the accuracy itself has to be above chance.
+    The test is one-sided, and corrected for the number of classes. It is over speakers or, with
+    too few of them, over the tokens within each speaker.
     """
-    names, failed = list(record.get("accuracy", {})), []
-    for name in names:
-        value, low, _ = mean_accuracy(record, [name], alpha=2 * LEVEL / len(names))
-        if (value if low is None else low) <= CHANCE:
-            failed.append(name)
-    return failed
+    names = list(record.get("kl", {}))
+
+    def lowest(name: str) -> float | None:
+        alpha = 2 * LEVEL / len(names)
+        if figures := record.get("accuracy_over_tokens", {}).get(name):
+            return jackknife(np.array(figures), SHARE, alpha=alpha).low
+        return mean_accuracy(record, [name], alpha).low if name in record["accuracy"] else None
+
+    return [name for name in names if (lowest(name) or 0) <= CHANCE]
 
 
 def valid_values(record: Record, key: str) -> dict[str, Sequence[float]]:

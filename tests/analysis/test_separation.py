@@ -6,7 +6,7 @@ import torch
 from scipy.stats import multivariate_normal
 
 from calibration.claims.separation import report, saturating, wide_noise
-from phonecnn.analysis.pair_accuracy import pair_accuracy
+from phonecnn.analysis.pair_accuracy import Labelled, pair_accuracy
 from phonecnn.analysis.phone_kl import PhoneKL
 
 
@@ -16,7 +16,8 @@ def test_pair_accuracy_equals_a_loop_over_scipys_gaussians():
     known = centres[:, None] + random.normal(size=(4, 50, 2)) @ random.normal(size=(4, 2, 2))
     phone, speaker = random.integers(3, size=90), random.choice(list("abc"), size=90)
     new = centres[phone] + random.normal(size=(90, 2))
-    found = pair_accuracy(torch.tensor(known)[None], torch.tensor(new)[None], phone, speaker, 16)
+    labels = Labelled(phone, np.arange(90), speaker)
+    found = pair_accuracy(torch.tensor(known)[None], torch.tensor(new)[None], labels, 16)
     shrinkage = 0.01 * np.cov(known.reshape(-1, 2).T)
     scores = [
         multivariate_normal(own.mean(0), np.cov(own.T, ddof=0) + shrinkage).logpdf(new)
@@ -35,12 +36,24 @@ def test_pair_accuracy_equals_a_loop_over_scipys_gaussians():
 
 def test_a_constant_layer_is_exactly_at_chance():
     phone = np.arange(20) % 2
-    found = pair_accuracy(torch.ones(1, 2, 9, 3), torch.ones(1, 20, 3), phone, phone, 16)
+    labels = Labelled(phone, np.arange(20), phone)
+    found = pair_accuracy(torch.ones(1, 2, 9, 3), torch.ones(1, 20, 3), labels, 16)
     assert found.members[0, 0, 1] == 0.5
 
 
+def test_a_voice_that_goes_with_a_phone_does_not_count_within_speakers():
+    speaker = np.arange(100) // 50
+    phone = np.where(np.arange(100) % 5, speaker, 1 - speaker)
+    known = torch.arange(2.0)[:, None, None] + torch.linspace(-0.1, 0.1, 9)[:, None]
+    new = torch.tensor(speaker).float()[None, :, None]
+    found = pair_accuracy(known[None], new, Labelled(phone, np.arange(100), speaker), 16)
+    assert (found.members[0, 0, 1], found.over_tokens[0, 0, 1]) == pytest.approx((0.8, 0.5))
+
+
 def test_saturation_moves_only_the_papers_estimator():
-    rows = next(table.rows for table in report(saturating, 0).tables if table.name == "kl")
+    rows = next(
+        table.rows for table in report(saturating, 0, members=1).tables if table.name == "kl"
+    )
     valid = [row for row in rows if row["class"] == "vowels_vs_plosives"]
     before, after = ([row[key] for key in ("kl", "accuracy", "paper_kl")] for row in valid)
     assert after[:2] == pytest.approx(before[:2])

@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch.nn.functional import max_pool1d
 
+from phonecnn.analysis.phone_kl import CONTRAST
 from phonecnn.callbacks.base import Subject
 from phonecnn.callbacks.bottleneck_kl import BottleneckKL
 from phonecnn.data.context import ContextData
@@ -31,8 +32,8 @@ def test_it_follows_a_convnet_and_leaves_its_training_as_it_was(tmp_path, layer,
     torch.testing.assert_close(watched[0].state_dict(), plain[0].state_dict(), rtol=0, atol=0)
     (section,) = load_sections(tmp_path)
     assert [(row["epoch"], row["layer"]) for row in callback.history] == [(0, named), (1, named)]
-    (accuracy,) = callback.history[1]["accuracy"]["vowels"]
-    assert section.metrics["kl_accuracy/vowels"] == pytest.approx(accuracy) and accuracy > 0.5
+    (accuracy,) = callback.history[1]["accuracy"][CONTRAST]
+    assert section.metrics[f"kl_accuracy/{CONTRAST}"] == pytest.approx(accuracy) and accuracy > 0.5
     assert any("of the test speakers, with full" in note for note in section.notes)
 
 
@@ -56,12 +57,12 @@ def test_a_history_of_the_papers_estimator_alone_is_continued(tmp_path):
     data = small_data()
     model = SparseAutoencoder(data.front_end, data.classes, members=1, planned_epochs=2)
     callback = BottleneckKL(min_frames=40, em_steps=2)
-    old = {"epoch": 0, "stage": 1, "layer": "encoder", "paper_kl": {"vowels": [1e6]}}
+    old = {"epoch": 0, "stage": 1, "layer": "encoder", "paper_kl": {CONTRAST: [1e6]}}
     callback.load_state_dict({"history": [old], "error": ""})
     trainer(tmp_path, 2, [callback]).fit(model, data)
     (section,) = load_sections(tmp_path)
     rows = next(table.rows for table in section.tables if table.name == "kl")
-    first, second, *_ = (row for row in rows if row["class"] == "vowels")
+    first, second, *_ = (row for row in rows if row["class"] == CONTRAST)
     assert (first["kl"], first["accuracy"], first["paper_kl"]) == (None, None, 1e6)
     assert second["accuracy"] > 0.5
 
@@ -80,4 +81,4 @@ def test_a_resnets_neighbouring_phones_do_not_enter_a_layer_that_cannot_see_them
     assert near.mean() < 0.7
     torch.testing.assert_close(whole, alone)
     (section,) = BottleneckKL(min_frames=6, components=1).analyse(Subject(model, data, "train"))
-    assert section.findings[0].startswith("The layer temporal1.relu2 tells two phones")
+    assert section.metrics[f"kl_accuracy/{CONTRAST}"] > 0.5

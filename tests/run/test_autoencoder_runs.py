@@ -32,7 +32,7 @@ def test_the_kl_table_has_every_stage_epoch_member_and_class(sparse_run):
     assert list(table[0])[:5] == ["stage", "epoch", "member", "class", "kl"]
     moments = dict.fromkeys(f"{row['stage']}:{row['epoch']}" for row in table)
     assert list(moments) == ["1:0", "1:1", "1:2", "2:2", "2:3", "2:4"]
-    assert found.keys() >= {"kl/vowels", "kl_accuracy/vowels", "kl_accuracy/vowels_vs_plosives"}
+    assert found.keys() >= {"kl/vowels", "kl_accuracy/vowels_vs_plosives"}
     for name, (column, prefix) in product({row["class"] for row in table}, METRICS.items()):
         last = [row[column] for row in table if (row["epoch"], row["class"]) == ("4", name)]
         if f"{prefix}/{name}" in found:
@@ -97,7 +97,7 @@ def test_a_sweep_over_widths_ends_with_one_table_and_figure(tmp_path):
     pairs = rows(job / "tables" / "morph_pairs.csv")
     assert len(pairs) == 6
     for key in ("matched_r", "linear_r", "tanh_r", "safe_fraction"):
-        mean = np.mean([float(pair[key]) for pair in pairs])
+        mean = np.mean([float(pair[key]) for pair in pairs if pair[key]])
         assert float(narrow[key]) == metrics(job)[f"morph/{key}"] == pytest.approx(mean)
     assert (tmp_path / "figures" / "widths.png").exists()
 

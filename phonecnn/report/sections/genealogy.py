@@ -66,8 +66,12 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
         generations += [family.settings | _generation(family, width, tree) for width in filters]
         name = "genealogy" if number == 1 else f"genealogy_{number}"
         start = f"With {family.name}: " if len(families) > 1 else ""
-        section.findings.extend(
-            start + finding for finding in _findings(family, tree, len(families))
+        section.findings.extend(start + finding for finding in _findings(tree, len(families)))
+        section.notes.extend(
+            f"{start}There is no generation n_h={width} ({member.status}), so no link goes to or "
+            "across it."
+            for width, member in family.members.items()
+            if not member.recorded
         )
         for statistic, test in tree.tests.items():
             section.metrics[f"{name}/{statistic}"] = test.value
@@ -95,14 +99,12 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
     )
 
 
-def _findings(family: Family, tree: Genealogy, trees: int) -> list[str]:
-    findings = [
-        f"There is no generation n_h={width} ({member.status}), so no link goes to or across it."
-        for width, member in family.members.items()
-        if not member.recorded
-    ]
+def _findings(tree: Genealogy, trees: int) -> list[str]:
+    findings = []
     if share := tree.tests.get("two_children"):
         verdict = "appeared" if tree.balanced(trees) else "is not shown"
+        if share.significant(trees) and not tree.balanced(trees):
+            verdict += ", since children are not shown to resemble their parents"
         findings.append(
             f"The balanced tree {verdict}: {share.value:.0%} of the parents have exactly two "
             f"children, against {share.chance:.0%} by chance (p = {share.corrected(trees):.3f})."

@@ -122,8 +122,8 @@ def _invalid(results: KLResults, unit: str) -> list[str]:
     if not record["accuracy"]:
         notes.append(
             f"No valid result for the accuracy: no two phones of a class have "
-            f"{separation.fitting.frames.shape[1]} {unit} of the training speakers and any of the "
-            "test speakers."
+            f"{separation.fitting.frames.shape[1]} {unit} of the training speakers and enough "
+            "tokens of the test speakers."
         )
     if not record["kl"]:
         notes.append(
@@ -131,7 +131,7 @@ def _invalid(results: KLResults, unit: str) -> list[str]:
             f"{unit} of the {separation.split} speakers each. Use more speech, or lower "
             "callbacks.kl.min_frames."
         )
-    unheard = [name for name in at_chance(record) if name in record["kl"]]
+    unheard = at_chance(record)
     reasons = [("the KL", unheard, "held-out accuracy is not shown to be above chance")]
     for key, called in zip(FLOORS, ("the KL", "the paper's estimator"), strict=True):
         known = [*unheard, *valid_values(record, key)]

@@ -53,6 +53,9 @@ def _gain_verdict(layer: str, first: Record, last: Record, stages: int) -> str:
     start, end = (mean_accuracy(record, names).value for record in (first, last))
     gain = accuracy_gain(first, last, names, stages)
     course = f"from {start:.1%} at epoch {first['epoch']} to {end:.1%} at epoch {last['epoch']}"
+    if gain.direction and gain.over_members.low is None:
+        verb = "rises" if gain.direction > 0 else "falls"
+        return f"With these very weights, that accuracy {verb} in the layer {layer}, {course}."
     if gain.direction:
         verb = "raises" if gain.direction > 0 else "lowers"
         return f"Training {verb} that accuracy in the layer {layer}, {course}."

@@ -55,36 +55,53 @@ def morphing_section(
         tables=[Table("morph_ladder", "The ladder of maps", ladder, over_axes)],
         figures=[_ladder_figure(result)],
     )
-    rows = _pair_rows(result, members)
-    if reason := _why_no_safety(result, family_r):
-        section.notes.append(f"No valid result for the safe frames: {reason}")
-        rows = [row | {"safe_fraction": None} for row in rows]
-    else:
-        _add_safety(section, result, members)
+    rows = _add_safety(section, result, members, family_r)
     _add_families(section, kinship(result, untrained, family_r), members, family_r)
     section.tables.append(Table("morph_pairs", "Every pair", rows, shown=False))
     section.figures.append(_pairs_figure(result.matrix("tanh"), members, family_r))
     return section
 
 
-def _why_no_safety(result: Morphing, family_r: float) -> str:
-    if result.widths["wide_tanh"] <= result.components:
-        return (
-            "a morph no wider than the code cannot change the sign of det J. Raise "
+def _add_safety(
+    section: Section, result: Morphing, members: list[int], family_r: float
+) -> list[dict[str, Any]]:
+    """Add what is valid of the safe frames, and give each pair's row."""
+    invalid = "No valid result for the safe frames"
+    wide = result.widths["wide_tanh"] > result.components
+    fits = result.fits("wide_tanh", family_r) & wide
+    if fits.any():
+        safe = result.safe[fits]
+        section.findings.append(
+            f"In the {len(safe)} ordered pairs whose wide morph fits, {safe.mean():.1%} of the "
+            "frames are safe: det J keeps its sign all the way from the mean to them. In the worst "
+            f"of them {safe.min():.1%} are."
+        )
+        section.metrics["morph/safe_fraction"] = float(safe.mean())
+        section.figures.append(_rays_figure(result, members, np.flatnonzero(fits)))
+    elif wide:
+        section.notes.append(
+            f"{invalid}: no wide morph reaches r = {family_r:g} over components and principal axes."
+        )
+    else:
+        section.notes.append(
+            f"{invalid}: a morph no wider than the code cannot change the sign of det J. Raise "
             "callbacks.morphing.wide_width."
         )
-    if (r := result.r["wide_tanh"].mean()) < family_r:
-        return f"the wide morphs reach only r = {r:.3f}, so their det J says little of the codes."
-    return ""
-
-
-def _add_safety(section: Section, result: Morphing, members: list[int]) -> None:
-    section.findings.append(
-        f"Under the wide morphs, {result.safe.mean():.1%} of the frames are safe: det J keeps its "
-        f"sign all the way from the mean to them. In the worst pair {result.safe.min():.1%} are."
-    )
-    section.metrics["morph/safe_fraction"] = float(result.safe.mean())
-    section.figures.append(_rays_figure(result, members))
+    if wide and result.r["wide_tanh"].mean() >= family_r:
+        section.metrics["morph/paper_safe_fraction"] = float(result.safe.mean())
+        section.notes.append(
+            f"A wide morph fits if it reaches r = {family_r:g} over components and over principal "
+            "axes. The paper's measure takes in all pairs, and gives "
+            f"{result.safe.mean():.1%} safe frames. It falls without any fold in the codes where "
+            "one run keeps a direction that the other lacks."
+        )
+    return [
+        {"source": members[source], "target": members[target]}
+        | {f"{rung}_r": r[index] for rung, r in result.r.items()}
+        | {"safe_fraction": result.safe[index] if fits[index] else None}
+        | {f"{rung}_axes_r": result.axes_r[rung][index] for rung in result.widths}
+        for index, (source, target) in enumerate(result.pairs)
+    ]
 
 
 def _add_families(section: Section, found: Kinship, members: list[int], family_r: float) -> None:
@@ -117,15 +134,6 @@ def _add_families(section: Section, found: Kinship, members: list[int], family_r
         section.metrics["morph/families"] = len(found.groups)
 
 
-def _pair_rows(result: Morphing, members: list[int]) -> list[dict[str, Any]]:
-    return [
-        {"source": members[source], "target": members[target]}
-        | {f"{rung}_r": r[index] for rung, r in result.r.items()}
-        | {"safe_fraction": result.safe[index], "tanh_axes_r": result.axes_r["tanh"][index]}
-        for index, (source, target) in enumerate(result.pairs)
-    ]
-
-
 def _ladder_figure(result: Morphing) -> Figure:
     def group(r: np.ndarray) -> dict[str, Any]:
         return {"values": r.tolist(), "mean": r.mean(), "low": None, "high": None}
@@ -137,17 +145,16 @@ def _ladder_figure(result: Morphing) -> Figure:
     return Figure("morph_ladder", "The ladder of maps", "comparison", data, caption, (7.0, 2.2))
 
 
-def _rays_figure(result: Morphing, members: list[int]) -> Figure:
-    order = np.lexsort((result.rays.min(axis=(1, 2)), result.safe))
-    panels = {"All pairs": result.rays.reshape(-1, len(DISTANCES))}
+def _rays_figure(result: Morphing, members: list[int], fitted: np.ndarray) -> Figure:
+    order = fitted[np.lexsort((result.rays[fitted].min(axis=(1, 2)), result.safe[fitted]))]
+    panels = {"All pairs that fit": result.rays[fitted].reshape(-1, len(DISTANCES))}
     for name, index in (("Median pair", order[len(order) // 2]), ("Least safe pair", order[0])):
         source, target = (members[place] for place in result.pairs[index])
         panels[f"{name}: {source} to {target}"] = result.rays[index]
     quantiles = {name: np.quantile(rays, QUANTILES, axis=0) for name, rays in panels.items()}
     caption = (
         f"After Figure 4 of ten Bosch & Boves (2018), along {result.rays.shape[1]} random rays "
-        "from the mean for each pair. Below zero the fitted morph has folded, as it also does "
-        "where one run keeps a direction that the other lacks. A typical frame lies about "
+        "from the mean for each pair. Below zero the morph has folded. A typical frame lies about "
         f"{result.components**0.5:.1f} units from the mean. A slow fall towards zero is no "
         "fold: tanh units saturate far out, even where the codes are related linearly."
     )

@@ -17,7 +17,10 @@ _PANELS = {
     "r of input and output": {"morph/input_r": "averaged", "morph/input_pooled_r": "pooled"},
     "r between bottlenecks": {f"morph/{rung}_r": name for rung, name in RUNGS.items()}
     | {"morph/untrained_tanh_r": "tanh morph, untrained"},
-    "Share of safe frames": {"morph/safe_fraction": "wide tanh morph"},
+    "Share of safe frames": {
+        "morph/safe_fraction": "pairs that fit",
+        "morph/paper_safe_fraction": "all, as in the paper",
+    },
 }
 _DRAWN = [key for lines in _PANELS.values() for key in lines]
 _METRICS = [*_DRAWN, "morph/families", "morph/tanh_axes_r"]
