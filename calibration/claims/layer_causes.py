@@ -49,6 +49,20 @@ def _costly_when_probed(gain: float, seed: int) -> bool:
     return section.findings[0].startswith("Skipping")
 
 
+def _costly_when_recoded(seed: int) -> bool:
+    """The last layer undoes a mixing with 4 large directions of noise, and loses nothing."""
+    random = generator(seed, "recoding")
+    tokens = made_tokens(random, scored=6, each=150)
+    code = np.pad(phone_code(random, tokens, 3), ((0, 0), (0, 24)))
+    scales = np.r_[np.ones(28), np.full(4, 30)]
+    mixing = scales[:, None] * ortho_group.rvs(32, random_state=random)
+    inputs = torch.tensor((code + random.normal(size=code.shape)) @ mixing, dtype=torch.float32)
+    network = nn.Sequential(_linear(np.linalg.inv(mixing).T))
+    encoder = MadeEncoder(["0"], ["0"], network, inputs)
+    (section,) = Removal().ask(made_inquiry(encoder, tokens, seed))
+    return section.findings[0].startswith("Skipping")
+
+
 _Damage = Callable[[np.random.Generator, np.ndarray, np.ndarray], np.ndarray]
 _FALLING, _EVEN = np.linspace(0.4, 0.05, 12), np.full(12, 0.2)
 
@@ -70,6 +84,13 @@ def _thin_margins(random: np.random.Generator, earlier: np.ndarray, ease: np.nda
     return margin > np.r_[0, np.linspace(1.1, 0.3, 12)][:, None]
 
 
+def _crossing(random: np.random.Generator, earlier: np.ndarray, ease: np.ndarray) -> np.ndarray:
+    """Every layer harms both groups alike, but one gives way all at once and the other slowly."""
+    spread = np.where(earlier, 0.3, 1.4) * random.normal(size=len(earlier))
+    margin = np.where(earlier, 0.8, 1.2) + ease + spread
+    return margin > np.r_[0, np.linspace(0.95, 0.1, 12)][:, None]
+
+
 def _reshuffled(random: np.random.Generator, earlier: np.ndarray, ease: np.ndarray) -> np.ndarray:
     margin = 1 + ease + random.normal(size=len(earlier))
     return margin + random.normal(0, 0.5, (13, len(earlier))) > 0
@@ -82,6 +103,7 @@ _DAMAGE: dict[str, _Damage] = {
     "one": _losing(*[np.r_[0.4, _EVEN[1:] / 4]] * 2),
     "fragile": _losing(1.5 * _FALLING, _FALLING),
     "margins": _thin_margins,
+    "crossing": _crossing,
     "floor": _losing(np.r_[[1.0] * 6, [0.85] * 6], np.r_[[0.9] * 6, [1.0] * 6]),
     "ordered": _losing(_FALLING, _FALLING[::-1]),
 }
@@ -139,7 +161,7 @@ def _stimuli() -> Continuum:
 
 def _boundary(scores: list[Any], noise: float, seed: int) -> bool:
     """Listen to 6 voices with these scores for b, p and v along 7 steps."""
-    means = np.stack([np.broadcast_to(x, 7) for x in scores], axis=1)
+    means = np.stack([np.broadcast_to(x, (6, 7)) for x in scores], axis=-1)
     heard = means + generator(seed, "listening").normal(0, noise, (6, 7, 3))
     answers, margin = np.array(list("bpv"))[heard.argmax(-1)], heard[..., 1] - heard[..., 0]
     found = Heard(_stimuli(), ("b", "p"), answers, margin, {"layer": np.ones(6)})
@@ -147,12 +169,17 @@ def _boundary(scores: list[Any], noise: float, seed: int) -> bool:
     return bool(section.findings or section.metrics)
 
 
+# In each voice, v wins at one step between the ends, but not at the same one.
+_PASSING = 6 * np.eye(7)[[1, 2, 3, 3, 4, 5]] - 2
 _RISING, _EITHER = np.linspace(-3, 3, 7), ("supported", "contradicted")
 _claim = partial(Claim, quick_seeds=8)
 CLAIMS = [
     _claim(
         "Skipping a layer lowers a refitted probe's accuracy",
-        {"layers that rotate the code, or do nothing": partial(_costly_when_probed, 1)},
+        {
+            "layers that rotate the code, or do nothing": partial(_costly_when_probed, 1),
+            "a layer that undoes an ill-conditioned mixing": _costly_when_recoded,
+        },
         ("a layer that amplifies the phones by half", partial(_costly_when_probed, 1.5)),
     ),
     _claim(
@@ -175,6 +202,7 @@ CLAIMS = [
             "neither loses anything": partial(_verdicts, _EITHER, "none"),
             "one group is 1.5 times as fragile": partial(_verdicts, _EITHER, "fragile"),
             "one group has wider margins": partial(_verdicts, _EITHER, "margins"),
+            "one group gives way more suddenly": partial(_verdicts, _EITHER, "crossing"),
             "both fall almost to zero": partial(_verdicts, _EITHER, "floor"),
         },
         ("falls in opposite orders", partial(_verdicts, ("supported",), "ordered")),
@@ -194,6 +222,9 @@ CLAIMS = [
         {
             "a third sound beats both ends": partial(_boundary, [-_RISING, _RISING, 5], 0.7),
             "a third sound lies between": partial(_boundary, [-_RISING, _RISING, 1.5], 0.7),
+            "a third sound, at other steps in each voice": partial(
+                _boundary, [-_RISING, _RISING, _PASSING], 0.7
+            ),
             "a coin decides between the ends": partial(_boundary, [0, 0, -9], 1),
             "one end always wins": partial(_boundary, [1, _RISING / 9, -9], 0.7),
         },

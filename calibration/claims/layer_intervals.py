@@ -138,6 +138,7 @@ def _coverage(what: str, cases: dict[str, _Case], shift: float, wrong: str, seed
 
 _VOICES = {f"{count} speakers": Voices(count) for count in (5, 6, 12)}
 _VOICES["5 speakers, few errors"] = Voices(5, strength=4)
+_VOICES["5 speakers, hardly any errors"] = Voices(5, strength=5.5)
 _PAIRS = {f"{count} speakers": Pair(count) for count in (5, 6, 12, 22)}
 _PAIRS["6 very uneven speakers"] = Pair(6, unevenness=0.8)
 _PAIRS["6 speakers, 40 tokens, few changes"] = Pair(6, items=6, apart=0.1, lead=2)

@@ -54,17 +54,20 @@ _CASES: dict[str, tuple[_Vectors, dict[str, int]]] = {
     "swamped": (_swamped(3), {}),
     "noise": (_swamped(0), {}),
     "private": (_private, {}),
+    "private, few": (_private, {"scored": 2, "fitted": 2, "each": 330}),
 }
 
 
 @cache
 def _profile(case: str, seed: int) -> list[Section]:
     random, (vectors, options) = generator(seed, "profile", case), _CASES[case]
-    tokens = made_tokens(random, scored=6, each=120)
+    sizes = {"scored": 6, "each": 120, "folds": 1} | options
+    folds = sizes.pop("folds")
+    tokens = made_tokens(random, **sizes)
     layers = {str(k): x.astype(np.float32) for k, x in enumerate(vectors(random, tokens))}
     noise = random.normal(size=(len(tokens), 2)).astype(np.float32)
     with TemporaryDirectory() as folder:
-        inquiry = made_inquiry(MadeEncoder([*layers]), tokens, seed, Path(folder), **options)
+        inquiry = made_inquiry(MadeEncoder([*layers]), tokens, seed, Path(folder), folds)
         vars(inquiry).update(trained=layers, untrained=dict.fromkeys(layers, noise), log_mel=noise)
         return Layers(abx_speakers=6, cka_tokens=8).ask(inquiry)
 
@@ -86,7 +89,7 @@ def _sets_apart(layers: str, case: str, seed: int) -> list[bool]:
 
 def _gives_kl(case: str, seed: int) -> bool:
     rows = _table(_profile(case, seed), "layers")
-    return any(row[f"kl_{name}"] is not None for row in rows for name in ("vowels", "plosives"))
+    return any(row.get(f"kl_{name}") is not None for row in rows for name in ("vowels", "plosives"))
 
 
 @cache
@@ -154,6 +157,7 @@ CLAIMS = [
         {
             "noise": partial(_gives_kl, "noise"),
             "each speaker has a code that no other shares": partial(_gives_kl, "private"),
+            "the same, with 4 speakers": partial(_gives_kl, "private, few"),
         },
         ("phones 4 nats apart", partial(_gives_kl, "equal")),
     ),

@@ -1,11 +1,11 @@
 """ABX discrimination of phones (Schatz et al. 2013), by the angle between pooled vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from phonecnn.analysis.intervals import SHARE, Estimate, jackknife, leaving_one_out
+from phonecnn.analysis.intervals import SHARE, Estimate, SpeakerJackknife, leaving_one_out
 from phonecnn.analysis.layerwise.ranking import Ranking, rank
 from phonecnn.seeding import derive_seed, generator
 
@@ -14,12 +14,14 @@ from phonecnn.seeding import derive_seed, generator
 class Abx:
     """Error rates, where chance is 0.5. One that the tokens give no triple for is None.
 
-    `across_figures` is the error across speakers under each row of `leaving_one_out`.
+    `across_figures` is the error across speakers under each row of `leaving_one_out`, and
+    `speaker` numbers the speaker of each token.
     """
 
     within: Estimate | None
     across: Estimate | None
     across_figures: np.ndarray | None = None
+    speaker: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
 
 def draw_cells(
@@ -74,12 +76,14 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
     same = np.eye(speakers, dtype=bool)
     pairs = (weights[:, :, None] * weights[:, None])[:, ~same]
     within, across = _means(errors[same], weights), _means(errors[~same], pairs)
-    # A speaker with no triple of their own says nothing of the error within speakers.
-    counted = np.isfinite(errors[same]).sum((1, 2))
+    # Each token is X in many triples, but counts as one item. Within a speaker it needs a fellow.
+    speaker, phone, _ = present.nonzero()
+    tokens, paired = SpeakerJackknife(speaker), np.isfinite(errors[same]).any(2)[speaker, phone]
     return Abx(
-        None if within is None else jackknife(within, SHARE, counted),
-        None if across is None else jackknife(across, SHARE),
-        across,
+        within=None if within is None else tokens.estimate(within, paired, SHARE),
+        across=None if across is None else tokens.estimate(across, None, SHARE),
+        across_figures=across,
+        speaker=speaker,
     )
 
 
@@ -100,4 +104,5 @@ def rank_abx(errors: Sequence[Abx]) -> Ranking | None:
     """Rank layers by their error across speakers, if they have one."""
     if errors[0].across_figures is None:
         return None
-    return rank(np.array([each.across_figures for each in errors]), SHARE, lowest=True)
+    figures = np.array([each.across_figures for each in errors])
+    return rank(figures, SHARE, errors[0].speaker, lowest=True)

@@ -119,9 +119,10 @@ class Heard:
 
     @property
     def crossings(self) -> list[float]:
-        """Say where the margin passes zero, in each voice heard as meant in which it does once."""
+        """Say where the margin passes zero, in each voice that goes straight from end to end."""
         steps, found = self.continuum.steps, []
-        for margin in self.margin[self.as_meant]:
+        direct = np.isin(self.heard_as, self.meant).all(1)
+        for margin in self.margin[self.as_meant & direct]:
             changes = np.flatnonzero(np.diff(margin > 0))
             if len(changes) == 1:
                 around = slice(changes[0], changes[0] + 2)
@@ -130,8 +131,8 @@ class Heard:
 
     @property
     def boundary(self) -> float | None:
-        """Give the mean crossing, if most voices have one and no step is heard as a third class."""
-        if 2 * len(self.crossings) <= len(self.margin) or set(self.answers) != set(self.meant):
+        """Give the mean crossing, if most voices have one."""
+        if 2 * len(self.crossings) <= len(self.margin):
             return None
         return float(np.mean(self.crossings))
 

@@ -27,30 +27,37 @@ CLAIMS = (("back vowels", "front vowels"), ("front consonants", "back consonants
 
 @dataclass(frozen=True)
 class Order:
-    """Two groups of `tokens` each, under the removal of `layers` early layers and as many late.
+    """Two groups of `tokens` each, under the removal of each layer in two `halves`.
 
-    `early` and `late` hold each group's mean fall, as a part of its intact accuracy. `shares` is
-    the early layers' share of each group's fall, and `contrast` the first share less the second.
+    `early` and `late` hold each group's mean fall in accuracy. `shares` is the first half's share
+    of each group's fall, and `contrast` the first group's share less the second's.
     """
 
     tokens: int
-    layers: int
+    halves: tuple[list[str], list[str]]
     early: tuple[float, float]
     late: tuple[float, float]
-    shares: tuple[float, float]
+    shares: tuple[Estimate, Estimate]
     contrast: Estimate
 
     @property
     def verdict(self) -> str:
-        """Ask also that each group loses more than the other in its own half of the layers.
+        """Ask that the shares differ, and lie on opposite sides of one half.
 
-        Shares alone differ for a group that is merely more fragile, if its loss levels off.
+        Shares also differ where both groups take the same damage, and one gives way sooner. But
+        then the same half of the layers costs both groups most.
         """
-        assert self.contrast.low is not None and self.contrast.high is not None
-        early, late = self.early[0] - self.early[1], self.late[0] - self.late[1]
-        if self.contrast.low > 0 and early > 0 > late:
-            return "supported"
-        return "contradicted" if self.contrast.high < 0 and early < 0 < late else "undecided"
+        first, second = (_side(share, 0.5) for share in self.shares)
+        if first == -second == _side(self.contrast, 0) != 0:
+            return "supported" if first > 0 else "contradicted"
+        return "undecided"
+
+
+def _side(found: Estimate, level: float) -> int:
+    """Give 1 for an interval above a level, -1 for one below it, and else 0."""
+    if found.low is None or found.high is None:
+        return 0
+    return int(found.low > level) - int(found.high < level)
 
 
 def phone_groups(tokens: Tokens, chosen: np.ndarray) -> dict[str, np.ndarray]:
@@ -64,22 +71,22 @@ def phone_groups(tokens: Tokens, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 def order_of_need(
     right: np.ndarray,
+    layers: list[str],
     speaker: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
+    pair: tuple[np.ndarray, np.ndarray],
     random: np.random.Generator,
 ) -> Order | str:
-    """Compare two groups of tokens, or say why that cannot be done.
+    """Compare a pair of groups, each a mask of the tokens, or say why that cannot be done.
 
     `right` (1 + layers, tokens) is 1 for a right answer: intact, and then without each layer. A
     layer is left out if either group is near the floor without it, where falls cannot differ and
     what is still right is whatever the model answers to everything.
     """
-    count = int(min(first.sum(), second.sum()))
+    count = int(min(each.sum() for each in pair))
     if count < FEWEST_TOKENS:
         return f"a group has under {FEWEST_TOKENS} tokens"
     everyone = np.arange(len(speaker))
-    groups = [np.isin(everyone, random.permutation(everyone[x])[:count]) for x in (first, second)]
+    groups = [np.isin(everyone, random.permutation(everyone[x])[:count]) for x in pair]
     if min(len(np.unique(speaker[x])) for x in groups) < FEWEST_SPEAKERS:
         return f"a group has under {FEWEST_SPEAKERS} speakers"
     if len(right) < 3:
@@ -99,12 +106,12 @@ def order_of_need(
         if not above_zero(speakers.estimate(both, among, DIFFERENCE_OF_SHARES)) or both.min() <= 0:
             return "a group is not shown to lose anything"
     # A removal may also help, so a share can lie outside 0 to 1.
-    shares = early / (early + late)
+    shares, kept = early / (early + late), np.array(layers)[graded].tolist()
     return Order(
         tokens=count,
-        layers=half,
-        early=tuple((early[:, 0] / accuracy[:, 0]).tolist()),
-        late=tuple((late[:, 0] / accuracy[:, 0]).tolist()),
-        shares=tuple(shares[:, 0].tolist()),
+        halves=(kept[:half], kept[-half:]),
+        early=tuple(early[:, 0].tolist()),
+        late=tuple(late[:, 0].tolist()),
+        shares=(speakers.estimate(shares[0], groups[0]), speakers.estimate(shares[1], groups[1])),
         contrast=speakers.estimate(shares[0] - shares[1], groups[0] | groups[1]),
     )

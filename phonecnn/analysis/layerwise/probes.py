@@ -6,7 +6,7 @@ over the activations. Logistic regression also holds the layer's vectors.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,23 +57,16 @@ def shuffled(target: Target, folds: Folds, seed: int) -> Target:
 
 
 def fit_probes(
-    vectors: np.ndarray,
-    targets: Sequence[Target],
-    folds: Folds,
-    method: str = "lda",
-    penalties: Mapping[int, float] | None = None,
+    vectors: np.ndarray, targets: Sequence[Target], folds: Folds, method: str = "lda"
 ) -> list[Probe]:
-    """Fit each target to vectors (tokens, units), standardised on the speakers that fit.
-
-    `penalties`, by scored group, take the place of those that the tuning speakers would choose.
-    """
+    """Fit each target to vectors (tokens, units), standardised on the speakers that fit."""
     alike = defaultdict(list)
     for index, target in enumerate(targets):
         alike[(target.label >= 0).tobytes()].append(index)
     probes: dict[int, Probe] = {}
     for indices in alike.values():
         problem = _Problem(vectors, [targets[index] for index in indices], folds, method)
-        probes |= zip(indices, problem.solve(penalties or {}), strict=True)
+        probes |= zip(indices, problem.solve(), strict=True)
     return [probes[index] for index in range(len(targets))]
 
 
@@ -91,14 +84,14 @@ class _Problem:
         self.shift = np.median(vectors[:: len(vectors) // 256 + 1], axis=0).astype(np.float32)
         self.sums = {number: self._sums(number) for number in np.unique(folds.group).tolist()}
 
-    def solve(self, given: Mapping[int, float]) -> list[Probe]:
+    def solve(self) -> list[Probe]:
         count = self.labels.shape[1]
         guess, hits, tuned = np.full(self.labels.shape, -1), np.zeros(count), 0
         fitted: list[dict[int, Linear]] = [{} for _ in range(count)]
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
         for scored, tuning in self.folds.rounds:
-            chosen = [given.get(scored, _UNTUNED[self.method])] * count
-            if not given and tuning is not None and self._can_tune(scored, tuning):
+            chosen = [_UNTUNED[self.method]] * count
+            if tuning is not None and self._can_tune(scored, tuning):
                 right = self._hits(self._fit((scored, tuning), [PENALTIES] * count), tuning)
                 chosen = [PENALTIES[index] for index in right.argmax(1)]
                 hits, tuned = hits + right.max(1), tuned + (self.group == tuning).sum()

@@ -10,7 +10,6 @@ from phonecnn.analysis.intervals import (
     Estimate,
     Range,
     SpeakerJackknife,
-    jackknife,
 )
 
 ALPHA = 0.05
@@ -29,12 +28,10 @@ class Ranking:
     tied: list[int] | None
 
 
-def rank(
-    figures: np.ndarray, within: Range, speaker: np.ndarray | None = None, lowest: bool = False
-) -> Ranking:
+def rank(figures: np.ndarray, within: Range, speaker: np.ndarray, lowest: bool = False) -> Ranking:
     """Rank shares or their falls (layers, 1 + speakers), each under the rows of `leaving_one_out`.
 
-    For means over tokens, `speaker` (tokens,) says who spoke each.
+    `speaker` (tokens,) says who spoke each of the tokens behind them.
 
     Layers below the best are dropped in rounds, with Bonferroni's correction for all pairs of
     those that are left, as in a model confidence set (Hansen, Lunde & Nason 2011). So a layer that
@@ -42,7 +39,7 @@ def rank(
     """
     merit = -figures if lowest else figures
     best = int(merit[:, 0].argmax())
-    estimate = jackknife if speaker is None else SpeakerJackknife(speaker).estimate
+    estimate = SpeakerJackknife(speaker).estimate
     top = estimate(figures[best], within=within, alpha=ALPHA / len(figures))
     if top.low is None:
         return Ranking(best, top, None)

@@ -15,6 +15,7 @@ from phonecnn.analysis.layerwise.inquiry import FEWEST_FITTED, Inquiry
 from phonecnn.analysis.layerwise.order_of_need import CLAIMS, Order, order_of_need, phone_groups
 from phonecnn.analysis.layerwise.probes import fit_probes
 from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, above_zero, rank
+from phonecnn.analysis.layerwise.speaker_folds import held_out
 from phonecnn.data.targets import Target
 from phonecnn.errors import require
 from phonecnn.layers.lesions import recording, replaying, skipping
@@ -99,7 +100,9 @@ def judge_removals(
         ranking=rank(figures, DIFFERENCE_OF_SHARES, speaker),
         costly=[layer for layer, fall in zip(layers, strict, strict=True) if above_zero(fall)],
         claims={
-            (first, second): order_of_need(right, speaker, groups[first], groups[second], random)
+            (first, second): order_of_need(
+                right, layers, speaker, (groups[first], groups[second]), random
+            )
             for first, second in CLAIMS
             if first in groups and second in groups
         },
@@ -126,19 +129,19 @@ def _first_of_each(inquiry: Inquiry, among: np.ndarray, most: int) -> np.ndarray
 
 
 def _probed_anew(inquiry: Inquiry, chosen: np.ndarray, layer: str) -> np.ndarray:
-    """Give guesses (1 + layers, chosen tokens). All probes have the intact one's penalty."""
+    """Give guesses (1 + layers, chosen tokens). Each probe has its penalty chosen anew too."""
     group, method = inquiry.folds.group[chosen], inquiry.settings.method
-    folds = replace(inquiry.folds, group=group)
+    folds, scored = replace(inquiry.folds, group=group), inquiry.folds.scored[chosen]
+    if not scored.all():  # So few tokens may have none by a validation speaker.
+        folds = held_out(inquiry.tokens.speaker[chosen], np.where(scored, "test", "train"))
     require(
-        all((group != each.scored).sum() >= FEWEST_FITTED for each in folds.rounds),
+        all((folds.group != each.scored).sum() >= FEWEST_FITTED for each in folds.rounds),
         f"A probe needs {FEWEST_FITTED} tokens by other speakers than it scores. Raise "
         "analyses.removal.fit_tokens.",
     )
     phones = [Target("phone", inquiry.tokens.classes.scored, inquiry.tokens.phone[chosen])]
-    intact, *altered = _outputs(inquiry, chosen, layer)
-    (first,) = fit_probes(intact, phones, folds, method)
-    others = [fit_probes(x, phones, folds, method, first.penalties)[0] for x in altered]
-    return np.array([probe.guess for probe in (first, *others)])
+    outputs = _outputs(inquiry, chosen, layer)
+    return np.array([fit_probes(each, phones, folds, method)[0].guess for each in outputs])
 
 
 def _outputs(inquiry: Inquiry, chosen: np.ndarray, layer: str) -> np.ndarray:

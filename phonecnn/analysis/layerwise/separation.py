@@ -12,7 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from phonecnn.analysis.intervals import UNBOUNDED, Estimate, jackknife, leaving_one_out
+from phonecnn.analysis.intervals import (
+    FEWEST_SPEAKERS,
+    UNBOUNDED,
+    Estimate,
+    jackknife,
+    leaving_one_out,
+)
 from phonecnn.analysis.layerwise.ranking import ALPHA, above_zero
 from phonecnn.analysis.phone_kl import class_pairs
 from phonecnn.analysis.whitening import principal_components, whitening
@@ -41,12 +47,12 @@ def separation(
 ) -> Separation | None:
     """Measure on `width` principal components, with `least` to `most` tokens of each phone.
 
-    Give None if fewer than two phones have that many, by two speakers or more.
+    Give None if fewer than two phones have that many, by five speakers or more.
     """
     random, drawn = generator(seed, "separation"), {}
     for number in np.unique(tokens.phone[tokens.is_speech]):
         own = random.permutation(np.flatnonzero(tokens.phone == number))[:most]
-        if len(own) >= least and len(np.unique(tokens.speaker[own])) > 1:
+        if len(own) >= least and len(np.unique(tokens.speaker[own])) >= FEWEST_SPEAKERS:
             drawn[tokens.classes.scored[number]] = own
     if len(drawn) < 2:
         return None
@@ -73,7 +79,7 @@ def separation(
         for name, among in pairs.items():
             figures = between[:, among].mean(1)
             strict = jackknife(figures, UNBOUNDED, counts, alpha)
-            valid = strict.value > floor[layer] and (strict.low is None or above_zero(strict))
+            valid = strict.value > floor[layer] and above_zero(strict)
             kl[layer][name] = jackknife(figures, (0, np.inf), counts) if valid else None
     return Separation(kl, floor, len(drawn), len(chosen))
 

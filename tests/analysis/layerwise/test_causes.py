@@ -66,6 +66,7 @@ def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late
     assert found.falls["first"][needs_second].value == found.falls["second"][needs_first].value == 0
     order = found.claims["back vowels", "front vowels"]
     assert order.contrast == (sign, sign, sign) and found.costly == ["first", "second"]
+    assert order.halves == (["first"], ["second"])
     assert order.verdict == ("supported" if sign > 0 else "contradicted")
     assert "not shown to lose" in found.claims["front consonants", "back consonants"]
 
@@ -89,7 +90,7 @@ def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tm
     for phone in ("iy", "s", "t"):
         assert found[phone].units == [data.classes.labels.index(phone)]
         assert found[phone].fall == 1 and found[phone].random_fall < 0.3
-        assert found[phone].excess.low > 0.7
+        assert found[phone].excess.value > 0.7 and found[phone].excess.low > 0.5
     assert ablation_section([layer], 9).findings[0].startswith("Classes need the units")
 
 

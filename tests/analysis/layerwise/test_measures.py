@@ -181,12 +181,13 @@ def test_a_layer_is_tied_with_the_best_unless_the_speakers_agree_that_it_is_wors
     layers = np.array([speakers, speakers - 0.01 + 0.001 * wobble, speakers - 0.02 + 0.05 * wobble])
     weights = leaving_one_out(6)
     figures = layers @ weights.T / weights.sum(1)
-    found = rank(figures, SHARE)
+    speaker = np.arange(60_000) % 6
+    found = rank(figures, SHARE, speaker)
     assert (found.best, found.tied) == (0, [0, 2])
     wanted = t.interval(1 - 0.05 / 3, 5, 0.7, sem(speakers))
     assert found.top == pytest.approx((0.7, *wanted))
-    assert rank(1 - figures, SHARE, lowest=True).tied == [0, 2]
-    assert rank(figures[:, :5], SHARE).tied is None
+    assert rank(1 - figures, SHARE, speaker, lowest=True).tied == [0, 2]
+    assert rank(figures[:, :5], SHARE, speaker % 4).tied is None
 
 
 def test_a_speakers_probe_owes_nothing_to_that_speakers_fold(planted):

@@ -88,13 +88,13 @@ def _finding(heard: Heard) -> str:
 
 def _invalid(heard: Heard) -> str:
     answers, voices = heard.answers, len(heard.margin)
-    others = [x for x in dict.fromkeys(answers) if x not in heard.meant]
+    others = np.setdiff1d(heard.heard_as[heard.as_meant], heard.meant).tolist()
     if (answers[0], answers[-1]) != heard.meant:
         why = f"the model hears the ends as {answers[0]} and {answers[-1]}"
     elif 2 * heard.as_meant.sum() <= voices:
         why = f"both ends are heard as meant in only {heard.as_meant.sum()} of {voices} voices"
     elif others:
-        why = f"the model hears {' and '.join(others)} between the ends"
+        why = f"the model hears {' or '.join(others)} between the ends"
     else:
         why = "the model goes back and forth between the ends"
     return f"No valid result from {' to '.join(heard.continuum.ends)}: {why}."

@@ -248,7 +248,7 @@ def _abx_figure(abx: dict[str, Abx], layers: list[str]) -> list[Figure]:
 
 def _kl_notes(found: Separation | None) -> list[str]:
     if found is None:
-        return ["No valid KL: too few phones have enough tokens by two speakers."]
+        return [f"No valid KL: too few phones have enough tokens by {FEWEST_SPEAKERS} speakers."]
     missing: dict[str, list[str]] = {}
     for name in found.kl[LOG_MEL]:
         if layers := [layer for layer, own in found.kl.items() if own[name] is None]:

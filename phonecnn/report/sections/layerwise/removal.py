@@ -16,9 +16,9 @@ from phonecnn.report.sections.layerwise.estimates import (
 
 _CLAIMS_CAPTION = (
     "A group's share is the part of its fall that comes from the first half of the layers, and the "
-    "contrast is the earlier group's share less the later one's. A verdict needs an interval that "
-    "excludes zero, and each group to lose more than the other in its own half. Falls here are "
-    f"parts of the intact accuracy. Layers that cost a group {VITAL_FALL:.0%} of it are left out."
+    "contrast is the earlier group's share less the later one's. A verdict needs the contrast's "
+    "interval to exclude zero, and those of the shares to lie on opposite sides of one half. "
+    f"Layers that cost a group {VITAL_FALL:.0%} of its accuracy are in neither half."
 )
 
 
@@ -59,12 +59,7 @@ def removal_section(found: Removal) -> Section:
         order=41,
         findings=[
             _finding(found, layers),
-            *(
-                f"That {first} need earlier layers than {second} (Ma et al. 2014) is {x.verdict}. "
-                f"The earlier layers make up {x.shares[0]:.0%} of the fall of the {first}, and "
-                f"{x.shares[1]:.0%} of that of the {second}."
-                for (first, second), x in tested.items()
-            ),
+            *(_claim_finding(*pair, order) for pair, order in tested.items()),
         ],
         notes=[
             _method(found),
@@ -90,11 +85,9 @@ def _finding(found: Removal, layers: list[str]) -> str:
             f"No skipped layer is shown to lower {accuracy}{why}. The largest fall measured is "
             f"{size}, without layer {worst}."
         )
-    costly = named_layers(found.costly)
-    costly = costly if len(found.costly) == 1 else f"any one of {costly}"
     return (
-        f"Skipping {costly} lowers {accuracy}. The fall without layer {worst} is {size}."
-        + rivals(found.ranking, layers, "That is more than without any other.")
+        f"Skipping {_any_of(found.costly)} lowers {accuracy}. The fall without layer {worst} is "
+        f"{size}." + rivals(found.ranking, layers, "That is more than without any other.")
     )
 
 
@@ -112,15 +105,27 @@ def _method(found: Removal) -> str:
     )
 
 
+def _claim_finding(first: str, second: str, order: Order) -> str:
+    early, late = (" and ".join(f"{100 * x:.0f}" for x in own) for own in (order.early, order.late))
+    return (
+        f"That {first} need earlier layers than {second} (Ma et al. 2014) is {order.verdict}. They "
+        f"lose {early} points on average without {_any_of(order.halves[0])}, and {late} without "
+        f"{_any_of(order.halves[1])}."
+    )
+
+
+def _any_of(layers: list[str]) -> str:
+    return named_layers(layers) if len(layers) == 1 else f"one of {named_layers(layers)}"
+
+
 def _claim_row(first: str, second: str, order: Order) -> dict[str, Any]:
     row = {"earlier": first, "later": second} | cells("contrast", order.contrast)
-    row |= {"verdict": order.verdict, "tokens": order.tokens, "layers_per_half": order.layers}
+    row |= {"verdict": order.verdict, "tokens": order.tokens}
+    row |= {"first_half": " ".join(order.halves[0]), "second_half": " ".join(order.halves[1])}
     for index, group in enumerate(("earlier", "later")):
-        row[f"{group}_share"] = order.shares[index]
-        row[f"{group}_first_half"], row[f"{group}_second_half"] = (
-            order.early[index],
-            order.late[index],
-        )
+        row |= cells(f"{group}_share", order.shares[index])
+        row[f"{group}_first_fall"] = order.early[index]
+        row[f"{group}_second_fall"] = order.late[index]
     return row
 
 
