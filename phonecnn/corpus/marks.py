@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, product
 from pathlib import Path
 
 from phonecnn.corpus.account import Account
@@ -14,10 +15,13 @@ from phonecnn.corpus.records import Mark
 from phonecnn.corpus.same_sound import TOLERANCE, rhythm
 from phonecnn.errors import UserError
 
+Cell = tuple[int, ...]
+
 _DIGITS = 20
 # Two people do not say this much to the same rhythm.
 _TELLING_PHONES, _TELLING_SECONDS = 8, 2.0
 _ROUNDING = 0.011
+_MOST_ALIKE = 50
 
 
 def marks_of(recordings: list[Recording]) -> tuple[Mark, ...]:
@@ -61,7 +65,7 @@ class KnownRecordings:
         self._counts = Counter(mark.speaker for mark in marks)
         self._by_digest = defaultdict(list)
         self._by_phones: dict[tuple[str, int], dict[object, Mark]] = defaultdict(dict)
-        self._by_length = defaultdict(list)
+        self._by_length: dict[tuple[str, int], dict[Cell, list[Mark]]] = defaultdict(dict)
         named = defaultdict(list)
         for mark in marks:
             self._by_digest[mark.digest].append(mark)
@@ -69,7 +73,8 @@ class KnownRecordings:
             if mark.rhythm:
                 alike = self._by_phones[mark.phones, _bin(mark.rhythm[-1])]
                 alike[mark.speaker, mark.num_samples, *mark.rhythm] = mark
-                self._by_length[mark.phones, mark.num_samples].append(mark)
+                grid = self._by_length[mark.phones, mark.num_samples]
+                grid.setdefault(_cell(mark), []).append(mark)
         self._by_name = {key: own for key, own in named.items() if _of_one_voice(own)}
         self._stems = {stem for stem, _ in self._by_name}
 
@@ -115,12 +120,18 @@ class KnownRecordings:
         return self._same_labels(mark) if long else []
 
     def _likely(self, mark: Mark) -> list[Mark]:
-        lengths = (mark.num_samples - 1, mark.num_samples, mark.num_samples + 1)
-        alike = (x for length in lengths for x in self._by_length.get((mark.phones, length), ()))
-        labelled = [each for each in alike if _near(each, mark, _ROUNDING)]
-        if labelled and _of_one_voice(labelled):
-            return labelled
-        return self._same_name(mark.stem, mark.num_samples)
+        labelled = list(islice(self._same_length_and_times(mark), _MOST_ALIKE))
+        # Times that many people share tell nothing.
+        common = 2 * len({each.speaker for each in labelled}) > len(self._counts)
+        if len(labelled) == _MOST_ALIKE or (common and not _of_one_voice(labelled)):
+            labelled = []
+        return labelled or self._same_name(mark.stem, mark.num_samples)
+
+    def _same_length_and_times(self, mark: Mark) -> Iterator[Mark]:
+        for length in (mark.num_samples - 1, mark.num_samples, mark.num_samples + 1):
+            if grid := self._by_length.get((mark.phones, length)):
+                for cell in product(*((at - 1, at, at + 1) for at in _cell(mark))):
+                    yield from (x for x in grid.get(cell, ()) if _near(x, mark, _ROUNDING))
 
     def _same_labels(self, mark: Mark) -> list[Mark]:
         keys = [(mark.phones, _bin(mark.rhythm[-1]) + step) for step in (-1, 0, 1)]
@@ -151,6 +162,11 @@ def _fitting(mark: Mark, origins: list[Mark]) -> list[Mark]:
 
 def _near(one: Mark, other: Mark, tolerance: float) -> bool:
     return all(abs(a - b) <= tolerance for a, b in zip(one.rhythm, other.rhythm, strict=True))
+
+
+def _cell(mark: Mark) -> Cell:
+    """Place the last three times on a grid, on which those that agree are neighbours."""
+    return tuple(int(time / _ROUNDING) for time in mark.rhythm[-3:])
 
 
 def _bin(seconds: float) -> int:

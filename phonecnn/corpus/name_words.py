@@ -37,9 +37,10 @@ CONDITION = _any_of(
     "wordlist words sentences vowels digits numbers isolated practice "
     "quiet clean noise noisy lombard loud(er)? soft whisper(ed)? normal fast slow "
     "neutral happy sad angry fear(ful)? disgust(ed)? surprised? "
+    "lab home clinic school office field online "
     "headset studio booth remote raw orig(inal)? denoised normali[sz]ed resampled"
 )
-"""Tasks, styles and treatments: one person is often recorded in several."""
+"""Tasks, styles, places and treatments: one person is often recorded in several."""
 
 GROUP = _any_of(
     "m[ae]n wom[ae]n males? females? kids? child(ren)? boys? girls? adults? young(er)? old(er)? "

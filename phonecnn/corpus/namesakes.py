@@ -97,8 +97,13 @@ def _same_start(names: list[str]) -> tuple[str, str] | None:
             series[rest[0]][name] = tuple(rest[1:])
     endings = [ending for members in series.values() for ending in members.values()]
     variety = len(set(endings))
+    # Beside a bare `CD`, the `AB` of `AB_1` and `AB_2` is a person too, and no group.
+    bare = {len(start) for start, own in series.items() if start.isalpha() and () in own.values()}
     for start, members in series.items():
-        if len(members) > 1 and _may_be_one(start, members, len(series), variety, len(endings)):
+        if len(members) > 1 and (
+            (start.isupper() and len(start) in bare and not any(map(_JOINED.fullmatch, members)))
+            or _may_be_one(start, members, len(series), variety, len(endings))
+        ):
             first, second, *_ = members
             return first, second
     return None

@@ -59,9 +59,9 @@ def test_people_who_all_say_the_same_words_need_no_option(tmp_path, layout):
 
 
 def test_names_that_recur_over_free_speech_are_refused(tmp_path):
-    for (place, who), vowel in zip(product(("lab", "home"), PEOPLE), "aeiouy", strict=True):
+    for (place, who), vowel in zip(product(("york", "hull"), PEOPLE), "aeiouy", strict=True):
         say(tmp_path, f"{place}/{who}", ["t", vowel, "k"])
-    with pytest.raises(UserError, match="could be 'lab' or 'ann', which recurs"):
+    with pytest.raises(UserError, match="could be 'hull' or 'ann', which recurs"):
         read_corpus(tmp_path)
     assert read_corpus(tmp_path, speaker_pattern=r"/(\w+)").speakers == list(PEOPLE)
 
@@ -92,7 +92,7 @@ def test_an_altered_copy_of_a_speaker_is_that_speaker(tmp_path, kind, others):
 
 
 def test_initials_that_recur_over_free_speech_are_refused(tmp_path):
-    for name, vowel in zip(("lab/JS", "lab/MK", "home/JS", "home/MK"), "aeio", strict=True):
+    for name, vowel in zip(("york/JS", "york/MK", "hull/JS", "hull/MK"), "aeio", strict=True):
         say(tmp_path, name, ["t", vowel, "k"])
     with pytest.raises(UserError, match="which recurs"):
         read_corpus(tmp_path)
