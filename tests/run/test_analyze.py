@@ -77,9 +77,9 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
         "shuffled_accuracy",
     ]
     assert [row["layer"] for row in layers] == ["conv", "block", "rnn"]
-    first = {key: float(x) for key, x in layers[0].items() if key not in ("layer", "is")}
+    first = {key: float(x or "nan") for key, x in layers[0].items() if key not in ("layer", "is")}
     assert first["shuffled_accuracy"] < 0.2 < first["probe_accuracy_low"] < first["probe_accuracy"]
-    assert first["abx_across"] < 0.3 and first["kl_floor"] > 0
+    assert first["abx_across"] < 0.3 and first["kl_vowels_low"] > first["kl_floor"] > 0
     assert metrics(own)["layers/conv/probe_accuracy"] == first["probe_accuracy"]
     assert "× input on a spectrogram" in sections[3].notes[0]
 
