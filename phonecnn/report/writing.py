@@ -73,7 +73,10 @@ def clear_report(folder: Path) -> None:
     for file in files:
         with suppress(UserError):
             sections[file] = load_section(file)
-    clear_files(folder, [*sections.values()])
+    saved = sorted(sections.values(), key=lambda section: section.order)
+    if is_format_1_report(folder):
+        recognise(own, saved, saved_style(folder).get("names", {}))
+    clear_files(folder, saved)
     for file in files:
         if file in sections:
             file.unlink()

@@ -5,7 +5,9 @@ import shutil
 import socket
 import sys
 
+import matplotlib.figure
 import pytest
+from PIL import Image
 
 from phonecnn.corpus.synthetic import synthetic_corpus
 from phonecnn.errors import UserError
@@ -15,6 +17,15 @@ from tests.commands import ROOT, TINY, train
 from tests.wandb_files import every_byte, offline_runs
 
 LOGGED = [*TINY, "logger=wandb", "trainer.max_epochs=1"]
+
+
+@pytest.fixture(autouse=True)
+def one_pixel_figures(monkeypatch):
+    """Rendering would take most of the time, and no byte of a picture is text."""
+    pixel = Image.new("L", (1, 1))
+    monkeypatch.setattr(
+        matplotlib.figure.Figure, "savefig", lambda _, path, **__: pixel.save(path, "png")
+    )
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ QUICK = ["logger=none", "report.dpi=20", "trainer.accelerator=cpu"]
 SMALL = [*QUICK, "data.synthetic_speakers=6", "data.synthetic_utterances=2"]
 TRAINED = [*SMALL, "trainer.max_epochs=2"]
 CONVNET = [*TRAINED, "model.dense=[16]", "model.dropout=0.2", "data.per_class=4"]
-AUTOENCODER = [*TRAINED, "model.members=3", "data.max_frames=128", "data.iterations=3"]
+AUTOENCODER = [*SMALL, "trainer.max_epochs=4", "model.members=3", "data.max_frames=256"]
 MORPHS = [f"callbacks.morphing.{x}" for x in ("fit_frames=128", "score_frames=128", "iterations=3")]
 KL = ["callbacks.kl.min_frames=12", "callbacks.kl.frames=40", "callbacks.kl.em_steps=1"]
 FOLLOWED = ["layers=[conv3]", "every_n_epochs=1", "max_cards=2", "top=1", "top_averages=1"]
@@ -152,15 +152,16 @@ def test_an_experiments_new_job_gets_the_sizes_that_its_design_had(again):
 
 
 def test_a_run_is_extended_again_and_again_under_its_own_settings(released, again):
-    again("tanh_ae", "trainer.max_epochs=3")
-    extended = again("tanh_ae", "trainer.max_epochs=4")
-    assert metrics(extended)["train/epochs"] == 4
+    again("tanh_ae", "trainer.max_epochs=5")
+    extended = again("tanh_ae", "trainer.max_epochs=6")
+    assert metrics(extended)["train/epochs"] == 6
     assert config(extended)["format_version"] == 2
     assert config(extended)["features"]["level"] == "absolute"
     assert config(extended)["model"].items() >= config(released / "tanh_ae")["model"].items()
     assert metrics(extended / ".set-aside" / "1") == metrics(released / "tanh_ae")
+    assert not list(extended.glob(".set-aside/*/report.html"))
     with pytest.raises(UserError, match="absolute there, relative now"):
-        again("tanh_ae", "trainer.max_epochs=4", "features.level=relative")
+        again("tanh_ae", "trainer.max_epochs=6", "features.level=relative")
 
 
 @pytest.mark.parametrize("name", [*RUNS, *SWEEPS, "of_run", "of_hub", "models"])
