@@ -11,7 +11,7 @@ from calibration.claim import Claim
 from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
 from phonecnn.analysis.study import Material, Method, study
 from phonecnn.analysis.trust import ANOTHER_UNIT, FLIPPED, OWN, RANDOM_SIGNS, UNTRAINED
-from phonecnn.analysis.verdicts import SOUND, Feature
+from phonecnn.analysis.verdicts import Feature
 from phonecnn.data.segments import SegmentData
 from phonecnn.layers.rules import RULES
 from phonecnn.layers.units import unit_layers
@@ -77,7 +77,7 @@ def _untrained_features(seed: int) -> list[Feature]:
 
 
 def _formant_unit(seed: int) -> bool:
-    return _features(planted_network(), vowels(seed), Method(), ["conv3"])[0].verdict == SOUND
+    return _features(planted_network(), vowels(seed), Method(), ["conv3"])[0].learned
 
 
 def _formant_layer(seed: int) -> list[Feature]:

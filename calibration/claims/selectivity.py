@@ -126,7 +126,7 @@ def _layers(hidden: int, draws: int, trained: bool, seed: int) -> tuple[bool, bo
     untrained = tokens.test(np.hstack([layer(128 // draws) for _ in range(draws)]), phonetic=False)
     found = tokens.test(responses, phonetic=False)
     (finding,) = selectivity_section({"x": found}, {"x": untrained}, _ITEMS).findings
-    return finding.startswith("More units are learned"), bool(
+    return finding.startswith("More units are learned than chance gives"), bool(
         surely_learned(found, untrained).any()
     )
 

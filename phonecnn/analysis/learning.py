@@ -7,7 +7,7 @@ from phonecnn.analysis.selectivity import Selectivity
 
 LEVEL = 0.05
 UNTRAINED_UNITS = 128
-MOST_DRAWS = 32
+MOST_DRAWS = 64
 LEAST_OF_NETWORK, LEAST_OF_LAYER = 0.2, 0.3
 
 LEARNED = "learned"

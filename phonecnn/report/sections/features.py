@@ -180,7 +180,9 @@ def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
         f"A feature is selective if it prefers a class with an AUC of {method.least_auc:g} in most "
         "speakers, also once loudness and duration are regressed out. It is learned if that "
         f"adjusted AUC beats {1 - LEVEL:.0%} of the layer's units in untrained networks. One that "
-        "does not may still have been changed by training, and be of use to the network.",
+        "does not may still have been changed by training, and be of use to the network. The "
+        f"count is beyond chance if it is at least {LEAST_OF_NETWORK:.0%} of the features that "
+        "fire, with a binomial p under 0.001.",
         f"A picture holds if it passes four checks. Its rank correlation ρ is under "
         f"{limits.weights_rho:g} with an untrained network's picture, and under "
         f"{limits.input_rho:g} with the input. Deleting its strongest cells costs the feature more "

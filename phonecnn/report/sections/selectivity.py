@@ -7,7 +7,7 @@ import numpy as np
 
 from phonecnn.analysis.contrasts import CLASS
 from phonecnn.analysis.intervals import FEWEST_SPEAKERS
-from phonecnn.analysis.learning import LEVEL, learned, surely_learned, untrained_bar
+from phonecnn.analysis.learning import LEAST_OF_LAYER, LEVEL, learned, surely_learned, untrained_bar
 from phonecnn.analysis.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 from phonecnn.analysis.selectivity import Selectivity
 from phonecnn.report.section import Figure, Section, Table
@@ -83,14 +83,14 @@ def _median(values: np.ndarray) -> float | None:
 def _findings(layers: Layers, untrained: Layers) -> list[str]:
     """List the layers with learned units, and rank none: close shares differ only by chance."""
     shares = [
-        f"{name} ({learned(found, untrained[name]).mean():.0%})"
+        f"{name} ({learned(found, untrained[name]).sum()} of {found.varies.sum()})"
         for name, found in layers.items()
         if surely_learned(found, untrained[name]).any()
     ]
     if shares:
         sentence = (
-            f"More units are learned than the {LEVEL:.0%} that chance allows in "
-            f"layer{'s' * (len(shares) > 1)} {', '.join(shares)}. A learned unit is more selective "
+            f"More units are learned than chance gives in layer{'s' * (len(shares) > 1)} "
+            f"{', '.join(shares)}, counting the units that vary. A learned unit is more selective "
             f"than {1 - LEVEL:.0%} of its layer's untrained ones."
         )
     else:
@@ -110,7 +110,10 @@ def _notes(found: Selectivity, items: int) -> list[str]:
         f"between speakers, at a false-discovery rate of {100 * found.fdr:g}% per layer, and "
         f"reaches {found.least_auc:g} in most of them. Random filters prefer some sounds too, so "
         "only the learned units say something of training. The selectivity index counts the "
-        f"classes that get a lower response, with {found.index_items} items of each."
+        f"classes that get a lower response, with {found.index_items} items of each.",
+        f"Up to {LEVEL:.0%} of untrained units pass for learned, and they come in clusters. So a "
+        f"layer is beyond chance only if at least {LEAST_OF_LAYER:.0%} of its units that vary are "
+        "learned, with a binomial p under 0.001.",
     ]
     untested = [x.name for x, q in zip(found.contrasts, found.raw.q[0], strict=True) if np.isnan(q)]
     if untested:
