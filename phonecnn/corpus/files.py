@@ -89,7 +89,8 @@ def find_label_files(labels: Path, account: Account) -> list[File]:
         pattern = glob.escape(str(labels)).replace("[*]", "*")
         matches = sorted(map(Path, glob.glob(pattern)))  # noqa: PTH207 (Path's takes no absolute one)
         require(matches, f"data.labels is {labels}, which does not exist. Check the path.")
-    files, folders = {}, set()
+    files: dict[Path, File] = {}
+    folders = set()
     for match in matches:
         above = tuple(map(clean_name, match.relative_to(base).parts))
         if match.is_dir():

@@ -92,7 +92,8 @@ def _located(audio: list[File], labels: list[File], stems: Collection[str]) -> l
         for start in range(len(whole)):
             ending_in[whole[start:]].append(file)
     below = _group(audio, lambda file: _loose(file.name))
-    located, moved, root_seen = [], [], False
+    moved: list[File] = []
+    located, root_seen = [], False
     for file in labels:
         parts = _loose(file.recording)
         if not file.recording or (len(parts) == 1 and file.stem.casefold() in stems):

@@ -109,7 +109,7 @@ def _truncated(file: soundfile.SoundFile, sphere: bytes) -> bool:
 
 def _remembered(state: FileState) -> Sound:
     """Keep the files last decoded, since analyses read snippets of several in turn."""
-    _kept[state] = _kept.pop(state, None) or _decoded(state)
+    _kept[state] = _kept.pop(state) if state in _kept else _decoded(state)
     while len(_kept) > _KEPT_FILES or (
         len(_kept) > 2 and sum(x.frames * x.channels for x in _kept.values()) > _KEPT_SAMPLES
     ):

@@ -83,7 +83,7 @@ def _aligned(tier: Element, slots: dict[str | None, float]) -> dict[str, Span]:
     """Give the spans by annotation. A chain through slots without a time is one untimed span."""
     annotations = list(tier.iter("ALIGNABLE_ANNOTATION"))
     starting_at = {each.get("TIME_SLOT_REF1"): each for each in annotations}
-    spans = {}
+    spans: dict[str, Span] = {}
     for annotation in annotations:
         if (start := slots.get(annotation.get("TIME_SLOT_REF1"))) is None:
             continue
@@ -105,7 +105,7 @@ def _referring(tier: Element, known: dict[str, Span]) -> dict[str, Span]:
     children: dict[str, list[Element]] = {}
     for each in tier.iter("REF_ANNOTATION"):
         children.setdefault(each.get("ANNOTATION_REF", ""), []).append(each)
-    spans = {}
+    spans: dict[str, Span] = {}
     for parent, found in children.items():
         timed = len(found) == 1 and known[parent].label != _UNTIMED
         span = known[parent]._replace(label=_label(found[0]) if timed else _UNTIMED)

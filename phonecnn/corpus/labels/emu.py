@@ -27,7 +27,8 @@ def emu_entries(files: list[File], search: Search) -> Iterator[Entry]:
 def _tracks(path: Path, request: Request) -> list[Track]:
     with expecting(path, "an EMU annotation"):
         content = json.loads(read_user_text(path))
-        rate, tiers, times = as_number(content["sampleRate"]), [], {}
+        rate, tiers = as_number(content["sampleRate"]), []
+        times: dict[int, Span] = {}
         for level in content["levels"]:
             if level["type"] == "SEGMENT":
                 spans = {item["id"]: _segment(item, level["name"], rate) for item in level["items"]}

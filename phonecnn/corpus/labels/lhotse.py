@@ -62,7 +62,8 @@ def _read(file: File, recordings: dict[str, Any], search: Search) -> list[_Super
     text = read_user_text(file.path)
     if '"duration"' not in text or not ('"recording_id"' in text or '"sources"' in text):
         return []
-    supervisions, without_phones = [], 0
+    supervisions: list[_Supervision] = []
+    without_phones = 0
     with expecting(file.path, _FORM):
         if text.lstrip().startswith("["):
             records = iter(json.loads(text))

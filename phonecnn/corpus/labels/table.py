@@ -38,8 +38,8 @@ def table_entries(files: list[File], search: Search) -> Iterator[Entry]:
         if "phone" not in rows[0].cells and not _tier_column(rows):
             unclear[file if "file" in rows[0].cells else None].append(file)
     for group in unclear.values():
-        rows = [row.cells for file in group for row in tables[file]]
-        spans = (Span(number(r["start"]) or 0, number(r["end"]) or 0, r["label"]) for r in rows)
+        cells = [row.cells for file in group for row in tables[file]]
+        spans = (Span(number(r["start"]) or 0, number(r["end"]) or 0, r["label"]) for r in cells)
         if not search.are_phones(group[0], spans, "table"):
             for file in group:
                 del tables[file]
