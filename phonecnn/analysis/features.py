@@ -66,7 +66,9 @@ class Projector:
         chosen = (tops.value > 0) | (not layer.rectified)
         firing = np.flatnonzero(chosen.any(1))
         rng = generator(0, "other units", layer.name)
-        others = {unit: rng.permutation(firing[firing != unit])[:OTHER_UNITS] for unit in firing}
+        others = {
+            unit: rng.permutation(firing[firing != unit])[:OTHER_UNITS] for unit in firing.tolist()
+        }
         return self._project(layer, tops, chosen, read, others)
 
     def top_averages(self, layer: UnitLayer, tops: Tops, averages: Tensor, k: int) -> Projections:

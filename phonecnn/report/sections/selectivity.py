@@ -58,7 +58,7 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
 
 
 def _summary(name: str, found: Selectivity, untrained: Selectivity) -> dict[str, Any]:
-    def share(marks: np.ndarray) -> float | None:
+    def share(marks: Any) -> float | None:
         return float(marks.mean()) if found.testable else None
 
     return {
