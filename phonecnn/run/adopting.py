@@ -47,7 +47,7 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
     saved = folder.read_config()
     # A failed analysis must not hold the trained model hostage.
     free = (*_FREE, "callbacks") if folder.read_failure() and not folder.finished else _FREE
-    old, new = (flatten({k: v for k, v in c.items() if k not in free}) for c in (saved, wanted))
+    old, new = _settings(saved, free), _settings(wanted, free)
     movable = adds_epochs(saved, wanted) or _can_stop_sooner(folder, saved, wanted)
     extended = ("trainer.max_epochs",) if movable else ()
     differences = [
@@ -83,6 +83,14 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
         not folder.splits_file.exists() or folder.read_splits() == splits,
         f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
     )
+
+
+def is_same_job(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    return _settings(saved, _FREE) == _settings(wanted, _FREE)
+
+
+def _settings(config: dict[str, Any], free: tuple[str, ...]) -> dict[str, Any]:
+    return flatten({key: value for key, value in config.items() if key not in free})
 
 
 def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:

@@ -7,7 +7,13 @@ from typing import Any
 
 from phonecnn.errors import require
 from phonecnn.report.written_files import DRAWN, require_replaceable
-from phonecnn.run.adopting import adds_epochs, adopt, require_continuable, require_unused
+from phonecnn.run.adopting import (
+    adds_epochs,
+    adopt,
+    is_same_job,
+    require_continuable,
+    require_unused,
+)
 from phonecnn.run.composing import Composer, Overrides
 from phonecnn.run.config_values import flatten
 from phonecnn.run.styling import restyled
@@ -34,7 +40,10 @@ def check_run(composer: Composer, output: Path) -> Plan:
         folder.read_config()
     else:
         require_unused(output)
-    config, _ = _job(composer, overrides, [], _of_format_1(folder))
+    config, _ = _job(composer, overrides, [], old := _of_format_1(folder))
+    # A folder without results is open to any command, and a different one gets today's defaults.
+    if old and not folder.has_results and not is_same_job(folder.read_config(), config):
+        config, _ = _job(composer, overrides, [], of_format_1=False)
     config = _in_saved_style(config, output)
     require_continuable(folder, config)
     return Plan(folder, overrides, config)
@@ -112,7 +121,8 @@ def _job(
 
 
 def _of_format_1(folder: RunFolder) -> bool:
-    return folder.has_results and folder.read_config().get("first_format") == 1
+    begun = folder.has_results or folder.splits_file.exists()
+    return begun and folder.read_config().get("first_format") == 1
 
 
 def _in_saved_style(config: dict[str, Any], folder: Path) -> dict[str, Any]:

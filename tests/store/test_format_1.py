@@ -172,7 +172,7 @@ def test_a_report_is_redrawn_whole_and_says_what_is_old(released, tmp_path, name
         assert (copy / "tables" / table.name).read_bytes() == table.read_bytes()
     figures = list((released / name / "figures").iterdir())
     assert {(copy / "figures" / figure.name).read_text() for figure in figures} == {"new"}
-    assert {path.suffix for path in copy.glob(".set-aside/*/**/*.*")} == {".pdf"}  # Ours are blank.
+    assert not (copy / ".set-aside").exists()
     old = [section.name for section in load_sections(copy) if section.outdated]
     assert (copy / "report.html").read_text().count("Old method.") == len(old)
     assert set(old) >= OLD.get(name, set()) and "corpus" not in old
@@ -186,6 +186,11 @@ def test_an_analysis_is_left_alone_or_finished_under_its_own_settings(released, 
     again(name)
     assert config(copy)["probes"]["method"] == "ridge"
     assert not any(section.outdated for section in load_sections(copy))
+
+
+def test_another_command_on_a_folder_without_results_gets_todays_defaults(again):
+    (again("of_hub") / "metrics.json").unlink()
+    assert config(again("of_hub", *NO_QUESTIONS))["probes"]["method"] == "lda"
 
 
 @pytest.mark.parametrize("name", [*SWEEPS, "models"])
@@ -203,7 +208,7 @@ def test_a_sweeps_new_job_gets_the_old_settings_and_is_told_apart(again):
     assert config(copy / "002-seed-2")["features"]["level"] == "absolute"
     assert "corrected: 000-seed-0, 001-seed-1." in (copy / "report.html").read_text()
     again("seeds", "seed=0,1,2", "trainer.max_epochs=3")
-    assert "corrected" not in (copy / "report.html").read_text()
+    assert "Old method" not in (copy / "report.html").read_text()
 
 
 @pytest.mark.parametrize("name", RUNS)
