@@ -28,8 +28,8 @@ def test_cards_filter_sort_and_play(tmp_path, browser_page):
     assert 0.1 < page.evaluate("document.getElementById('player').duration") < 1
 
     page.select_option("[data-facet=Layer]", "")
-    page.select_option("[data-facet='Phone class']", "vowels")
+    page.select_option("[data-facet='Phone class']", "plosives")
     assert 0 < cards.count() < len(features)
     for card in cards.all():
-        assert "vowels" in json.loads(card.get_attribute("data-facets"))["Phone class"]
+        assert "plosives" in json.loads(card.get_attribute("data-facets"))["Phone class"]
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
