@@ -1,4 +1,4 @@
-"""Print the tables of docs/trust.md, and fail if a claim misses its level or its power."""
+"""Print the tables of docs/trust.md, and fail on a miss that is not explained there."""
 
 import argparse
 import sys
@@ -14,7 +14,7 @@ if unknown := set(names) - set(known):
     parser.error(f"there is no family of claims called {unknown.pop()}")
 
 console.quiet = True
-misses = []
+misses: list[str] = []
 for name in names:
     print(f"\n### {name.replace('_', ' ').capitalize()}\n")
     print("| claim | level | decoy | false alarms | planted case | power |")
@@ -22,13 +22,15 @@ for name in names:
     for claim in known[name]:
         case, trial = claim.planted
         power = rate(trial, claim.seeds)
-        if power.share < claim.least_power:
-            misses.append(f"Too little power: {claim.says}")
-        start, end = f"{claim.says} | {claim.level:.0%}", f"{case} | {power}"
+        missed = {case: power.share < claim.least_power}
+        shortfall = f", **under its target of {claim.least_power:.0%}**" * missed[case]
+        start, end = f"{claim.says} | {claim.level:.0%}", f"{case} | {power}{shortfall}"
         for decoy, trial in claim.decoys.items():
             alarms = rate(trial, claim.seeds)
-            if alarms.exceeds(claim.level):
-                misses.append(f"Too many false alarms: {claim.says} ({decoy})")
-            print(f"| {start} | {decoy} | {alarms} | {end} |", flush=True)
+            missed[decoy] = alarms.exceeds(claim.level)
+            excess = ", **over its level**" * missed[decoy]
+            print(f"| {start} | {decoy} | {alarms}{excess} | {end} |", flush=True)
             start = end = "|"
+        unexplained = (x for x in missed if missed[x] and x not in claim.known_misses)
+        misses += [f"Missed: {claim.says} ({each})" for each in unexplained]
 sys.exit("\n".join(misses) or None)

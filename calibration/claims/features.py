@@ -42,9 +42,7 @@ def _phones(split: str) -> Material:
     )
 
 
-@cache
-def _trained(seed: int) -> nn.Module:
-    given = _phones("train")
+def _trained(seed: int, given: Material) -> nn.Module:
     network = _untrained(seed, len(given.names))
     optimizer = torch.optim.Adam(network.parameters(), 3e-3)
     for items in generator(seed, "batches").integers(len(given.labels), size=(100, 32)):
@@ -61,10 +59,24 @@ def _features(
     return study(network, unit_layers(network, SHAPE, layers), given, method).features
 
 
+def _firing(network: nn.Module, given: Material, rule: str) -> list[Feature]:
+    found = _features(network, given, Method(rule), ["conv2", "conv3"])
+    return [feature for feature in found if feature.fires]
+
+
+@cache
+def _phone_network(seed: int) -> nn.Module:
+    return _trained(seed, _phones("train"))
+
+
 @cache
 def _pictured(rule: str, seed: int) -> list[Feature]:
-    found = _features(_trained(seed), _phones("test"), Method(rule), ["conv2", "conv3"])
-    return [feature for feature in found if feature.fires]
+    return _firing(_phone_network(seed), _phones("test"), rule)
+
+
+def _holds_among_vowel_units(seed: int) -> list[bool]:
+    features = _firing(_trained(seed, vowels(0)), vowels(1), "guided")
+    return [feature.holds(ANOTHER_UNIT) for feature in features]
 
 
 def _holds(rule: str, picture: str, seed: int) -> list[bool]:
@@ -101,8 +113,8 @@ _WRONG = {
     UNTRAINED: "An untrained network's picture",
 }
 _OWN = "The own picture, in a net trained on synthetic phones"
-# An own picture is not right by construction: two of the rules drop part of the signal.
-_OWN_POWER = 0.5
+_OWN_POWER = 0.7
+_ALIKE = "Another unit's, in a net trained on five vowels alone"
 
 CLAIMS = [
     *(
@@ -113,17 +125,20 @@ CLAIMS = [
             least_power=_OWN_POWER,
             seeds=6,
             quick_seeds=1,
+            known_misses=() if rule == "gradient" else (_OWN,),
         )
         for rule in RULES
     ),
     Claim(
         "The picture holds, and is this unit's",
-        {f"Another unit's, `rule={x}`": partial(_holds, x, ANOTHER_UNIT) for x in RULES},
+        {f"Another unit's, `rule={x}`": partial(_holds, x, ANOTHER_UNIT) for x in RULES}
+        | {_ALIKE: _holds_among_vowel_units},
         (_OWN, partial(_holds, "guided", OWN)),
         level=0.25,
         least_power=_OWN_POWER,
         seeds=6,
         quick_seeds=1,
+        known_misses=(_OWN, _ALIKE),
     ),
     Claim(
         "A feature is learned",

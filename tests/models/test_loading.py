@@ -104,3 +104,9 @@ def test_a_checkpoint_that_cannot_be_trusted_is_named(tiny_run, tmp_path, change
     change(folder / "checkpoints" / "best.ckpt")
     with pytest.raises(UserError, match=rf"best\.ckpt .*{message}"):
         phonecnn.load(folder)
+
+
+def test_a_folder_of_an_analysis_is_refused_by_name(tmp_path):
+    RunFolder(tmp_path).write_config({"source": "hf:some/model"})
+    with pytest.raises(UserError, match="holds an analysis and no model"):
+        phonecnn.load(tmp_path)
