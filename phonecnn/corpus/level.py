@@ -15,6 +15,7 @@ BLOCK = SAMPLE_RATE // 50
 REFERENCE_RMS = 0.05
 """-26 dB of full scale, the usual level of speech for tests of telephone equipment."""
 _MARGIN = 10 ** (16 / 10)
+_SAME_LEVEL = 10 ** (3 / 20)
 _LOUDEST_BLOCKS = 5
 _STRETCH = 3000 * BLOCK
 _REMEMBERED = 4096
@@ -102,7 +103,19 @@ def block_moments(stretches: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def level_from(moments: np.ndarray, spans: np.ndarray | None = None) -> Level:
-    """Give `level_of` a recording with these `block_moments`, from within any `spans` alone."""
+    """Give `level_of` a recording with these `block_moments`.
+
+    The `spans` count only if their level is another than the whole's, so that asking for some of a
+    recording's intervals gives what asking for all would.
+    """
+    whole = _level_within(moments, None)
+    if spans is None:
+        return whole
+    inside = _level_within(moments, spans)
+    return whole if whole.rms / _SAME_LEVEL <= inside.rms <= whole.rms * _SAME_LEVEL else inside
+
+
+def _level_within(moments: np.ndarray, spans: np.ndarray | None) -> Level:
     means, powers = moments
     # What varies by less than the rounding of its own offset is digital silence.
     sounding = powers > (1e-6 * means) ** 2

@@ -31,7 +31,9 @@ def test_similarity_matches_a_loop():
 def test_rank_correlations_match_scipy():
     one, other = np.random.default_rng(0).normal(size=(2, 50)).round(1)
     expected = [spearmanr(one, other).statistic, 0]
-    assert rank_correlations(one, [other, np.ones(50)]) == pytest.approx(expected)
+    assert rank_correlations(one[None], np.stack([other, np.ones(50)]))[0] == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_untrained_networks_have_no_genealogy(data):
         for width in (2, 4, 8, 16, 32)
     }
     assert angles(filters[32], filters[16]).min() > 65
-    assert not any(test.significant for test in trace_genealogy(filters, draws=99).tests.values())
+    assert not any(test.significant() for test in trace_genealogy(filters, draws=99).tests.values())
 
 
 @pytest.mark.parametrize("count", [0, 5])

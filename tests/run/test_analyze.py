@@ -188,7 +188,7 @@ def test_a_sweep_compares_models_and_a_second_analysis_runs_none(tmp_path, monke
         ([*OWN, "layers=[lstm]"], "The layers are: conv, block"),
         ([*OWN, "frame_rate=50"], "frame_rate is 50"),
         ([*OWN, "data.synthetic_speakers=2", "data.synthetic_utterances=1"], "too few items"),
-        ([*OWN, "probes.targets=[tone]"], "'tone' is not one of phone, .*'words', 'phones'"),
+        ([*OWN, "probes.targets=[tone]"], "(?s)'tone' is not one of phone, .*'words', 'phones'"),
         ([*OWN, "report.shareable=true", *EXPORTS], "give the corpus away"),
         ([*OWN, "probes.method=svm"], "Choose one of: lda, logistic, ridge"),
         ([*OWN, "analyses.continua.vowels=[iy,s]"], "Choose one of: iy"),

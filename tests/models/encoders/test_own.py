@@ -85,9 +85,9 @@ def test_mistakes_get_a_clear_error(network, layers, rate, message):
 def test_a_recording_in_pieces_gives_what_it_gives_whole(tmp_path):
     labels = ["aa", "s", "iy", "sil", "t", "m", "aa"] * 8
     intervals = [Interval(2000 * k, 2000 * (k + 1), label) for k, label in enumerate(labels)]
-    for name, gain in (("ann", 1), ("bob", 2)):
+    for name, wave in zip(("ann", "bob"), noise(224_000)[0].reshape(2, -1), strict=True):
         (tmp_path / name).mkdir()
-        soundfile.write(tmp_path / name / "long.wav", noise(112_000)[0] * gain, 16_000)
+        soundfile.write(tmp_path / name / "long.wav", wave, 16_000)
         (tmp_path / name / "long.TextGrid").write_text(
             textgrid_text({"phones": intervals}, 112_000)
         )
