@@ -10,7 +10,7 @@ from phonecnn.analysis.intervals import (
     Estimate,
     SpeakerJackknife,
 )
-from phonecnn.analysis.layerwise.ranking import above_zero
+from phonecnn.analysis.layerwise.ranking import above_zero, side
 from phonecnn.data.tokens import Tokens
 
 VITAL_FALL = 0.75
@@ -47,17 +47,10 @@ class Order:
         Shares also differ where both groups take the same damage, and one gives way sooner. But
         then the same half of the layers costs both groups most.
         """
-        first, second = (_side(share, 0.5) for share in self.shares)
-        if first == -second == _side(self.contrast, 0) != 0:
+        first, second = (side(share, 0.5) for share in self.shares)
+        if first == -second == side(self.contrast) != 0:
             return "supported" if first > 0 else "contradicted"
         return "undecided"
-
-
-def _side(found: Estimate, level: float) -> int:
-    """Give 1 for an interval above a level, -1 for one below it, and else 0."""
-    if found.low is None or found.high is None:
-        return 0
-    return int(found.low > level) - int(found.high < level)
 
 
 def phone_groups(tokens: Tokens, chosen: np.ndarray) -> dict[str, np.ndarray]:

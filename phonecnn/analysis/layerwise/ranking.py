@@ -57,6 +57,12 @@ def rank(figures: np.ndarray, within: Range, speaker: np.ndarray, lowest: bool =
     return Ranking(best, top, tied)
 
 
+def side(found: Estimate, level: float = 0.0) -> int:
+    """Give 1 for an interval above a level, -1 for one below it, and else 0."""
+    if found.low is None or found.high is None:
+        return 0
+    return int(found.low > level) - int(found.high < level)
+
+
 def above_zero(found: Estimate) -> bool:
-    """Tell whether an estimate has an interval, and all of that is above zero."""
-    return found.low is not None and found.low > 0
+    return side(found) > 0

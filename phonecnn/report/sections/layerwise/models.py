@@ -7,6 +7,7 @@ import numpy as np
 from phonecnn.analysis.intervals import Estimate
 from phonecnn.analysis.layerwise.cka import FEWEST_TOKENS, cka
 from phonecnn.analysis.layerwise.comparing import Answers, Compared, compare
+from phonecnn.analysis.layerwise.ranking import side
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.layerwise.estimates import cells, line, points, rivals, tied_cell
 from phonecnn.report.sections.scores import percent
@@ -86,9 +87,7 @@ def _findings(names: list[str], answers: list[Answers], found: Compared) -> list
 
 
 def _against_first(lead: Estimate) -> str:
-    verdict = "is not shown to differ from"
-    if lead.low is not None and lead.high is not None and not lead.low <= 0 <= lead.high:
-        verdict = "is above" if lead.low > 0 else "is below"
+    verdict = {1: "is above", 0: "is not shown to differ from", -1: "is below"}[side(lead)]
     return f"Its best {verdict} model 0's: {points(lead)}."
 
 
