@@ -42,7 +42,7 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
         name="continua",
         title="Listening experiment",
         order=45,
-        findings=[_finding(each) for each in valid],
+        findings=[_finding(each, judge) for each in valid],
         notes=[method, *(_invalid(x) for x in results if x.boundary is None), *notes],
         metrics={
             f"continua/{x.continuum.name}/boundary": x.boundary
@@ -75,12 +75,12 @@ def _row(heard: Heard) -> dict[str, Any]:
     return row | {"earliest": min(crossings), "latest": max(crossings)}
 
 
-def _finding(heard: Heard) -> str:
+def _finding(heard: Heard, judge: str) -> str:
     (first, second), crossings = heard.continuum.ends, heard.crossings
     vot, at = heard.continuum.name == "vot", heard.boundary
     place = f"at a voice onset time of {at:.0f} ms" if vot else f"{at:.0f}% of the way"
     return (
-        f"A synthetic {first} turns into {second} {place}. That is the mean of the "
+        f"To {judge}, a synthetic {first} turns into {second} {place}. That is the mean of the "
         f"{len(crossings)} of {len(heard.margin)} voices that cross once and as meant, which range "
         f"from {min(crossings):.0f} to {max(crossings):.0f}."
     )

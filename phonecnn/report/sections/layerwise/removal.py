@@ -115,7 +115,7 @@ def _claim_finding(first: str, second: str, order: Order) -> str:
 
 
 def _any_of(layers: list[str]) -> str:
-    return named_layers(layers) if len(layers) == 1 else f"one of {named_layers(layers)}"
+    return named_layers(layers) if len(layers) == 1 else f"any one of {named_layers(layers)}"
 
 
 def _claim_row(first: str, second: str, order: Order) -> dict[str, Any]:
