@@ -23,6 +23,17 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
+def side(found: Estimate, level: float = 0.0) -> int:
+    """Give 1 for an interval above a level, -1 for one below it, and else 0."""
+    if found.low is None or found.high is None:
+        return 0
+    return int(found.low > level) - int(found.high < level)
+
+
+def above_zero(found: Estimate) -> bool:
+    return side(found) > 0
+
+
 def leaving_one_out(speakers: int) -> np.ndarray:
     """Give weights (1 + speakers, speakers): all speakers, and then all but each in turn."""
     return np.vstack([np.ones(speakers), 1 - np.eye(speakers)])

@@ -12,6 +12,7 @@ from phonecnn.analysis.intervals import (
     Estimate,
     jackknife,
     leaving_one_out,
+    side,
 )
 from phonecnn.analysis.phone_kl import CONTRAST
 from phonecnn.analysis.separation import LEVEL, Record, over_classes, valid_values
@@ -87,15 +88,8 @@ def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int 
     items, alpha = over_classes(last, "accuracy_items", names), LEVEL / tests
     over_speakers = jackknife(by_speakers, DIFFERENCE_OF_SHARES, items, alpha)
     over_members = jackknife(by_members, DIFFERENCE_OF_SHARES, alpha=alpha)
-    speakers, members = _side(over_speakers), _side(over_members)
-    direction = speakers if speakers and members in (None, speakers) else 0
-    return Gain(over_speakers, over_members, direction)
-
-
-def _side(estimate: Estimate) -> int | None:
-    if estimate.low is None or estimate.high is None:
-        return None
-    return int(estimate.low > 0) - int(estimate.high < 0)
+    agree = over_members.low is None or side(over_members) == side(over_speakers)
+    return Gain(over_speakers, over_members, side(over_speakers) if agree else 0)
 
 
 class RankTest(NamedTuple):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife
+from phonecnn.analysis.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife, above_zero
 from phonecnn.analysis.layerwise.inquiry import Inquiry
-from phonecnn.analysis.layerwise.ranking import ALPHA, above_zero
+from phonecnn.analysis.layerwise.ranking import ALPHA
 from phonecnn.analysis.rank_tests import centred_ranks
 from phonecnn.layers.lesions import replacing_units
 from phonecnn.models.encoders.base import LOGITS

@@ -9,8 +9,9 @@ from phonecnn.analysis.intervals import (
     FEWEST_SPEAKERS,
     Estimate,
     SpeakerJackknife,
+    above_zero,
+    side,
 )
-from phonecnn.analysis.layerwise.ranking import above_zero, side
 from phonecnn.data.tokens import Tokens
 
 VITAL_FALL = 0.75

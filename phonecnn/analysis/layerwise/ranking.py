@@ -10,6 +10,7 @@ from phonecnn.analysis.intervals import (
     Estimate,
     Range,
     SpeakerJackknife,
+    above_zero,
 )
 
 ALPHA = 0.05
@@ -55,14 +56,3 @@ def rank(figures: np.ndarray, within: Range, speaker: np.ndarray, lowest: bool =
             break
         tied = kept
     return Ranking(best, top, tied)
-
-
-def side(found: Estimate, level: float = 0.0) -> int:
-    """Give 1 for an interval above a level, -1 for one below it, and else 0."""
-    if found.low is None or found.high is None:
-        return 0
-    return int(found.low > level) - int(found.high < level)
-
-
-def above_zero(found: Estimate) -> bool:
-    return side(found) > 0

@@ -10,11 +10,12 @@ from phonecnn.analysis.intervals import (
     SHARE,
     Estimate,
     SpeakerJackknife,
+    above_zero,
 )
 from phonecnn.analysis.layerwise.inquiry import FEWEST_FITTED, Inquiry
 from phonecnn.analysis.layerwise.order_of_need import CLAIMS, Order, order_of_need, phone_groups
 from phonecnn.analysis.layerwise.probes import fit_probes
-from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, above_zero, rank
+from phonecnn.analysis.layerwise.ranking import ALPHA, Ranking, rank
 from phonecnn.analysis.layerwise.speaker_folds import held_out
 from phonecnn.data.targets import Target
 from phonecnn.errors import require

@@ -16,10 +16,11 @@ from phonecnn.analysis.intervals import (
     FEWEST_SPEAKERS,
     UNBOUNDED,
     Estimate,
+    above_zero,
     jackknife,
     leaving_one_out,
 )
-from phonecnn.analysis.layerwise.ranking import ALPHA, above_zero
+from phonecnn.analysis.layerwise.ranking import ALPHA
 from phonecnn.analysis.phone_kl import class_pairs
 from phonecnn.analysis.whitening import principal_components, whitening
 from phonecnn.data.tokens import Tokens

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.intervals import Estimate
+from phonecnn.analysis.intervals import Estimate, side
 from phonecnn.analysis.layerwise.cka import FEWEST_TOKENS, cka
 from phonecnn.analysis.layerwise.comparing import Answers, Compared, compare
-from phonecnn.analysis.layerwise.ranking import side
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.layerwise.estimates import cells, line, points, rivals, tied_cell
 from phonecnn.report.sections.scores import percent
