@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -97,7 +98,7 @@ def _finds_folds(runs: Runs) -> Trial:
 
 
 _ONE, _SEVERAL, _SAFE = "form one family", "form distinct families", "frames are safe"
-_SEEDS = {"seeds": 60, "quick_seeds": 3}
+_SEEDS: dict[str, Any] = {"seeds": 60, "quick_seeds": 3}
 CLAIMS = [
     Claim(
         "The runs form one family",

@@ -27,7 +27,7 @@ def load(folder: str | Path, checkpoint: str | None = None) -> Any:
     `checkpoint` is "best" or "last". By default it is the one that the run was tested with.
     """
     run = RunFolder(Path(folder).expanduser())
-    which = checkpoint or run.read_config().get("test_checkpoint")
+    which = checkpoint or run.read_config().get("test_checkpoint", "")
     require(which, f"{run.path} holds an analysis and no model. Give the folder of a trained run.")
     require_choice("checkpoint", which, ("best", "last"))
     return _restore(run.checkpoint(which))
