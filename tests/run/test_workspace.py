@@ -13,10 +13,16 @@ from tests.keywords import SMALL_KEYWORDS
 from tests.wandb_files import offline_runs
 
 LOGGED = "logger=wandb"
+# With fewer test speakers, selectivity and most KL values have no valid result.
+ENOUGH = [
+    "data.synthetic_speakers=10",
+    "data.synthetic_utterances=3",
+    "data.test_speakers=[voice01,voice02,voice03,voice04,voice05]",
+]
 RUNS = {
-    "phones": lambda to: train(to, *TINY, "callbacks=deconvnet", LOGGED),
+    "phones": lambda to: train(to, *TINY, *ENOUGH, "callbacks=deconvnet", LOGGED),
     "keywords": lambda to: train(to, *SMALL_KEYWORDS, "model.n_h=2,4", LOGGED, multirun=True),
-    "kl": lambda to: train(to, *SPARSE, LOGGED),
+    "kl": lambda to: train(to, *SPARSE, *ENOUGH, LOGGED),
     "morphing": lambda to: train(to, *TANH, "model.n_h=5,6", LOGGED, multirun=True),
     "layers": lambda to: analyze(to, *OWN, *BRIEF, LOGGED),
 }
