@@ -117,7 +117,7 @@ class Autoencoder(SpeechModel):
         """Give the first `members` runs as they start, with the scalings that `frames` give."""
         settings: dict[str, Any] = self.settings | {"members": members}
         blank = type(self)(self.front_end, self.classes, self.seed, **settings)
-        blank.network.to(self.network.unit)
+        blank.network.to(self.network.unit.device, self.network.unit.dtype)
         for stage in range(1, self.stages + 1):
             blank.network.begin_stage(stage, frames)
         return blank
