@@ -1,6 +1,6 @@
 """Label English recordings from their transcripts. `python align.py --help` shows how."""
 
-from phonecnn.run.align import main
+from phonecnn.run.commands.align import main
 
 if __name__ == "__main__":
     main()

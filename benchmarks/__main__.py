@@ -9,7 +9,7 @@ from benchmarks.mixtures import mixtures
 from benchmarks.preparation import preparation
 from benchmarks.timing import HEADER
 from phonecnn.progress import console
-from phonecnn.run.assembling import quieten_lightning
+from phonecnn.run.job.assembling import quieten_lightning
 
 RACES = {
     "phone": training.phone,

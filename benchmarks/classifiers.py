@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from phonecnn.analysis.classification import classify
-from phonecnn.analysis.covariates import loudness_and_duration
-from phonecnn.analysis.learning import UNTRAINED_UNITS
-from phonecnn.analysis.selectivity import selectivity
+from phonecnn.analyses.scores.classification import classify
+from phonecnn.analyses.selectivity.covariates import loudness_and_duration
+from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS
+from phonecnn.analyses.selectivity.tuning import selectivity
 from phonecnn.data.items import Items
 from phonecnn.errors import UserError, require
 from phonecnn.layers.capture import capturing
@@ -23,8 +23,8 @@ from phonecnn.layers.units import unit_layers, untrained_copy
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.loading import load
 from phonecnn.progress import console
-from phonecnn.run.adopting import require_same_corpus
-from phonecnn.run.assembling import open_data
+from phonecnn.run.job.assembling import open_data
+from phonecnn.run.job.resume import require_same_corpus
 from phonecnn.store.run_folder import RunFolder
 
 _SCORES = ("accuracy", "prior_corrected_accuracy", "balanced_accuracy")

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.stats import zscore
 
 from benchmarks.classifiers import open_runs, read_units
-from phonecnn.analysis.covariates import loudness_and_duration
-from phonecnn.analysis.selectivity import selectivity
+from phonecnn.analyses.selectivity.covariates import loudness_and_duration
+from phonecnn.analyses.selectivity.tuning import selectivity
 from phonecnn.data.items import Items
 from phonecnn.errors import UserError
 from phonecnn.models.classifier import Classifier

@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Row, now, timed
-from phonecnn.analysis.mixtures import fit_mixtures, log_likelihood, variational_kl
+from phonecnn.stats.mixtures import fit_mixtures, log_likelihood, variational_kl
 
 MEMBERS, PHONES, FRAMES, UNITS, COMPONENTS = 16, 39, 500, 5, 3
 

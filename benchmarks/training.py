@@ -14,12 +14,12 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import stock
 from benchmarks.timing import Row, StepClock, matrix_rate
-from phonecnn.run.assembling import open_data, training_trainer
-from phonecnn.run.checkpointing import Checkpoints
-from phonecnn.run.command import Arguments
-from phonecnn.run.composing import single_config
-from phonecnn.run.config_values import build
-from phonecnn.run.epoch_log import EpochLog
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.config.composing import single_config
+from phonecnn.run.config.values import build
+from phonecnn.run.job.assembling import open_data, training_trainer
+from phonecnn.run.job.checkpointing import Checkpoints
+from phonecnn.run.job.epoch_log import EpochLog
 from phonecnn.store.run_folder import RunFolder
 
 ROUNDS, EPOCHS = 2, 3

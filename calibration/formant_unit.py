@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from phonecnn.analysis.study import Material
+from phonecnn.analyses.deconvnet.study import Material
 from phonecnn.corpus.synthesis.sounds import SOUNDS
 from phonecnn.corpus.synthesis.speaking import vowel
 from phonecnn.corpus.synthesis.voices import Voice
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.models.convnet import convnet
+from phonecnn.models.phone_cnn.network import convnet
 from phonecnn.seeding import seeded
 
 # Without "iy", whose upper formants make the same pattern. A convolution cannot tell where it is.

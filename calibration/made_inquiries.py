@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phonecnn.analysis.layerwise.inquiry import Inquiry, ProbeSettings
 from phonecnn.corpus.records import Corpus, Utterance
 from phonecnn.data.classes import Classes
 from phonecnn.data.tokens import Tokens
-from phonecnn.models.encoders.base import Encoder, Pass, Vectors
+from phonecnn.encoders.base import Encoder, Pass, Vectors
+from phonecnn.subject.subject import Inquiry, ProbeSettings
 
 # Two each of back and front vowels, and of back and front consonants.
 PHONES = ("ow", "uw", "ih", "iy", "g", "k", "b", "p")

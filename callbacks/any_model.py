@@ -7,25 +7,25 @@ from typing import Any
 import pytorch_lightning as pl
 from torch import nn
 
-from phonecnn.analysis.layerwise.inquiry import TARGETS, Inquiry, ProbeSettings
+from phonecnn.analyses.base import Question, ask_all
+from phonecnn.analyses.causes.analysis import Removal
+from phonecnn.analyses.continua.analysis import Continua
+from phonecnn.analyses.profile.analysis import Layers
+from phonecnn.analyses.selectivity.analysis import Units
+from phonecnn.analyses.tokens.analysis import TokenFiles
 from phonecnn.corpus.capping import cap_utterances
 from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.encoders.own import OwnEncoder, PerLayer
 from phonecnn.layers.capture import evaluating
-from phonecnn.models.encoders.own import OwnEncoder, PerLayer
 from phonecnn.progress import console
 from phonecnn.report.placing import results_folder
 from phonecnn.report.section import Section
 from phonecnn.report.sections.corpus import corpus_section
 from phonecnn.report.writing import clear_files, write_report
 from phonecnn.store.cache import scratch_folder
+from phonecnn.subject.subject import TARGETS, Inquiry, ProbeSettings
 
 from .base import Analysis, Subject
-from .questions.base import Question, ask_all
-from .questions.causes import Removal
-from .questions.continua import Continua
-from .questions.layers import Layers
-from .questions.tokens import TokenFiles
-from .questions.units import Units
 
 
 class AnyModel(Analysis):

@@ -12,9 +12,9 @@ from pytorch_lightning.trainer.states import TrainerFn
 
 from phonecnn.data.items import Items
 from phonecnn.data.module import SpeechData
+from phonecnn.encoders.base import weights_digest
 from phonecnn.errors import explain, require, require_count
 from phonecnn.layers.capture import evaluating
-from phonecnn.models.encoders.base import weights_digest
 from phonecnn.progress import console
 from phonecnn.report.placing import drop_earlier_sections, results_folder
 from phonecnn.report.section import Section

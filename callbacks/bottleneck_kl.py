@@ -9,15 +9,15 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
-from phonecnn.analysis.pair_accuracy import Labelled
-from phonecnn.analysis.phone_kl import PhoneKL
-from phonecnn.analysis.separation import FLOORS, Codes, Separation
+from phonecnn.analyses.kl.pair_accuracy import Labelled
+from phonecnn.analyses.kl.phone_kl import PhoneKL
+from phonecnn.analyses.kl.report.section import METRICS, KLResults, class_metrics, kl_section
+from phonecnn.analyses.kl.separation import FLOORS, Codes, Separation
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.layers.item_codes import item_codes
 from phonecnn.layers.view import list_layers
-from phonecnn.models.autoencoder import Autoencoder
+from phonecnn.models.autoencoders.base import Autoencoder
 from phonecnn.report.section import Section
-from phonecnn.report.sections.kl import METRICS, KLResults, class_metrics, kl_section
 
 from .base import Analysis, Subject
 

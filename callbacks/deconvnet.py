@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import torch
 
-from phonecnn.analysis.covariates import loudness_and_duration
-from phonecnn.analysis.forming import snapshot
-from phonecnn.analysis.inversion import Inversion, inversion
-from phonecnn.analysis.projection import project
-from phonecnn.analysis.selectivity import FDR, LEAST_AUC
-from phonecnn.analysis.study import Material, Method, draw_items, study
-from phonecnn.analysis.trust import Limits
+from phonecnn.analyses.deconvnet.checks import Limits
+from phonecnn.analyses.deconvnet.forming import snapshot
+from phonecnn.analyses.deconvnet.inversion import Inversion, inversion
+from phonecnn.analyses.deconvnet.projection import project
+from phonecnn.analyses.deconvnet.report.cards import Recordings
+from phonecnn.analyses.deconvnet.report.features import features_section
+from phonecnn.analyses.deconvnet.report.forming import forming_section
+from phonecnn.analyses.deconvnet.report.thesis import thesis_section
+from phonecnn.analyses.deconvnet.study import Material, Method, draw_items, study
+from phonecnn.analyses.selectivity.covariates import loudness_and_duration
+from phonecnn.analyses.selectivity.report.layers import selectivity_section
+from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC
 from phonecnn.corpus.level import read_levelled
 from phonecnn.errors import require, require_choice, require_count, require_number
 from phonecnn.features.framing import centre_segments
@@ -21,11 +26,6 @@ from phonecnn.layers.rules import RULES
 from phonecnn.layers.units import UnitLayer, unit_layers
 from phonecnn.models.classifier import Classifier
 from phonecnn.report.section import Section
-from phonecnn.report.sections.feature_cards import Recordings
-from phonecnn.report.sections.features import features_section
-from phonecnn.report.sections.forming import forming_section
-from phonecnn.report.sections.selectivity import selectivity_section
-from phonecnn.report.sections.thesis import thesis_section
 
 from .base import Analysis, Subject
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analysis.filter_angles import angles
+from phonecnn.analyses.genealogy.filter_angles import angles
+from phonecnn.analyses.genealogy.report.generation import generation_section
 from phonecnn.report.section import Section
-from phonecnn.report.sections.generation import generation_section
 
 from .base import Analysis, Subject
 

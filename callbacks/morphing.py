@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from phonecnn.analysis.run_comparison import agreement, morph_all_pairs
+from phonecnn.analyses.morphing.report.agreement import agreement_section, trace_figure
+from phonecnn.analyses.morphing.report.morphs import morphing_section
+from phonecnn.analyses.morphing.run_comparison import agreement, morph_all_pairs
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.frames import FrameData
 from phonecnn.errors import require, require_choice, require_count, require_number
-from phonecnn.models.autoencoder import Autoencoder
-from phonecnn.models.stacks import LAYERS
+from phonecnn.models.autoencoders.base import Autoencoder
+from phonecnn.models.autoencoders.stacks import LAYERS
 from phonecnn.report.section import Figure, Section
-from phonecnn.report.sections.agreement import agreement_section, trace_figure
-from phonecnn.report.sections.morphing import morphing_section
 
 from .base import Analysis, Subject
 

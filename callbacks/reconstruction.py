@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from phonecnn.analysis.reconstruction import explained_variance
+from phonecnn.analyses.reconstruction.report import reconstruction_section
+from phonecnn.analyses.reconstruction.variance import explained_variance
 from phonecnn.data.frames import FrameData
 from phonecnn.report.section import Section
-from phonecnn.report.sections.reconstruction import reconstruction_section
 
 from .base import Analysis, Subject
 

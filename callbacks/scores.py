@@ -6,12 +6,12 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
-from phonecnn.analysis.classification import classify
+from phonecnn.analyses.scores.classification import classify
+from phonecnn.analyses.scores.report.network import network_section
+from phonecnn.analyses.scores.report.scores import scores_section
 from phonecnn.errors import require, require_count
 from phonecnn.layers.view import list_layers
 from phonecnn.report.section import Section
-from phonecnn.report.sections.network import network_section
-from phonecnn.report.sections.scores import scores_section
 
 from .base import Analysis, Subject
 

@@ -40,7 +40,7 @@ probes:
 # Switch one off as in analyses.removal=null.
 analyses:
   layers:
-    _target_: phonecnn.callbacks.questions.layers.Layers
+    _target_: phonecnn.analyses.profile.analysis.Layers
     abx_tokens: 5 # per speaker and phone
     abx_speakers: 12
     kl_tokens: 500 # per phone, at most
@@ -48,21 +48,21 @@ analyses:
     kl_max_width: 16 # principal components
     cka_tokens: 1024
   units:
-    _target_: phonecnn.callbacks.questions.units.Units
+    _target_: phonecnn.analyses.selectivity.analysis.Units
     cards: 8
     top: 3 # examples on each
     max_tokens: 8000
   ablation:
-    _target_: phonecnn.callbacks.questions.causes.Ablation
+    _target_: phonecnn.analyses.causes.analysis.Ablation
     share: 0.1 # of a layer's units
     draws: 19 # of random units
     tokens_per_class: 40
   removal:
-    _target_: phonecnn.callbacks.questions.causes.Removal
+    _target_: phonecnn.analyses.causes.analysis.Removal
     max_tokens: 1000
     fit_tokens: 1000 # more, for the probes that judge a model without classes of its own
   continua:
-    _target_: phonecnn.callbacks.questions.continua.Continua
+    _target_: phonecnn.analyses.continua.analysis.Continua
     plosives: [b, p] # or [d, t] or [g, k]; null: none
     onsets_ms: [5, 15, 25, 35, 45, 55, 65]
     vowels: [ih, eh] # neighbours, or the path crosses a third vowel; null: none
@@ -70,13 +70,13 @@ analyses:
     voices: 6
     labels: null # what the corpus calls those phones, as in {ih:I,eh:E}
   tokens:
-    _target_: phonecnn.callbacks.questions.tokens.TokenFiles
+    _target_: phonecnn.analyses.tokens.analysis.TokenFiles
     activations: false # also write activations/<layer>.npy
     textgrids: false # also write textgrids/
 
 reducers:
   models:
-    _target_: phonecnn.report.sections.layerwise.models.models_section
+    _target_: phonecnn.analyses.profile.report.models.models_section
   jobs:
     _target_: phonecnn.report.sections.sweep.jobs_section
   comparison:

@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from phonecnn.report import writing
-from phonecnn.run.command import Arguments
-from phonecnn.run.sweep import run_command
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.sweep.running import run_command
 from tests.commands import QUICK, SMALL_CORPUS
 
 FAMILIES = ("wav2vec2", "stable", "hubert", "wavlm", "whisper")

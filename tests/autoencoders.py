@@ -3,7 +3,7 @@
 import pytorch_lightning as pl
 
 from phonecnn.data.frames import FrameData
-from phonecnn.run.assembling import quieten_lightning
+from phonecnn.run.job.assembling import quieten_lightning
 from tests.commands import QUICK, SMALL_CORPUS
 
 SMALL = [*SMALL_CORPUS, *QUICK, "model.members=3", "data.max_frames=256", "trainer.max_epochs=4"]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import torch
 
-from phonecnn.run.command import Arguments
-from phonecnn.run.redraw import _redraw
-from phonecnn.run.sweep import run_command
+from phonecnn.run.commands.redraw import _redraw
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.sweep.running import run_command
 
 ROOT = Path(__file__).parents[1]
 SMALL_CORPUS = ["data.synthetic_speakers=6", "data.synthetic_utterances=2"]

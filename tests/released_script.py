@@ -9,9 +9,6 @@ import numpy as np
 
 import phonecnn
 from phonecnn.report import writing
-from phonecnn.run.checkpointing import Checkpoints
-from phonecnn.run.command import Arguments
-from phonecnn.run.sweep import run_command
 
 
 def answer(folder):
@@ -36,6 +33,10 @@ def _undrawn(folder, figure, *_):
 
 
 def _main(output, commands):
+    from phonecnn.run.checkpointing import Checkpoints
+    from phonecnn.run.command import Arguments
+    from phonecnn.run.sweep import run_command
+
     assert Path(phonecnn.__file__).is_relative_to(Path.cwd())
     save = Checkpoints.on_train_epoch_end
 

@@ -15,10 +15,10 @@ from phonecnn.data.context import ContextData
 from phonecnn.data.frames import FrameData
 from phonecnn.data.segments import SegmentData
 from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import UserError
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.models.encoders.log_mel import LOG_MEL, log_mel_encoder
 from tests.corpus.sounds import save, sentence
 from tests.corpus.trees import phn, write
 

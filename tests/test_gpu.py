@@ -5,7 +5,7 @@ import shutil
 import pytest
 import torch
 
-from phonecnn.models.replay import Replay
+from phonecnn.models.optim.replay import Replay
 from phonecnn.store.run_folder import RunFolder
 from tests.any_models import BRIEF, FAMILIES, OWN, analyze, save_tiny
 from tests.commands import QUICK, SMALL_CORPUS, assert_same_weights, metrics, rows, train

@@ -9,14 +9,14 @@ from torch import nn
 
 from calibration.claim import Claim
 from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
-from phonecnn.analysis.study import Material, Method, study
-from phonecnn.analysis.trust import ANOTHER_UNIT, FLIPPED, OWN, RANDOM_SIGNS, UNTRAINED
-from phonecnn.analysis.verdicts import Feature
+from phonecnn.analyses.deconvnet.checks import ANOTHER_UNIT, FLIPPED, OWN, RANDOM_SIGNS, UNTRAINED
+from phonecnn.analyses.deconvnet.report.features import learning_findings
+from phonecnn.analyses.deconvnet.study import Material, Method, study
+from phonecnn.analyses.deconvnet.verdicts import Feature
 from phonecnn.data.segments import SegmentData
 from phonecnn.layers.rules import RULES
 from phonecnn.layers.units import unit_layers
-from phonecnn.models.convnet import convnet
-from phonecnn.report.sections.features import learning_findings
+from phonecnn.models.phone_cnn.network import convnet
 from phonecnn.seeding import generator, seeded
 
 _BRIEF = Method(top=1, top_averages=1)

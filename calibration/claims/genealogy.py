@@ -10,14 +10,14 @@ import torch
 from scipy.ndimage import gaussian_filter
 
 from calibration.claim import Claim, Trial
+from phonecnn.analyses.genealogy.report.families import Family, Member
+from phonecnn.analyses.genealogy.report.generation import Recorded
+from phonecnn.analyses.genealogy.report.trees import families_section
 from phonecnn.callbacks.generation import Generation
 from phonecnn.data.classes import Classes
 from phonecnn.data.clips import LOG_MEL
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.models.keyword_cnn import KeywordCNN
-from phonecnn.report.sections.families import Family, Member
-from phonecnn.report.sections.genealogy import families_section
-from phonecnn.report.sections.generation import Recorded
+from phonecnn.models.keyword_cnn.model import KeywordCNN
 
 Random = np.random.Generator
 Filters = dict[int, np.ndarray]

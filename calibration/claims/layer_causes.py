@@ -16,13 +16,13 @@ from torch import nn
 
 from calibration.claim import Claim
 from calibration.made_inquiries import PHONES, MadeEncoder, made_inquiry, made_tokens, phone_code
-from phonecnn.analysis.layerwise.continuum import Continuum, Heard, voice_onset
-from phonecnn.analysis.layerwise.removal import judge_removals
-from phonecnn.callbacks.questions.causes import Ablation, Removal
-from phonecnn.models.encoders.trained import ClassifierEncoder
+from phonecnn.analyses.causes.analysis import Ablation, Removal
+from phonecnn.analyses.causes.removal import judge_removals
+from phonecnn.analyses.causes.report.removal import removal_section
+from phonecnn.analyses.continua.listening import Continuum, Heard, voice_onset
+from phonecnn.analyses.continua.report import continua_section
+from phonecnn.encoders.trained import ClassifierEncoder
 from phonecnn.report.section import Section
-from phonecnn.report.sections.layerwise.continua import continua_section
-from phonecnn.report.sections.layerwise.removal import removal_section
 from phonecnn.seeding import generator
 
 _UNITS = len(PHONES)

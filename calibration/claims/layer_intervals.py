@@ -9,11 +9,11 @@ from scipy.special import expit
 
 from calibration.claim import Claim
 from calibration.made_inquiries import PHONES, made_tokens
-from phonecnn.analysis.intervals import Estimate
-from phonecnn.analysis.layerwise.abx import Abx, abx, draw_cells
-from phonecnn.analysis.layerwise.comparing import Answers, Standing, compare
-from phonecnn.analysis.layerwise.separation import separation
+from phonecnn.analyses.profile.abx import Abx, abx, draw_cells
+from phonecnn.analyses.profile.comparing import Answers, Standing, compare
+from phonecnn.analyses.profile.kl import separation
 from phonecnn.seeding import generator
+from phonecnn.stats.intervals import Estimate
 
 _MISSES_ALLOWED = 0.07
 _PHONES, _DRAWS = 6, 400_000

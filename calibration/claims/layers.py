@@ -12,11 +12,11 @@ from scipy.special import expit
 
 from calibration.claim import Claim
 from calibration.made_inquiries import PHONES, MadeEncoder, made_inquiry, made_tokens, phone_code
-from phonecnn.analysis.layerwise.comparing import Answers
-from phonecnn.callbacks.questions.layers import Layers
+from phonecnn.analyses.profile.analysis import Layers
+from phonecnn.analyses.profile.comparing import Answers
+from phonecnn.analyses.profile.report.models import models_section
 from phonecnn.data.tokens import Tokens
 from phonecnn.report.section import Section
-from phonecnn.report.sections.layerwise.models import models_section
 from phonecnn.seeding import generator
 
 _LAYERS = 4

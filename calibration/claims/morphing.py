@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from calibration.claim import Claim, Trial
-from phonecnn.analysis.run_comparison import Morphing, morph_all_pairs
-from phonecnn.models.members import draw_member
-from phonecnn.models.stacks import TanhStack
+from phonecnn.analyses.morphing.report.morphs import morphing_section
+from phonecnn.analyses.morphing.run_comparison import Morphing, morph_all_pairs
+from phonecnn.models.autoencoders.members import draw_member
+from phonecnn.models.autoencoders.stacks import TanhStack
 from phonecnn.report.section import Section
-from phonecnn.report.sections.morphing import morphing_section
 
 _RUNS, _FRAMES, _INPUTS, _FAMILY_R = 4, 400, 8, 0.9
 # Gives each run's codes, (runs, frames, units), of the same inputs, (frames, inputs).

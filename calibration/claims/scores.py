@@ -9,12 +9,12 @@ import torch
 from scipy.special import expit
 
 from calibration.claim import Claim
-from phonecnn.analysis.accuracy import Accuracy, score
-from phonecnn.analysis.intervals import SHARE, Estimate
-from phonecnn.analysis.reconstruction import Reconstruction, explained_variance
-from phonecnn.analysis.seeds import mean_over_seeds
-from phonecnn.report.sections.reconstruction import reconstruction_section
+from phonecnn.analyses.reconstruction.report import reconstruction_section
+from phonecnn.analyses.reconstruction.variance import Reconstruction, explained_variance
 from phonecnn.seeding import generator
+from phonecnn.stats.accuracy import Accuracy, score
+from phonecnn.stats.intervals import SHARE, Estimate
+from phonecnn.stats.seeds import mean_over_seeds
 
 _MISSES_ALLOWED = 0.07
 _NORMAL, _MASS = np.polynomial.hermite_e.hermegauss(30)

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from calibration.claim import Claim
-from phonecnn.analysis.learning import surely_learned
-from phonecnn.analysis.selectivity import Selectivity, selectivity
+from phonecnn.analyses.selectivity.learning import surely_learned
+from phonecnn.analyses.selectivity.report.layers import selectivity_section
+from phonecnn.analyses.selectivity.report.preferences import preference_facts
+from phonecnn.analyses.selectivity.tuning import Selectivity, selectivity
 from phonecnn.phonetics.classes import describe
 from phonecnn.report.section import Fact
-from phonecnn.report.sections.preferences import preference_facts
-from phonecnn.report.sections.selectivity import selectivity_section
 from phonecnn.seeding import generator
 
 _VOWELS = ["aa", "ao", "uw", "iy", "ih", "ae"]

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from calibration.claim import Claim, Trial
-from phonecnn.analysis.pair_accuracy import Labelled
-from phonecnn.analysis.phone_kl import PhoneKL, PhoneSample
-from phonecnn.analysis.separation import Codes, Separation
+from phonecnn.analyses.kl.pair_accuracy import Labelled
+from phonecnn.analyses.kl.phone_kl import PhoneKL, PhoneSample
+from phonecnn.analyses.kl.report.claims import claims_table
+from phonecnn.analyses.kl.report.section import KLResults, kl_section
+from phonecnn.analyses.kl.separation import Codes, Separation
 from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.report.section import Section
-from phonecnn.report.sections.kl import KLResults, kl_section
-from phonecnn.report.sections.kl_claims import claims_table
 
 CLASS_OF = {f"{name}{n}": name for name in ("vowels", "nasals", "plosives") for n in (1, 2)}
 _PHONES, _SPEAKERS, _TOKENS, _FRAMES = len(CLASS_OF), 6, 240, 4

@@ -6,7 +6,7 @@ defaults:
   - override /callbacks: deconvnet
 
 model:
-  _target_: phonecnn.models.keyword_cnn.KeywordCNN
+  _target_: phonecnn.models.keyword_cnn.model.KeywordCNN
   n_h: 8 # filters in each of the two layers
   n_h2: null # those of the second layer alone; null: n_h
   kernels: [[8, 20], [4, 10]] # [frequency, time]
@@ -38,7 +38,7 @@ results:
 
 reducers:
   genealogy:
-    _target_: phonecnn.report.sections.genealogy.genealogy_section
+    _target_: phonecnn.analyses.genealogy.report.trees.genealogy_section
     draws: 999 # of each null
     shift_rows: 1 # the largest shifts that the shift-tolerant angle tries
     shift_frames: 3

@@ -6,7 +6,7 @@ defaults:
   - override /callbacks: deconvnet
 
 model:
-  _target_: phonecnn.models.phone_cnn.PhoneCNN
+  _target_: phonecnn.models.phone_cnn.model.PhoneCNN
   dropout: 0.9 # the share dropped
   lr: 0.01
   eps: 1.0e-8

@@ -6,7 +6,7 @@ defaults:
   - override /callbacks: deconvnet_stages
 
 model:
-  _target_: phonecnn.models.phone_resnet.PhoneResNet
+  _target_: phonecnn.models.phone_resnet.model.PhoneResNet
   channels: [16, 32, 128, 128] # of the stem, and of the local, spectral and temporal stages
   blocks: [1, 1, 1] # residual blocks in each stage
   dropout: 0.2 # the share dropped

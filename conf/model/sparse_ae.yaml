@@ -8,7 +8,7 @@ defaults:
   - override /callbacks: kl
 
 model:
-  _target_: phonecnn.models.sparse_ae.SparseAutoencoder
+  _target_: phonecnn.models.autoencoders.sparse_ae.SparseAutoencoder
   n_h: 5
   init_scale: 0.01 # weights start from U(±init_scale)
   l2: 0.01

@@ -8,7 +8,7 @@ defaults:
   - override /callbacks: morphing
 
 model:
-  _target_: phonecnn.models.tanh_ae.TanhAutoencoder
+  _target_: phonecnn.models.autoencoders.tanh_ae.TanhAutoencoder
   n_h: 6
   init: orthogonal # or nguyen_widrow, as in MATLAB
   init_scale: 1.0 # multiplies the starting weights

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from phonecnn.data.classes import Classes
 from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.models.replay import can_replay
+from phonecnn.models.optim.replay import can_replay
 from phonecnn.seeding import derive_seed
 from phonecnn.store.version import FORMAT_VERSION
 

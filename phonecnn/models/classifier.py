@@ -16,7 +16,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.capture import evaluating
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.new_audio import as_spans, as_waveform, require_length
-from phonecnn.models.replay import Replay
+from phonecnn.models.optim.replay import Replay
 from phonecnn.models.tally import Tally
 
 Audio = np.ndarray | Tensor | str | Path

@@ -13,11 +13,11 @@ from phonecnn.store.run_folder import RunFolder
 
 # A checkpoint names a kind and never a class, so that opening one imports nothing of its choosing.
 _KINDS = {
-    "phone_cnn": "phonecnn.models.phone_cnn:PhoneCNN",
-    "phone_resnet": "phonecnn.models.phone_resnet:PhoneResNet",
-    "keyword_cnn": "phonecnn.models.keyword_cnn:KeywordCNN",
-    "sparse_ae": "phonecnn.models.sparse_ae:SparseAutoencoder",
-    "tanh_ae": "phonecnn.models.tanh_ae:TanhAutoencoder",
+    "phone_cnn": "phonecnn.models.phone_cnn.model:PhoneCNN",
+    "phone_resnet": "phonecnn.models.phone_resnet.model:PhoneResNet",
+    "keyword_cnn": "phonecnn.models.keyword_cnn.model:KeywordCNN",
+    "sparse_ae": "phonecnn.models.autoencoders.sparse_ae:SparseAutoencoder",
+    "tanh_ae": "phonecnn.models.autoencoders.tanh_ae:TanhAutoencoder",
 }
 
 

@@ -1,12 +1,12 @@
 """Drawing a section's figures into files."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
 
+from phonecnn.report.plot_names import find_plot
 from phonecnn.report.section import Figure
 from phonecnn.report.style import Style
 from phonecnn.store.atomic import replacing
@@ -20,7 +20,8 @@ def figure_paths(folder: Path, figure: Figure) -> list[Path]:
 
 
 def write_figure(folder: Path, figure: Figure, style: Style, synthetic: bool) -> None:
-    draw = import_module(f"phonecnn.report.plots.{figure.plot}").draw
+    draw = find_plot(figure.plot)
+    assert draw
     width, height = (inches * style.scale for inches in figure.size)
     with matplotlib.style.context(["default", style.matplotlib_settings()]):
         canvas = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.report.plot_names import Plot
+
 
 @dataclass(frozen=True)
 class Table:
@@ -29,15 +31,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Becomes `figures/<name>.png` and `.pdf`, drawn by `plots.<plot>.draw(figure, **data)`.
+    """Becomes `figures/<name>.png` and `.pdf`, drawn by `plot(figure, **data)` with Matplotlib.
 
-    `data` holds arrays and plain values. `size` is in inches. A `private` figure shows a
-    recording or names a speaker: a shareable report leaves it out, and W&B treats it as audio.
+    `plot` is a function, or the name of a module in `report/plots`. `data` holds arrays and plain
+    values. `size` is in inches. A `private` figure shows a recording or names a speaker: a
+    shareable report leaves it out, and W&B treats it as audio.
     """
 
     name: str
     title: str
-    plot: str
+    plot: str | Plot
     data: dict[str, Any]
     caption: str = ""
     size: tuple[float, float] = (7.0, 3.0)
@@ -120,7 +123,7 @@ class Section:
     """Sections stand on the page by `order`, and their `findings` together at its top.
 
     `metrics` go to `metrics.json`. `error` says why the analysis failed, if it did. `heading`,
-    if set, is the title of the whole page. `stand_ins` maps texts that hold a name or a path to
+    if set, is the title of the whole page. `redactions` maps texts that hold a name or a path to
     what a shareable report says in their place, in every section; an empty one drops a note.
     `outdated` says which of its figures came from methods that have since been corrected.
     `origin` names the `analysis` and the `weights`, where a user's own Trainer gave the section.
@@ -139,7 +142,7 @@ class Section:
     heading: str = ""
     sounds: list[Sound] = field(default_factory=list)
     cards: list[Card] = field(default_factory=list)
-    stand_ins: dict[str, str] = field(default_factory=dict)
+    redactions: dict[str, str] = field(default_factory=dict)
     outdated: str = ""
     origin: dict[str, str] = field(default_factory=dict)
 

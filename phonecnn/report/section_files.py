@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.errors import UserError
+from phonecnn.report.plot_names import plot_name
 from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Section, Sound, Table
 from phonecnn.store.atomic import replacing
 from phonecnn.store.migration import migrate_section
@@ -19,6 +20,8 @@ def save_section(folder: Path, section: Section) -> None:
     arrays: dict[str, Any] = {}
 
     def set_aside(value: Any) -> Any:
+        if callable(value):
+            return plot_name(value)
         if is_dataclass(value):
             return vars(value)
         if isinstance(value, np.generic):

@@ -13,14 +13,16 @@ _OURS = ("name", "plot")
 
 
 def shareable(sections: list[Section]) -> list[Section]:
-    """Drop what is marked private, and put every section's `stand_ins` in place in all of them."""
-    stand_ins = {text: other for each in sections for text, other in each.stand_ins.items() if text}
-    texts = (re.escape(text) for text in sorted(stand_ins, key=len, reverse=True))
+    """Drop what is marked private, and put every section's `redactions` in place in all of them."""
+    redactions = {
+        text: other for each in sections for text, other in each.redactions.items() if text
+    }
+    texts = (re.escape(text) for text in sorted(redactions, key=len, reverse=True))
     pattern = re.compile("|".join([*(rf"(?<!\w){text}(?!\w)" for text in texts), _ABSOLUTE_PATH]))
 
     def reworded(value: Any) -> Any:
         if isinstance(value, str):
-            return pattern.sub(lambda found: stand_ins.get(found[0], "[a path]"), value)
+            return pattern.sub(lambda found: redactions.get(found[0], "[a path]"), value)
         if isinstance(value, dict):
             return {reworded(key): reworded(each) for key, each in value.items()}
         if isinstance(value, list):
@@ -30,29 +32,29 @@ def shareable(sections: list[Section]) -> list[Section]:
             return replace(value, **{name: reworded(getattr(value, name)) for name in names})
         return value
 
-    public = [reworded(_public(section, stand_ins)) for section in sections]
+    public = [reworded(_public(section, redactions)) for section in sections]
     return [replace(each, notes=[note for note in each.notes if note]) for each in public]
 
 
-def _public(section: Section, stand_ins: dict[str, str]) -> Section:
+def _public(section: Section, redactions: dict[str, str]) -> Section:
     return replace(
         section,
         error=section.error and "The reason is left out of a shareable report.",
-        tables=[x for table in section.tables if (x := _public_table(table, stand_ins)).columns],
+        tables=[x for table in section.tables if (x := _public_table(table, redactions)).columns],
         figures=[figure for figure in section.figures if not figure.private],
         sounds=[sound for sound in section.sounds if not sound.private],
         cards=[_public_card(card) for card in section.cards],
-        stand_ins={},
+        redactions={},
     )
 
 
-def _public_table(table: Table, stand_ins: dict[str, str]) -> Table:
-    """A stand-in for "key=value" also covers that value in a column called key."""
+def _public_table(table: Table, redactions: dict[str, str]) -> Table:
+    """A redaction of "key=value" also covers that value in a column called key."""
     kept = [name for name in table.header if name not in (*table.private, *_PRIVATE_COLUMNS)]
-    settings = {text.partition("=")[0] for text in stand_ins}
+    settings = {text.partition("=")[0] for text in redactions}
 
     def cell(column: str, value: Any) -> Any:
-        other = column in settings and stand_ins.get(f"{column}={value}")
+        other = column in settings and redactions.get(f"{column}={value}")
         return other.partition("=")[2] if other else value
 
     rows = [{name: cell(name, row.get(name)) for name in kept} for row in table.rows]

@@ -1,16 +1,18 @@
 """From a folder's saved sections to its tables, figures, sounds and page."""
 
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from phonecnn.errors import UserError, require
-from phonecnn.progress import track
+from phonecnn.progress import console, track
 from phonecnn.report.card_files import sound_path, write_sound
 from phonecnn.report.figure_files import figure_paths, write_figure
 from phonecnn.report.format_1_files import FORMAT_1_LIST, is_format_1_report, recognise
 from phonecnn.report.page import write_page
+from phonecnn.report.plot_names import find_plot, import_trusted
 from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_section, load_sections, section_files
@@ -18,22 +20,28 @@ from phonecnn.report.sharing import shareable
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_path, write_table
 from phonecnn.report.written_files import DRAWN, EXPORTED, holds_a_run
+from phonecnn.store.atomic import write_bytes
 from phonecnn.store.own_files import OwnFiles
 
 
 def write_report(
-    folder: str | Path, style: Style | None = None, output: Path | None = None
+    folder: str | Path,
+    style: Style | None = None,
+    output: Path | None = None,
+    trust: Sequence[str] = (),
 ) -> Path:
     """Write `tables/`, `figures/`, `audio/` and `report.html` from `sections/`; give the last.
 
     They go into `output`, which is by default the folder itself, and the style is by default the
     saved one. What an earlier report wrote there and this one does not is deleted. If anything
-    cannot be drawn or may not be replaced, the earlier report stays whole.
+    cannot be drawn or may not be replaced, the earlier report stays whole. `trust` names the
+    packages from which a user's own plots may be imported.
     """
     folder = Path(folder)
     output, style = output or folder, style or Style(**saved_style(folder))
     saved = load_sections(folder)
     sections = shareable(saved) if style.shareable else saved
+    sections = [_drawable(section, folder, style, trust) for section in sections]
     own = OwnFiles(output)
     if of_format_1 := is_format_1_report(output):
         recognise(own, saved, style.names)
@@ -50,7 +58,7 @@ def write_report(
     draft = output / ".partial-report"
     shutil.rmtree(draft, ignore_errors=True)
     try:
-        _draw(draft, sections, style)
+        _draw(draft, sections, style, folder)
         wanted = _files(output, sections)
         _remove(own, sorted({*earlier} - {*wanted}))
         for path in wanted:
@@ -93,13 +101,34 @@ def clear_files(folder: Path, sections: list[Section]) -> None:
     own.forget_the_gone()
 
 
-def _draw(folder: Path, sections: list[Section], style: Style) -> None:
+def _drawable(section: Section, source: Path, style: Style, trust: Sequence[str]) -> Section:
+    """Leave out a figure whose plot is not trusted, unless its files in `source` can stay."""
+    figures = []
+    for figure in section.figures:
+        import_trusted(str(figure.plot), trust)
+        known = find_plot(figure.plot) is not None
+        kept = not style.shareable and all(path.is_file() for path in figure_paths(source, figure))
+        if not known:
+            console.print(
+                f"The figure {figure.name} is {'kept as it was' if kept else 'left out'}. To draw "
+                f"it with {figure.plot}, name that package in trust=[..]."
+            )
+        if known or kept:
+            figures.append(figure)
+    return replace(section, figures=figures)
+
+
+def _draw(folder: Path, sections: list[Section], style: Style, source: Path) -> None:
     folder.mkdir(parents=True)
     for section in track(sections, "Writing the report"):
         for table in section.tables:
             write_table(table_path(folder, table), table, section.synthetic)
         for figure in section.figures:
-            write_figure(folder, figure, style, section.synthetic)
+            if find_plot(figure.plot):
+                write_figure(folder, figure, style, section.synthetic)
+                continue
+            for path in figure_paths(source, figure):
+                write_bytes(folder / path.relative_to(source), path.read_bytes())
         for sound in section.all_sounds:
             write_sound(folder, sound)
     write_page(folder, sections, style)

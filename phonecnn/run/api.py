@@ -9,10 +9,10 @@ from typing import Any
 from torch import nn
 
 from phonecnn.layers.capture import evaluating
-from phonecnn.run.command import Arguments
-from phonecnn.run.overrides import quoted
-from phonecnn.run.sources import lent_module
-from phonecnn.run.sweep import run_command
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.config.overrides import quoted
+from phonecnn.run.sources.opening import lent_module
+from phonecnn.run.sweep.running import run_command
 from phonecnn.store.run_folder import RunFolder
 
 

@@ -9,6 +9,42 @@ from phonecnn.store.corrections import CORRECTIONS
 
 Plain = dict[str, Any]
 
+# Where the code that format 1 named has gone, within the package.
+_MOVED = {
+    "models.phone_cnn.PhoneCNN": "models.phone_cnn.model.PhoneCNN",
+    "models.phone_resnet.PhoneResNet": "models.phone_resnet.model.PhoneResNet",
+    "models.keyword_cnn.KeywordCNN": "models.keyword_cnn.model.KeywordCNN",
+    "models.sparse_ae.SparseAutoencoder": "models.autoencoders.sparse_ae.SparseAutoencoder",
+    "models.tanh_ae.TanhAutoencoder": "models.autoencoders.tanh_ae.TanhAutoencoder",
+    "callbacks.questions.layers.Layers": "analyses.profile.analysis.Layers",
+    "callbacks.questions.units.Units": "analyses.selectivity.analysis.Units",
+    "callbacks.questions.causes.Ablation": "analyses.causes.analysis.Ablation",
+    "callbacks.questions.causes.Removal": "analyses.causes.analysis.Removal",
+    "callbacks.questions.continua.Continua": "analyses.continua.analysis.Continua",
+    "callbacks.questions.tokens.TokenFiles": "analyses.tokens.analysis.TokenFiles",
+    "report.sections.genealogy.genealogy_section": (
+        "analyses.genealogy.report.trees.genealogy_section"
+    ),
+    "report.sections.widths.widths_section": "analyses.morphing.report.widths.widths_section",
+    "report.sections.layerwise.models.models_section": (
+        "analyses.profile.report.models.models_section"
+    ),
+}
+# The plots that have moved into an analysis's package, with that package and their name there.
+_MOVED_PLOTS = {
+    "by_width": ("genealogy", "by_width"),
+    "checks": ("deconvnet", "checks"),
+    "confusion": ("scores", "confusion"),
+    "filter_grid": ("genealogy", "filters"),
+    "filter_tree": ("genealogy", "tree"),
+    "forming": ("deconvnet", "forming"),
+    "kl_curves": ("kl", "curves"),
+    "projections": ("deconvnet", "projections"),
+    "rays": ("morphing", "rays"),
+    "shares": ("selectivity", "shares"),
+    "traces": ("morphing", "traces"),
+    "widths": ("morphing", "widths"),
+}
 # A block of a config is known by the end of its `_target_`, or else by its name.
 # These are the options that format 1 lacked, with the values that do what it did.
 _ADDED: dict[str, Plain] = {
@@ -44,6 +80,9 @@ def migrate_config(config: Plain) -> Plain:
         return config
     config = deepcopy(config) | {"typed": [], "first_format": 1}
     config.setdefault("features", {})  # An analysis had none.
+    for _, _, block in _blocks(config):
+        if moved := _MOVED.get(str(block.get("_target_")).removeprefix("phonecnn.")):
+            block["_target_"] = f"phonecnn.{moved}"
     for _, kind, block in _blocks(config):
         _migrate_block(kind, block)
     if "provenance" in config:
@@ -99,11 +138,15 @@ def migrate_metrics(metrics: Plain) -> Plain:
 
 
 def migrate_section(section: Plain) -> Plain:
-    """Say which of its figures came from methods that have since been corrected."""
-    if section["format_version"] > 1 or section["error"]:
+    """Find its plots, and say which of its figures came from methods since corrected."""
+    if section["format_version"] > 1:
         return section
+    section["redactions"] = section.pop("stand_ins")
+    for figure in section["figures"]:
+        if moved := _MOVED_PLOTS.get(figure["plot"]):
+            figure["plot"] = "phonecnn.analyses.{}.report.plot_{}:draw".format(*moved)
     has_intervals = any(key.endswith("_low") for key in section["metrics"])
-    if section["name"] in ("scores", "reconstruction") and not has_intervals:
+    if section["error"] or (section["name"] in ("scores", "reconstruction") and not has_intervals):
         return section
     return section | {"outdated": CORRECTIONS.get(section["name"], "")}
 

@@ -6,8 +6,8 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
+from phonecnn.analyses.base import Question
 from phonecnn.callbacks.any_model import AnyModel
-from phonecnn.callbacks.questions.base import Question
 from phonecnn.report.section import Section, Table
 from tests.any_models import Net, blank_figures  # noqa: F401
 from tests.autoencoders import trainer

@@ -4,9 +4,9 @@ import torch
 
 from phonecnn.callbacks.scores import Scores
 from phonecnn.data.segments import SegmentData
-from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.report.section_files import load_sections
-from tests.analyses import Follower
+from tests.followers import Follower
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,16 @@ import pytest
 import torch
 from torch.nn.functional import max_pool1d
 
-from phonecnn.analysis.phone_kl import CONTRAST
+from phonecnn.analyses.kl.phone_kl import CONTRAST
 from phonecnn.callbacks.base import Subject
 from phonecnn.callbacks.bottleneck_kl import BottleneckKL
 from phonecnn.data.context import ContextData
 from phonecnn.data.segments import SegmentData
 from phonecnn.errors import UserError
 from phonecnn.layers.item_codes import item_codes
-from phonecnn.models.phone_cnn import PhoneCNN
-from phonecnn.models.phone_resnet import PhoneResNet
-from phonecnn.models.sparse_ae import SparseAutoencoder
+from phonecnn.models.autoencoders.sparse_ae import SparseAutoencoder
+from phonecnn.models.phone_cnn.model import PhoneCNN
+from phonecnn.models.phone_resnet.model import PhoneResNet
 from phonecnn.report.section_files import load_sections
 from tests.autoencoders import small_data, trainer
 

@@ -15,11 +15,11 @@ from phonecnn.data.segments import SegmentData
 from phonecnn.errors import UserError
 from phonecnn.layers.units import unit_layers
 from phonecnn.models.loading import load
-from phonecnn.models.phone_cnn import PhoneCNN
+from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import write_report
-from tests.analysis.test_projection import Residual
+from tests.analyses.deconvnet.test_projection import Residual
 from tests.commands import QUICK, REFERENCE_SPLIT, assert_same_weights, metrics, rows, train
 from tests.wandb_files import offline_runs
 

@@ -9,9 +9,9 @@ import yaml
 from phonecnn.data.classes import Classes
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.models.phone_cnn import PhoneCNN
-from phonecnn.models.resnet import resnet
-from phonecnn.run.command import CONF
+from phonecnn.models.phone_cnn.model import PhoneCNN
+from phonecnn.models.phone_resnet.network import resnet
+from phonecnn.run.config.arguments import CONF
 
 
 def assert_right_gradients(module, logits_of, inputs):

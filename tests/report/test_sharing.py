@@ -11,8 +11,8 @@ from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Sectio
 from phonecnn.report.section_files import save_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report, write_report
-from phonecnn.run.command import Arguments
-from phonecnn.run.redraw import _redraw
+from phonecnn.run.commands.redraw import _redraw
+from phonecnn.run.config.arguments import Arguments
 from tests.commands import TINY, train
 
 BARS = {"labels": ["a"], "series": {"x": np.ones(1)}, "xlabel": "", "ylabel": ""}

@@ -10,8 +10,8 @@ import yaml
 
 from phonecnn.errors import UserError
 from phonecnn.report.section_files import load_sections
-from phonecnn.run.command import Arguments
-from phonecnn.run.sweep import run_command
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.sweep.running import run_command
 from tests.commands import assert_same_weights, metrics, redraw, rows
 from tests.released import write_released
 from tests.released_script import answer

@@ -23,4 +23,4 @@ results:
 
 reducers:
   widths:
-    _target_: phonecnn.report.sections.widths.widths_section
+    _target_: phonecnn.analyses.morphing.report.widths.widths_section

@@ -6,9 +6,9 @@ import numpy as np
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.module import SpeechData
+from phonecnn.report.redactions import corpus_redactions
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.phones import label_findings, phone_tables
-from phonecnn.report.stand_ins import corpus_stand_ins
 
 
 def corpus_section(data: SpeechData) -> Section:
@@ -73,7 +73,7 @@ def corpus_section(data: SpeechData) -> Section:
         ],
         figures=[Figure("class_counts", "Items per class", "bars", bars)],
         synthetic=corpus.synthetic,
-        stand_ins=corpus_stand_ins(corpus, data.notes),
+        redactions=corpus_redactions(corpus, data.notes),
     )
 
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from phonecnn.analysis.intervals import SHARE, UNBOUNDED, UP_TO_ONE
-from phonecnn.analysis.seeds import mean_over_seeds
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.phones import label_findings
+from phonecnn.stats.intervals import SHARE, UNBOUNDED, UP_TO_ONE
+from phonecnn.stats.seeds import mean_over_seeds
 from phonecnn.store.run_folder import SweepJob
 
 _MOST_PANELS = 3

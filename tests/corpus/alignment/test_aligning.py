@@ -9,8 +9,8 @@ from phonecnn.corpus.alignment import aligning, tasks
 from phonecnn.corpus.alignment.aligning import align_corpus
 from phonecnn.corpus.reading import read_corpus
 from phonecnn.errors import UserError
-from phonecnn.run.align import _align
-from phonecnn.run.command import Arguments
+from phonecnn.run.commands.align import _align
+from phonecnn.run.config.arguments import Arguments
 from tests.corpus.trees import write
 from tests.transcribed import record, snapshot, spoken
 

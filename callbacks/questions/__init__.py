@@ -1,1 +1,0 @@
-"""The questions that can be put to any model. `conf/analyze.yaml` names them under `analyses`."""

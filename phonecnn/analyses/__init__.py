@@ -1,0 +1,1 @@
+"""A package for each analysis: its class in `analysis`, its mathematics, and its `report`."""

@@ -1,0 +1,1 @@
+"""Which layers and units a model needs."""

@@ -1,0 +1,72 @@
+"""What a classifier loses without the units that prefer a class."""
+
+import numpy as np
+
+from phonecnn.analyses.causes.ablation import AblatedLayer
+from phonecnn.report.estimates import cells, named_layers
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.stats.intervals import FEWEST_SPEAKERS
+
+
+def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
+    rows = [
+        {"layer": each.layer, "phone": x.phone, "tokens": x.tokens, "recall": x.recall}
+        | {"fall": x.fall, "random_fall": x.random_fall, **cells("excess", x.excess), "p": x.p}
+        | {"units": " ".join(map(str, x.units))}
+        for each in found
+        for x in each.phones
+    ]
+    summary = [
+        {"layer": x.layer, "units": len(x.phones[0].units), "fall": x.fall}
+        | {"random_fall": x.random_fall, **cells("excess", x.excess), "needed": x.needed}
+        for x in found
+    ]
+    data = {
+        "values": np.array([[x.excess.value for x in each.phones] for each in found]),
+        "rows": [each.layer for each in found],
+        "columns": [x.phone for x in found[0].phones],
+        "signed": True,
+    }
+    data |= {"xlabel": "Class", "ylabel": "Layer", "quantity": "Excess fall in recall"}
+    caption = (
+        "Red: recall fell further without the class's own units than without random ones. The "
+        "colours are measurements, and no single cell is tested."
+    )
+    tested = (
+        "The own units are needed if their excess holds over the speakers, and over the classes. "
+        "Those tests and these intervals allow for the number of layers."
+    )
+    size = 8, 1.6 + 0.2 * len(found)
+    return Section(
+        name="ablation",
+        title="Unit ablation",
+        order=40,
+        findings=[_finding(found)],
+        notes=[
+            "An ablated unit gives its mean. Units are ranked by AUC on the speakers that are not "
+            f"scored, and set against {draws} random draws. In tables/ablation.csv, p is the "
+            "share of those that lose as much. It describes one class, and is no test of learning."
+        ],
+        tables=[
+            Table("ablation_by_layer", "Mean fall in recall over the classes", summary, tested),
+            Table("ablation", "Each class in each layer", rows, shown=False),
+        ],
+        figures=[Figure("ablation", "Own units against random ones", "grid", data, caption, size)],
+    )
+
+
+def _finding(found: list[AblatedLayer]) -> str:
+    needed = [each for each in found if each.needed]
+    shown = max(needed or found, key=lambda each: each.excess.value)
+    if needed:
+        where = named_layers([each.layer for each in needed])
+        verdict = f"Classes need the units that prefer them more than random ones, in {where}."
+    else:
+        few = shown.excess.low is None or len(shown.phones) < FEWEST_SPEAKERS
+        why = f", since that takes {FEWEST_SPEAKERS} speakers and as many classes" if few else ""
+        verdict = f"The units that prefer a class are not shown to matter more than others{why}."
+    return (
+        f"{verdict} Without its {len(shown.phones[0].units)} in {shown.layer}, a class's recall "
+        f"falls by {100 * shown.fall:.1f} points on average, against "
+        f"{100 * shown.random_fall:.1f} without as many random ones."
+    )

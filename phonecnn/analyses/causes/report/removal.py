@@ -1,0 +1,144 @@
+"""What a model loses without each layer."""
+
+from typing import Any
+
+from phonecnn.analyses.causes.order_of_need import CLAIMS, VITAL_FALL, Order
+from phonecnn.analyses.causes.removal import ALL, Removal
+from phonecnn.report.estimates import (
+    cells,
+    line,
+    named_layers,
+    points,
+    rivals,
+    tied_cell,
+)
+from phonecnn.report.section import Figure, Section, Table
+
+_CLAIMS_CAPTION = (
+    "A group's share is the part of its fall that comes from the first half of the layers, and the "
+    "contrast is the earlier group's share less the later one's. A verdict needs the contrast's "
+    "interval to exclude zero, and those of the shares to lie on opposite sides of one half. "
+    f"Layers that cost a group {VITAL_FALL:.0%} of its accuracy are in neither half."
+)
+
+
+def removal_section(found: Removal) -> Section:
+    layers = list(found.falls)
+    tested = {pair: x for pair, x in found.claims.items() if isinstance(x, Order)}
+    rows = [
+        {"removed": layer, "phones": group, "tokens": found.tokens[group]}
+        | {"intact_accuracy": found.intact[group].value}
+        | cells("fall", fall)
+        for layer, falls in found.falls.items()
+        for group, fall in falls.items()
+    ]
+    largest = (
+        {"removed": layers[found.ranking.best]}
+        | cells("fall", found.ranking.top)
+        | tied_cell(found.ranking, layers)
+        | {"costly_layers": " ".join(found.costly) or None}
+    )
+    claims = [_claim_row(*pair, order) for pair, order in tested.items()]
+    tables = [
+        Table(
+            "removal_largest",
+            "The largest fall",
+            [largest],
+            "This allows for the number of layers.",
+        ),
+        *(
+            [Table("removal_claims", "Ma et al.'s findings", claims, _CLAIMS_CAPTION)]
+            if claims
+            else []
+        ),
+        Table("removal", "Falls in accuracy", rows),
+    ]
+    return Section(
+        name="removal",
+        title="Layer removal",
+        order=41,
+        findings=[
+            _finding(found, layers),
+            *(_claim_finding(*pair, order) for pair, order in tested.items()),
+        ],
+        notes=[
+            _method(found),
+            *(
+                f"No valid result on whether {first} need earlier layers than {second}: {why}."
+                for (first, second), why in found.claims.items()
+                if isinstance(why, str)
+            ),
+        ],
+        tables=tables,
+        figures=[_figure(found, layers)],
+    )
+
+
+def _finding(found: Removal, layers: list[str]) -> str:
+    worst, fall = layers[found.ranking.best], found.ranking.top
+    judge = "the model's" if found.probed is None else "a refitted probe's"
+    accuracy = f"{judge} accuracy of {found.intact[ALL].value:.1%}"
+    size = points(fall).lstrip("+")
+    if not found.costly:
+        why = ", for want of speakers" if found.ranking.tied is None else ""
+        return (
+            f"No skipped layer is shown to lower {accuracy}{why}. The largest fall measured is "
+            f"{size}, without layer {worst}."
+        )
+    return (
+        f"Skipping {_any_of(found.costly)} lowers {accuracy}. The fall without layer {worst} is "
+        f"{size}." + rivals(found.ranking, layers, "That is more than without any other.")
+    )
+
+
+def _method(found: Removal) -> str:
+    judge = "the model's own output"
+    if found.probed is not None:
+        judge = (
+            f"a probe of layer {found.probed} that is fitted anew each time, on fewer tokens than "
+            "the profile's"
+        )
+    return (
+        "Each layer whose output has the shape of its input is skipped in turn, and "
+        f"{found.tokens[ALL]:,} tokens are scored by {judge}. The model is not trained again, so a "
+        "fall shows what the later layers rely on, not what they could do without."
+    )
+
+
+def _claim_finding(first: str, second: str, order: Order) -> str:
+    early, late = (" and ".join(f"{100 * x:.0f}" for x in own) for own in (order.early, order.late))
+    return (
+        f"That {first} need earlier layers than {second} (Ma et al. 2014) is {order.verdict}. They "
+        f"lose {early} points on average without {_any_of(order.halves[0])}, and {late} without "
+        f"{_any_of(order.halves[1])}."
+    )
+
+
+def _any_of(layers: list[str]) -> str:
+    return named_layers(layers) if len(layers) == 1 else f"any one of {named_layers(layers)}"
+
+
+def _claim_row(first: str, second: str, order: Order) -> dict[str, Any]:
+    row = {"earlier": first, "later": second} | cells("contrast", order.contrast)
+    row |= {"verdict": order.verdict, "tokens": order.tokens}
+    row |= {"first_half": " ".join(order.halves[0]), "second_half": " ".join(order.halves[1])}
+    for index, group in enumerate(("earlier", "later")):
+        row |= cells(f"{group}_share", order.shares[index])
+        row[f"{group}_first_fall"] = order.early[index]
+        row[f"{group}_second_fall"] = order.late[index]
+    return row
+
+
+def _figure(found: Removal, layers: list[str]) -> Figure:
+    panels = [
+        {
+            "ylabel": "Fall in accuracy",
+            "ticks": layers,
+            "level": 0,
+            "lines": [line(name, (found.falls[x][name] for x in layers)) for name in groups],
+        }
+        for groups in ((ALL,), *CLAIMS)
+        if all(name in found.tokens for name in groups)
+    ]
+    data = {"panels": panels, "xlabel": "Layer removed"}
+    return Figure("removal", "Layer removal", "profiles", data, size=(2.7 * len(panels), 3.3))

@@ -1,0 +1,1 @@
+"""Where a model puts the boundary between two sounds."""

@@ -1,0 +1,98 @@
+"""Where a model puts the boundary between two sounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from phonecnn.analyses.base import Question
+from phonecnn.analyses.continua.listening import Continuum, listen, voice_onset, vowel_path
+from phonecnn.analyses.continua.report import continua_section
+from phonecnn.corpus.synthesis.sounds import SOUNDS
+from phonecnn.encoders.trained import AutoencoderEncoder, ClassifierEncoder
+from phonecnn.errors import require, require_choice, require_count, require_number
+from phonecnn.phonetics.classes import describe
+from phonecnn.report.section import Section
+from phonecnn.subject.subject import Inquiry
+
+_PLOSIVES = (("b", "p"), ("d", "t"), ("g", "k"))
+
+
+@dataclass(frozen=True)
+class Continua(Question):
+    """`plosives` and `vowels` each name two of the synthesiser's phones, or are None.
+
+    `labels` says what the corpus calls them, where that differs.
+    """
+
+    name = "continua"
+    title = "Listening experiment"
+
+    plosives: Sequence[str] | None = ("b", "p")
+    onsets_ms: Sequence[float] = (5, 15, 25, 35, 45, 55, 65)
+    vowels: Sequence[str] | None = ("ih", "eh")
+    vowel_steps: int = 7
+    voices: int = 6
+    labels: dict[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        require_count("analyses.continua.voices", self.voices)
+        require_count("analyses.continua.vowel_steps", self.vowel_steps, least=3)
+        for option, ends in (("plosives", self.plosives), ("vowels", self.vowels)):
+            pair = ends is None or (
+                isinstance(ends, list | tuple) and len(set(ends)) == len(ends) == 2
+            )
+            require(pair, f"analyses.continua.{option} is a list of two phones, or null.")
+        require(
+            self.plosives is None or tuple(self.plosives) in _PLOSIVES,
+            "analyses.continua.plosives is [b,p], [d,t] or [g,k].",
+        )
+        known = [x for x in SOUNDS if (phone := describe(x, "arpabet")) and phone.kind == "vowel"]
+        for vowel in self.vowels or ():
+            require_choice("An entry of analyses.continua.vowels", vowel, known)
+        onsets = self.onsets_ms if isinstance(self.onsets_ms, list | tuple) else []
+        for onset in onsets:
+            require_number("An entry of analyses.continua.onsets_ms", onset, least=0, below=200)
+        require(
+            len(onsets) > 2 and all(first < second for first, second in pairwise(onsets)),
+            "analyses.continua.onsets_ms is a rising list of at least three times.",
+        )
+
+    def ask(self, inquiry: Inquiry) -> list[Section]:
+        encoder, classes = inquiry.encoder, inquiry.tokens.classes
+        # An autoencoder's input has its mean taken away, which leaves nothing of one steady sound.
+        if isinstance(encoder, AutoencoderEncoder) or classes.phone_set == "words":
+            return []
+        made = []
+        if self.plosives:
+            closure = not {"cl", "vcl"} & set(classes.labels)
+            made.append(voice_onset(self.plosives, self.onsets_ms, self.voices, closure))
+        if self.vowels:
+            made.append(vowel_path(self.vowels, self.vowel_steps, self.voices))
+        named = [each.relabelled(self.labels or {}) for each in made]
+        obstacles = [_obstacle(inquiry, each) for each in named]
+        heard = [listen(inquiry, x) for x, why in zip(named, obstacles, strict=True) if not why]
+        notes = [why for why in obstacles if why]
+        if not heard:
+            return [Section(self.name, self.title, 45, notes=notes)] if notes else []
+        crossed = [x.continuum.name for x in heard if x.boundary is not None]
+        if encoder.classifies and "vot" in crossed:
+            notes.append(
+                "This model's input is centred on the phone, which grows with the voice onset "
+                "time. A peak of discrimination may therefore come from that shift."
+            )
+        return [continua_section(heard, inquiry.predictor, notes)]
+
+
+def _obstacle(inquiry: Inquiry, continuum: Continuum) -> str:
+    encoder, classes = inquiry.encoder, inquiry.tokens.classes
+    scored = dict(zip(classes.labels, classes.scored_as, strict=True))
+    absent = f"There is no continuum from {' to '.join(continuum.ends)}"
+    if len({scored[end] for end in continuum.ends if end in scored}) < 2:
+        return (
+            f"{absent}, since those are not two classes here. Say what the corpus calls them, as "
+            "in analyses.continua.labels={ih:I,eh:E}."
+        )
+    longest = max(x.phone[1] - x.phone[0] for own in continuum.stimuli for x in own)
+    if isinstance(encoder, ClassifierEncoder) and longest > encoder.model.front_end.longest:
+        return f"{absent}, since its sounds are longer than the model's input."
+    return ""

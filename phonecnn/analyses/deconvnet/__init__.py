@@ -1,0 +1,1 @@
+"""What each filter of a convnet detects (Kemper 2015)."""

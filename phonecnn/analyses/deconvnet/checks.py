@@ -1,0 +1,192 @@
+"""Four checks of a projection, and the same for decoy pictures that are wrong by construction.
+
+Each check looks inside the receptive field, at a fixed input and position. Guided backprop can
+redraw its input whatever the weights (Adebayo et al. 2018; Nie et al. 2018).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from phonecnn.analyses.deconvnet.projection import field_cells, respond
+from phonecnn.layers.units import UnitLayer
+from phonecnn.stats.rank_tests import centred_ranks
+
+DELETED_SHARES = (0.1, 0.25, 0.5)
+RANDOM_ORDERS = 2
+LEAST_SIGN_AGREEMENT = 0.5
+STEP = 0.05
+OWN, FLIPPED, RANDOM_SIGNS = "own", "sign flipped", "random signs"
+ANOTHER_UNIT, UNTRAINED = "another unit", "untrained network"
+PICTURES = (OWN, FLIPPED, RANDOM_SIGNS, ANOTHER_UNIT, UNTRAINED)
+
+Activation = Callable[[np.ndarray], np.ndarray]
+"""Maps contents of the receptive field, (n, cells), to the unit's activations, (n,)."""
+
+
+class Checks(NamedTuple):
+    """The measurements on one picture. NaN means that there was nothing to measure.
+
+    `weights_rho` and `input_rho` say how much it is like what it should not be like.
+    `deletion_fall` is the share of the activation that is lost with its strongest cells,
+    `random_fall` with as many random ones, and `others_fall` with those of other units' pictures.
+    `sign_agreement` is 1 if adding the picture raises the unit as fast as anything can, and -1 if
+    it lowers it so.
+    """
+
+    weights_rho: float = np.nan
+    input_rho: float = np.nan
+    deletion_fall: float = np.nan
+    random_fall: float = np.nan
+    others_fall: float = np.nan
+    sign_agreement: float = np.nan
+
+
+@dataclass(frozen=True)
+class Limits:
+    weights_rho: float = 0.5
+    input_rho: float = 0.7
+    deletion_gain: float = 0.1
+
+    def passed(self, checks: Checks) -> dict[str, bool]:
+        beats_random = checks.deletion_fall - checks.random_fall >= self.deletion_gain
+        # The only unit of its layer that fires has no others to beat.
+        beats_others = np.isnan(checks.others_fall) or checks.deletion_fall > checks.others_fall
+        return {
+            "weights": checks.weights_rho < self.weights_rho,
+            "input": checks.input_rho < self.input_rho,
+            "deletion": bool(beats_random and beats_others),
+            "sign": checks.sign_agreement > LEAST_SIGN_AGREEMENT,
+        }
+
+
+class Maps(NamedTuple):
+    """Projections at one input and position: (rows, frames), or a stack of such.
+
+    `others` are those of other units of the layer, and `untrained` those of the same unit in at
+    least two untrained networks. The first of each serves as a decoy.
+    """
+
+    own: np.ndarray
+    gradient: np.ndarray
+    others: np.ndarray
+    untrained: np.ndarray
+
+
+def check_pictures(
+    network: nn.Module,
+    layer: UnitLayer,
+    given: Tensor,
+    target: np.ndarray,
+    maps: Maps,
+    mean: np.ndarray,
+    rule: str,
+    rng: np.random.Generator,
+) -> dict[str, Checks]:
+    """Check each of `PICTURES` as the picture of a target (unit, row, frame) on the input `given`.
+
+    `mean` is what was subtracted from the spectrogram, in the input's units.
+    """
+    assert layer.fields
+    rows, frames = field_cells(layer.fields, target[1:], maps.own.shape)
+    seen = given[0, rows, frames].cpu().numpy().ravel()
+    own, gradient, others, untrained = (
+        each[..., rows, frames].reshape(*each.shape[:-2], len(seen)) for each in maps
+    )
+
+    def activation(contents: np.ndarray) -> np.ndarray:
+        altered = given.repeat(len(contents), 1, 1, 1)
+        field = altered[:, 0, rows, frames]
+        field.copy_(torch.from_numpy(contents).view(field.shape))
+        targets = np.tile(target, (len(contents), 1))
+        return respond(network, layer.output, altered, targets).cpu().numpy()
+
+    noise = rng.random((RANDOM_ORDERS, len(seen)))
+    strengths = np.abs(np.vstack([own, untrained[0], others, noise]))
+    own_fall, untrained_fall, *rest = _deletion_falls(activation, seen, strengths, rng)
+    others_falls, random_fall = rest[: len(others)], np.mean(rest[len(others) :])
+    drawn = {
+        OWN: (own, own_fall, others_falls),
+        FLIPPED: (-own, own_fall, others_falls),
+        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall, others_falls),
+        UNTRAINED: (untrained[0], untrained_fall, others_falls),
+    }
+    if len(others):
+        drawn[ANOTHER_UNIT] = others[0], others_falls[0], others_falls[1:]
+    pictures = np.stack([picture for picture, _, _ in drawn.values()])
+    # Signs are kept, since any two projections are strong in the middle and weak at the edges.
+    like_untrained = np.abs(rank_correlations(pictures, untrained[1:])).mean(1)
+    like_input = _likeness_to_input(pictures, seen, mean[rows, frames].ravel())
+    agreement = _sign_agreement(activation, seen, pictures, gradient, finite=rule == "gradient")
+    found = {}
+    for index, (kind, (picture, fall, rivals)) in enumerate(drawn.items()):
+        falls = fall, random_fall, np.mean(rivals) if rivals else np.nan
+        values = like_untrained[index], like_input[index], *falls, agreement[index]
+        found[kind] = Checks(*map(float, values)) if picture.any() else Checks()
+    return found
+
+
+def _deletion_falls(
+    activation: Activation, seen: np.ndarray, strengths: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Give the share of the activation that goes with each map's strongest cells, (maps,)."""
+    mixed = rng.permutation(len(seen))
+    order = mixed[np.argsort(-strengths[:, mixed], kind="stable")]
+    counts = np.ceil(np.array(DELETED_SHARES) * len(seen))
+    kept = (np.argsort(order)[:, None] >= counts[:, None]).reshape(-1, len(seen))
+    whole, blank, *left = activation(np.vstack([seen, np.zeros_like(seen), seen * kept]))
+    if whole <= blank:
+        return np.full(len(strengths), np.nan)
+    return (whole - np.reshape(left, (len(strengths), -1)).mean(1)) / (whole - blank)
+
+
+def _likeness_to_input(pictures: np.ndarray, seen: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """A projection may copy the input, its magnitude or the spectrogram. Give the largest rho."""
+    spectrogram = (seen + mean).round(5)  # So that the cells of a silent margin stay tied.
+    signed = rank_correlations(pictures, seen[None])
+    unsigned = rank_correlations(np.abs(pictures), np.stack([np.abs(seen), spectrogram]))
+    return np.hstack([signed, unsigned]).max(1)
+
+
+def _sign_agreement(
+    activation: Activation,
+    seen: np.ndarray,
+    pictures: np.ndarray,
+    gradient: np.ndarray,
+    finite: bool,
+) -> np.ndarray:
+    """Give the unit's slope along each picture, as a share of its steepest slope.
+
+    That is the picture's cosine with the gradient, which says nothing of the gradient itself. A
+    `finite` slope is measured instead, by adding and subtracting `STEP` of the input's length.
+    """
+    directions = _unit_length(pictures)
+    steepest, step = np.linalg.norm(gradient.astype(float)), STEP * np.linalg.norm(seen)
+    if not steepest or (finite and not step):
+        return np.full(len(pictures), np.nan)
+    if not finite:
+        return directions @ gradient / steepest
+    raised, lowered = activation(seen + step * np.vstack([directions, -directions])).reshape(2, -1)
+    return (raised - lowered) / (2 * step * steepest)
+
+
+def rank_correlations(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Give Spearman's rho between the rows of two arrays, and 0 where either is constant."""
+    return _unit_length(centred_ranks(ones)) @ _unit_length(centred_ranks(others)).T
+
+
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    rows = rows.astype(float)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+
+
+def typical(checks: Sequence[Checks]) -> Checks:
+    """Give the medians over a feature's projections, leaving out what could not be measured."""
+    columns = [
+        [value for value in each if np.isfinite(value)] for each in zip(*checks, strict=True)
+    ]
+    return Checks(*(float(np.median(each)) if each else np.nan for each in columns))

@@ -1,0 +1,110 @@
+"""The figures of the convolutional features: galleries of projections, and the checks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from phonecnn.analyses.deconvnet.checks import LEAST_SIGN_AGREEMENT, Checks
+from phonecnn.analyses.deconvnet.projection import field_cells, uncrop
+from phonecnn.analyses.deconvnet.report import plot_checks, plot_projections
+from phonecnn.analyses.deconvnet.report.cards import preferred_names
+from phonecnn.analyses.deconvnet.study import Study
+from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.layers.rules import RULES
+from phonecnn.report.section import Figure
+
+_ROWS, _COLUMNS = 4, 6
+
+
+def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
+    """Show the best features of a few layers. Both experiments show the same ones."""
+    layers = [layer for layer in study.layers if len(layer.inputs.item)]
+    if not layers:
+        return []
+    spread = np.linspace(0, len(layers) - 1, min(len(layers), _ROWS)).round().astype(int)
+    rows = [
+        [_panel(study, each, front_end, experiment) for each in _varied(layers[index])]
+        for index in spread
+    ]
+    data = {"rows": rows, "ylabel": front_end.row_label}
+    size = 1.3 * max(2, *map(len, rows)) + 1.2, 1.85 * len(rows) + 0.5
+    rule = RULES[study.method.rule]
+    if experiment == 1:
+        caption = (
+            f"The best features of each layer, projected by {rule} from their top input, which is "
+            "named below. Above each are the classes that it prefers most, in brackets if it is "
+            "not shown to be learned. A cross marks a picture that fails a check."
+        )
+        return [Figure("projections", "Projections", plot_projections.draw, data, caption, size)]
+    caption = (
+        "The same features as above, each projected from the average input that it responds to "
+        "most, which is named. A star marks a feature whose response to every average is negative."
+    )
+    title = "Projections from average inputs (experiment 2)"
+    return [Figure("projections_of_averages", title, plot_projections.draw, data, caption, size)]
+
+
+def checks_figure(study: Study) -> list[Figure]:
+    limits = study.method.limits
+    layers = [[x.checks for x in layer.features if x.fires] for layer in study.layers]
+    if not any(layers):
+        return []
+    measures: list[tuple[str, Callable[[Checks], float], float, bool]] = [
+        ("ρ with an untrained net", lambda x: x.weights_rho, limits.weights_rho, False),
+        ("ρ with the input", lambda x: x.input_rho, limits.input_rho, False),
+        (
+            "Fall beyond random",
+            lambda x: x.deletion_fall - x.random_fall,
+            limits.deletion_gain,
+            True,
+        ),
+        ("Fall beyond other units", lambda x: x.deletion_fall - x.others_fall, 0.0, True),
+        ("Sign agreement", lambda x: x.sign_agreement, LEAST_SIGN_AGREEMENT, True),
+    ]
+    panels = [
+        {"name": name, "limit": limit, "above": above}
+        | {"values": [np.array([measure(x) for x in checks]) for checks in layers]}
+        for name, measure, limit, above in measures
+    ]
+    data = {"layers": [layer.layer.name for layer in study.layers], "panels": panels}
+    caption = "Each dot is a feature, and one in a shaded band fails that check."
+    size = 10.0, 1.0 + 0.4 * len(layers)
+    return [Figure("checks", "The checks", plot_checks.draw, data, caption, size)]
+
+
+def _varied(layer: LayerFeatures) -> list[Feature]:
+    """Choose by verdict, and within it one feature for each favourite class before any second."""
+    seen: list[list[str]] = []
+    keys = {}
+    ranked = sorted((x for x in layer.features if x.fires), key=lambda x: x.merit)
+    for feature in ranked:
+        seen.append(preferred_names(feature)[:1])
+        keys[feature.unit] = feature.merit[0], seen.count(seen[-1])
+    return sorted(ranked, key=lambda feature: keys[feature.unit])[:_COLUMNS]
+
+
+def _panel(study: Study, feature: Feature, front_end: FrontEnd, experiment: int) -> dict[str, Any]:
+    found = feature.of.inputs if experiment == 1 else feature.of.averages
+    index, fields = found.of(feature.unit)[0], feature.of.layer.fields
+    assert fields
+    place = fields, found.targets[index, 1:], front_end.shape
+    rows, frames = field_cells(*place)
+    if experiment == 1:
+        labels = preferred_names(feature)[:3]
+        if labels and not feature.learned:
+            labels = ["(", *labels, ")"]
+        source = [study.material.names[study.material.labels[found.item[index]]]]
+        mark = "" if feature.picture_holds else " ×"
+    else:
+        labels, source = [study.material.names[feature.ranked_classes[0]]], []
+        mark = " *" if found.value[index] <= 0 else ""
+    return {
+        "title": feature.name + mark,
+        "labels": labels,
+        "source": source,
+        "values": uncrop(found.patches[index], *place)[rows, frames],
+        "rows": front_end.row_centres[rows],
+        "times": front_end.frame_centres_ms[frames],
+    }

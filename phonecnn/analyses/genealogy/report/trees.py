@@ -1,0 +1,202 @@
+"""The genealogy of a sweep's first-layer filters. `genealogy_section` is a reducer."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from phonecnn.analyses.genealogy.filter_angles import Shifts
+from phonecnn.analyses.genealogy.report import plot_by_width, plot_tree
+from phonecnn.analyses.genealogy.report.families import Family, find_families
+from phonecnn.analyses.genealogy.report.generation import filters_caption
+from phonecnn.analyses.genealogy.tree import (
+    Genealogy,
+    Link,
+    Tested,
+    repeatability,
+    trace_genealogy,
+)
+from phonecnn.errors import require_count
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.sections.sweep import describe_settings
+from phonecnn.store.run_folder import SweepJob
+
+Row = dict[str, Any]
+_ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
+_NULLS = (
+    "Each statistic is pooled over the generations, and compared with {draws:,} draws of several "
+    "nulls: the trained filters with random phases, with random signs and mirrorings, with those "
+    "around the pattern common to all, and dealt anew among the networks. For two children there "
+    "is one more, in which each parent keeps one heir and the other children fall anywhere. p and "
+    "chance are those of the strictest null, and p is one-sided. The sentences correct it for the "
+    "number of trees, or of sets of seeds; the tables do not."
+)
+_MEANING = (
+    "The shift-tolerant angle is the smallest over shifts of up to {0} row(s) and {1} frame(s), in "
+    "the nulls too. No filter descends from another, since each network has its own start. Only "
+    "the share of parents with two children speaks of a split."
+)
+
+
+def genealogy_section(
+    jobs: list[SweepJob], draws: int = 999, shift_rows: int = 1, shift_frames: int = 3
+) -> Section | None:
+    """Trace a tree for each seed and each other swept setting, and compare the seeds' filters."""
+    require_count("reducers.genealogy.draws", draws, least=19)
+    require_count("reducers.genealogy.shift_rows", shift_rows, least=0)
+    require_count("reducers.genealogy.shift_frames", shift_frames, least=0)
+    return families_section(find_families(jobs), (shift_rows, shift_frames), draws)
+
+
+def families_section(families: list[Family], shifts: Shifts, draws: int) -> Section | None:
+    section = Section("genealogy", "Genealogy of the filters", order=4)
+    if families and len(families[0].members) > 1:
+        _add_trees(section, families, shifts, draws)
+    _add_repeats(section, families, shifts, draws)
+    section.notes.extend([_NULLS.format(draws=draws), _MEANING.format(*shifts)])
+    return section if section.tables else None
+
+
+def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: int) -> None:
+    links, tests, generations = [], [], []
+    for number, family in enumerate(families, 1):
+        filters = {n: m.recorded.filters if m.recorded else None for n, m in family.members.items()}
+        tree = trace_genealogy(filters, shifts, draws)
+        links += [link._asdict() | family.settings for link in tree.links]
+        tests += [family.settings | _test_row(*each) for each in tree.tests.items()]
+        generations += [family.settings | _generation(family, width, tree) for width in filters]
+        name = "genealogy" if number == 1 else f"genealogy_{number}"
+        start = f"With {family.name}: " if len(families) > 1 else ""
+        section.findings.extend(start + finding for finding in _findings(tree, len(families)))
+        section.notes.extend(
+            f"{start}There is no generation n_h={width} ({member.status}), so no link goes to or "
+            "across it."
+            for width, member in family.members.items()
+            if not member.recorded
+        )
+        for statistic, test in tree.tests.items():
+            section.metrics[f"{name}/{statistic}"] = test.value
+            section.metrics[f"{name}/{statistic}_p"] = test.p
+        if any(member.recorded for member in family.members.values()):
+            section.figures.append(_tree_figure(name, family, tree))
+    section.tables.extend(
+        [
+            Table("genealogy_tests", "The links against chance", tests),
+            Table("generations", "Generations", generations, "children counts them per filter."),
+            Table("genealogy", "Links", links, columns=list(Link._fields)),
+        ]
+    )
+    accuracy = {
+        family.name: np.array(
+            [[n, *map(member.metrics.get, _ACCURACY)] for n, member in family.members.items()],
+            dtype=float,
+        )
+        for family in families
+    }
+    data = {"series": accuracy, "ylabel": "Test accuracy"}
+    caption = "Lines are 95% intervals over speakers, where there are five or more."
+    section.figures.append(
+        Figure("accuracy_by_n_h", "Accuracy by width", plot_by_width.draw, data, caption)
+    )
+
+
+def _findings(tree: Genealogy, trees: int) -> list[str]:
+    findings = []
+    if share := tree.tests.get("two_children"):
+        verdict = "appeared" if tree.balanced(trees) else "is not shown"
+        if share.significant(trees) and not tree.balanced(trees):
+            verdict += ", since children are not shown to resemble their parents"
+        findings.append(
+            f"The balanced tree {verdict}: {share.value:.0%} of the parents have exactly two "
+            f"children, against {share.chance:.0%} by chance (p = {share.corrected(trees):.3f})."
+        )
+    if angle := tree.tests.get("angle"):
+        verdict = "lie" if angle.significant(trees) else "are not shown to lie"
+        findings.append(
+            f"Filters {verdict} nearer to their parents than chance: {angle.value:.0f}° against "
+            f"{angle.chance:.0f}° (p = {angle.corrected(trees):.3f})."
+        )
+    return findings
+
+
+def _test_row(statistic: str, test: Tested) -> Row:
+    return (
+        {"statistic": statistic, "value": test.value, "chance": test.chance, "p": test.p}
+        | {f"chance_{null}": value for null, value in test.expected.items()}
+        | {f"p_{null}": value for null, value in test.p_values.items()}
+    )
+
+
+def _generation(family: Family, width: int, tree: Genealogy) -> Row:
+    member = family.members[width]
+    angles = [link.angle_deg for link in tree.links if link.n_h == width]
+    parents = [link.parent for link in tree.links if link.parent_n_h == width]
+    return {
+        "n_h": width,
+        "status": member.status,
+        "job": member.job,
+        "accuracy": member.metrics.get("test/accuracy"),
+        "turned_deg": member.metrics.get("generation/turned_deg"),
+        "angle_to_parent_deg": float(np.mean(angles)) if angles else None,
+        "children": str(np.bincount(parents, minlength=width).tolist()) if parents else None,
+    }
+
+
+def _tree_figure(name: str, family: Family, tree: Genealogy) -> Figure:
+    generations = []
+    for width, member in family.members.items():
+        own = [link for link in tree.links if link.n_h == width]
+        generations.append(
+            {
+                "n_h": width,
+                "status": member.status,
+                "filters": member.recorded.filters if member.recorded else None,
+                "parents": np.array([link.parent for link in own]) if own else None,
+                "angles": np.array([link.angle_deg for link in own]) if own else None,
+            }
+        )
+    scales = next(each.recorded.scales for each in family.members.values() if each.recorded)
+    caption = (
+        "Each filter is joined to the filter of the next narrower network that lies at the "
+        f"smallest angle. All have the axes of the labelled one. {filters_caption(scales)}"
+    )
+    size = (1 + 1.55 * len(generations), float(np.clip(1 + 0.3 * max(family.members), 4, 40)))
+    data = {"generations": generations, "scales": scales}
+    return Figure(name, f"Genealogy, {family.name}", plot_tree.draw, data, caption, size)
+
+
+def _add_repeats(section: Section, families: list[Family], shifts: Shifts, draws: int) -> None:
+    groups: dict[tuple[str, int], list[np.ndarray]] = defaultdict(list)
+    shared = {}
+    for family in families:
+        name = describe_settings(family.settings, without=("seed",))
+        shared[name] = {key: value for key, value in family.settings.items() if key != "seed"}
+        for width, member in family.members.items():
+            if member.recorded:
+                groups[name, width].append(member.recorded.filters)
+    tests = {
+        key: repeatability(seeds, shifts, draws)
+        for key, seeds in sorted(groups.items())
+        if len(seeds) > 1
+    }
+    if not tests:
+        return
+    rows = [
+        shared[name] | {"n_h": width, "seeds": len(groups[name, width])} | _test_row(*each)
+        for (name, width), own in tests.items()
+        for each in own.items()
+    ]
+    caption = "The mean angle between the filters of two seeds, paired one to one at their best."
+    section.tables.append(Table("repeatability", "Filters between seeds", rows, caption))
+    plain = [own["angle"] for own in tests.values()]
+    value, chance = np.mean([(test.value, test.chance) for test in plain], axis=0)
+    nearer = sum(test.significant(len(plain)) for test in plain)
+    verdict = (
+        f"That is nearer than chance in {nearer} of {len(plain)} sets of networks."
+        if nearer
+        else "No set of networks is shown to repeat its filters."
+    )
+    section.metrics["genealogy/between_seeds_angle"] = float(value)
+    section.findings.append(
+        f"Between seeds, paired filters lie {value:.0f}° apart (chance {chance:.0f}°). {verdict}"
+    )

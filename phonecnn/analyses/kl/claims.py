@@ -1,0 +1,184 @@
+"""Tests of what ten Bosch & Boves (2018, section 3.2) conclude from their KL curves."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from torch import Tensor
+
+from phonecnn.analyses.kl.phone_kl import CONTRAST
+from phonecnn.analyses.kl.separation import LEVEL, Record, over_classes, valid_values
+from phonecnn.seeding import generator
+from phonecnn.stats.intervals import (
+    DIFFERENCE_OF_SHARES,
+    Estimate,
+    jackknife,
+    leaving_one_out,
+    side,
+)
+
+_SHUFFLES = 1999
+
+
+class Stage(NamedTuple):
+    """One stage of training, with a record for each epoch that was measured."""
+
+    number: int
+    layer: str
+    records: list[Record]
+
+    @property
+    def epochs(self) -> np.ndarray:
+        return np.array([record["epoch"] for record in self.records])
+
+    def curves(self, key: str, names: Sequence[str], members: int) -> np.ndarray:
+        """Give an estimator's (epochs, members, classes), with NaN where it has no valid value."""
+        valid = [valid_values(record, key) for record in self.records]
+        missing = [np.nan] * members
+        return np.array([[row.get(name, missing) for name in names] for row in valid]).mT
+
+
+class Rates(NamedTuple):
+    """Nats per epoch, (members, classes), over a whole stage, its first third and the rest."""
+
+    whole: np.ndarray
+    early: np.ndarray
+    late: np.ndarray
+
+
+def improvement_rates(epochs: np.ndarray, curves: np.ndarray) -> Rates:
+    """The rise of (epochs, members, classes) curves. With two points, `late` is NaN."""
+
+    def rate(first: int, last: int) -> np.ndarray:
+        return (curves[last] - curves[first]) / ((epochs[last] - epochs[first]) or np.nan)
+
+    third = max(1, (len(epochs) - 1) // 3)
+    return Rates(rate(0, -1), rate(0, third), rate(third, -1))
+
+
+def within_classes(record: Record) -> list[str]:
+    """Name the classes that have an accuracy, but for the contrast between two of them."""
+    return [name for name in record.get("accuracy", {}) if name != CONTRAST]
+
+
+class Gain(NamedTuple):
+    """A change of held-out accuracy, with its interval over speakers and that over members.
+
+    `direction` is 1 or -1 if the change is beyond chance, and else 0.
+    """
+
+    over_speakers: Estimate
+    over_members: Estimate
+    direction: int
+
+
+def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int = 1) -> Gain:
+    """Compare two moments on the same items, with intervals widened for `tests` comparisons.
+
+    All members are scored on the same speakers, so their agreement alone shows nothing. A change
+    has to hold over speakers and, if there are enough of them for an interval, over members too.
+    """
+    by_speakers, by_member = (
+        over_classes(last, key, names) - over_classes(first, key, names)
+        for key in ("accuracy_jackknife", "accuracy")
+    )
+    weights = leaving_one_out(len(by_member))
+    by_members = weights @ by_member / weights.sum(axis=1).clip(min=1)
+    items, alpha = over_classes(last, "accuracy_items", names), LEVEL / tests
+    over_speakers = jackknife(by_speakers, DIFFERENCE_OF_SHARES, items, alpha)
+    over_members = jackknife(by_members, DIFFERENCE_OF_SHARES, alpha=alpha)
+    agree = over_members.low is None or side(over_members) == side(over_speakers)
+    return Gain(over_speakers, over_members, side(over_speakers) if agree else 0)
+
+
+class RankTest(NamedTuple):
+    """Spearman's rho, and the exact one-sided p of one as low."""
+
+    rho: float
+    p: float
+
+
+def weak_classes_vary_more(matrix: Tensor, pairs: Sequence[Tensor]) -> dict[str, RankTest] | None:
+    """Rank classes, each a mask of a (members, P, P) KL matrix, by their level and their spread.
+
+    The spread between members is that of single pairs, since the mean of a large class varies less
+    for its size alone. It is taken in nats (`absolute`) and as a share of the level (`relative`),
+    since the paper does not say which it means. The claim needs a negative rho. None with fewer
+    than three members or four classes, of which no order is rare enough.
+    """
+    if len(matrix) < 3 or len(pairs) < 4:
+        return None
+    level = np.array([float(matrix[:, mask].mean()) for mask in pairs])
+    spread = np.array([float(matrix[:, mask].std(dim=0).mean()) for mask in pairs])
+    if np.ptp(level) == 0 or np.ptp(spread) == 0:
+        return None
+    return {"absolute": _rank_test(level, spread), "relative": _rank_test(level, spread / level)}
+
+
+def _rank_test(first: np.ndarray, second: np.ndarray) -> RankTest:
+    ranks, other = (stats.zscore(stats.rankdata(each)) for each in (first, second))
+    found = stats.permutation_test(
+        (ranks,),
+        lambda shuffled, axis: (shuffled * other).mean(axis=axis),
+        permutation_type="pairings",
+        n_resamples=np.inf,
+        alternative="less",
+    )
+    return RankTest(float(found.statistic), float(found.pvalue))
+
+
+class TokenTest(NamedTuple):
+    """How each phone's KL from the others of its class goes with the log of its token count.
+
+    `within` is their correlation once each class's means are taken out, and `p` the chance of one
+    as strong when the counts are shuffled within classes. The rest are shares of the variance
+    between phones: explained by the counts, by the class, and by the class beyond the counts.
+    """
+
+    within: float
+    p: float
+    by_tokens: float
+    by_class: float
+    by_class_after_tokens: float
+    phones: int
+
+
+def token_counts_explain(
+    matrix: np.ndarray, classes: Sequence[str | None], tokens: Sequence[int], seed: int
+) -> TokenTest | None:
+    """Test a (P, P) KL matrix against its phones' token counts. None with too few phones.
+
+    The phones of a class are not independent cases, so a trend across classes is not tested.
+    """
+    names = np.array([name or "" for name in classes])
+    peers = (names[:, None] == names) & (names != "") & ~np.eye(len(names), dtype=bool)
+    kept = peers.any(axis=1)
+    level = ((matrix + matrix.T) / 2 * peers).sum(axis=1)[kept] / peers.sum(axis=1)[kept]
+    counts, names = np.log(np.asarray(tokens)[kept]), names[kept]
+    if len(level) < 6 or len(set(names)) < 2:
+        return None
+    membership = names[:, None] == np.unique(names)
+
+    def residual(values: np.ndarray, *columns: np.ndarray) -> np.ndarray:
+        design = np.column_stack([np.ones_like(values), *columns])
+        return values - design @ np.linalg.lstsq(design, values)[0]
+
+    def explained(*columns: np.ndarray) -> float:
+        return float(1 - residual(level, *columns).var() / level.var())
+
+    own_level, own_count = residual(level, membership), residual(counts, membership)
+    if min(own_level.std(), own_count.std()) < 1e-9:
+        return None
+    random, shuffled = generator(seed, "token counts"), np.tile(own_count, (_SHUFFLES, 1))
+    for inside in membership.T:
+        shuffled[:, inside] = random.permuted(shuffled[:, inside], axis=1)
+    as_strong = np.abs(shuffled @ own_level) >= abs(own_count @ own_level) * (1 - 1e-9)
+    return TokenTest(
+        within=float(np.corrcoef(own_count, own_level)[0, 1]),
+        p=float((1 + as_strong.sum()) / (1 + _SHUFFLES)),
+        by_tokens=explained(counts),
+        by_class=explained(membership),
+        by_class_after_tokens=explained(counts, membership) - explained(counts),
+        phones=len(level),
+    )

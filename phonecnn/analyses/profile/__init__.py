@@ -1,0 +1,1 @@
+"""What each layer knows: probes, ABX, KL and CKA."""

@@ -1,0 +1,276 @@
+"""The layer profile, with which a report on any model opens, and the tables behind it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from phonecnn.analyses.profile.abx import Abx
+from phonecnn.analyses.profile.kl import Separation
+from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed
+from phonecnn.analyses.scores.report.scores import percent
+from phonecnn.encoders.log_mel import LOG_MEL
+from phonecnn.report.estimates import (
+    cells,
+    line,
+    named_layers,
+    rivals,
+    tied_cell,
+)
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+from phonecnn.stats.probes import METHODS
+from phonecnn.stats.ranking import Ranking
+from phonecnn.subject.subject import Inquiry
+
+_CONDITIONS = {
+    "probe": "probe",
+    "untrained": "untrained",
+    "shuffled": "shuffled",
+    "logmel": "log-mel input",
+}
+_BRIEF = ("layer", *(f"{name}_accuracy" for name in _CONDITIONS), "abx_within", "abx_across")
+_BEST_CAPTION = (
+    "These intervals are wider than a single layer's, since the layer was picked as the best. A "
+    "paired test over the speakers cannot tell the tied layers from it."
+)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is known of each layer.
+
+    `abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control. The
+    rankings are of the model's own layers.
+    """
+
+    probed: list[Probed]
+    probe_ranking: Ranking
+    abx: dict[str, Abx]
+    abx_ranking: Ranking | None
+    missed_by_abx: list[str]
+    separation: Separation | None
+    cka: np.ndarray
+    compared: int
+
+
+def profile_sections(inquiry: Inquiry, found: Profile) -> list[Section]:
+    layers = list(inquiry.encoder.layers)
+    by_target = {x.name: [p for p in found.probed if p.target == x.name] for x in inquiry.targets}
+    phones, unit = by_target["phone"], _unit(inquiry)
+    best = phones[found.probe_ranking.best]
+    speakers = len(np.unique(inquiry.tokens.speaker[inquiry.folds.scored]))
+    metrics = {f"layers/{each.layer}/probe_accuracy": each.probe.natural.value for each in phones}
+    for name in _CONDITIONS:
+        metrics[f"probe/best_{name}_accuracy"] = getattr(best, name).natural.value
+    caption = f"Accuracy of a linear probe of the {unit}, beside its three controls."
+    method = (
+        inquiry.folds.method,
+        f"They use {METHODS[inquiry.settings.method]}, and score {best.tokens:,} tokens.",
+        _intervals(speakers),
+    )
+    first = Section(
+        name="profile",
+        title="Layer profile",
+        order=1,
+        findings=[
+            f"A linear probe of layer {best.layer} identifies {percent(found.probe_ranking.top)} "
+            f"of {unit}s.{rivals(found.probe_ranking, layers, 'That beats every other layer.')} "
+            f"An untrained copy of the network gives {best.untrained.natural.value:.1%} there, "
+            f"log-mel features {best.logmel.natural.value:.1%} and shuffled labels "
+            f"{best.shuffled.natural.value:.1%}.",
+            *_abx_finding(found, layers),
+        ],
+        notes=[" ".join([*inquiry.encoder.notes, *method]), *_missed_note(found.missed_by_abx)],
+        metrics=metrics,
+        figures=[_probe_figure("layers", "Layer profile", {unit: phones}, layers, caption)],
+    )
+    return [first, _details(inquiry, found, by_target)]
+
+
+def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]]) -> Section:
+    layers, names = list(inquiry.encoder.layers), list(found.abx)
+    others = {name: each for name, each in by_target.items() if name != "phone"}
+    whole = [_layer_row(inquiry, each, found) for each in by_target["phone"]]
+    brief = [{key: x for key, x in row.items() if key in _BRIEF} for row in whole]
+    likeness = [
+        {"layer": names[row], "other": names[column], "cka": value}
+        for (row, column), value in np.ndenumerate(found.cka)
+    ]
+    caption = "Manner, place and voicing are probed on consonants, height and backness on vowels."
+    cka = {"values": found.cka, "rows": names, "columns": names, "top": 1.0}
+    cka |= {"xlabel": "Layer", "ylabel": "Layer", "quantity": "Debiased linear CKA"}
+    side = float(np.clip(0.2 * len(names) + 1.8, 3.4, 8))
+    return Section(
+        name="layers",
+        title="Layers",
+        order=2,
+        notes=_kl_notes(found.separation),
+        tables=[
+            Table("best_layers", "Best layers", _best_rows(found, layers), _BEST_CAPTION),
+            Table(
+                "layers_in_brief",
+                "Layers",
+                brief,
+                "tables/layers.csv adds the intervals and the modules' names.",
+            ),
+            Table("layers", "Everything about each layer", whole, shown=False),
+            Table("probes", "Every probe", [_probe_row(x) for x in found.probed], shown=False),
+            Table("cka", "CKA between layers", likeness, shown=False),
+        ],
+        figures=[
+            *([_probe_figure("probes", "Other probes", others, layers, caption)] if others else []),
+            *_abx_figure(found.abx, layers),
+            *_kl_figure(found.separation),
+            Figure(
+                "cka",
+                "Likeness of layers",
+                "grid",
+                cka,
+                f"On {found.compared:,} tokens.",
+                (side + 1, side),
+            ),
+        ],
+    )
+
+
+def _unit(inquiry: Inquiry) -> str:
+    return "word" if inquiry.tokens.classes.phone_set == "words" else "phone"
+
+
+def _intervals(speakers: int) -> str:
+    if speakers < FEWEST_SPEAKERS:
+        return f"There are no intervals, because they need {FEWEST_SPEAKERS} scored speakers."
+    return (
+        "Bands are 95% intervals, from the jackknife over the scored speakers. The intervals and "
+        "tests of a best layer also allow for the number of layers."
+    )
+
+
+def _scores(found: Probed) -> dict[str, Any]:
+    scores = {name: getattr(found, name) for name in _CONDITIONS}
+    row: dict[str, Any] = {f"{name}_accuracy": each.natural.value for name, each in scores.items()}
+    for name, each in scores.items():
+        row |= cells(f"{name}_accuracy", each.natural)
+    row |= cells("probe_balanced_accuracy", found.probe.balanced) | cells("gain", found.gain)
+    return row | {"tokens": found.tokens, "penalty": found.penalty}
+
+
+def _probe_row(found: Probed) -> dict[str, Any]:
+    return {"target": found.target, "layer": found.layer} | _scores(found)
+
+
+def _layer_row(inquiry: Inquiry, probed: Probed, found: Profile) -> dict[str, Any]:
+    layer, abx = probed.layer, found.abx[probed.layer]
+    kl: dict[str, float | None] = {}
+    if found.separation:
+        for name, each in found.separation.kl[layer].items():
+            kl |= cells(f"kl_{name}", each)
+        kl["kl_floor"] = found.separation.floor[layer]
+    return (
+        {"layer": layer}
+        | _scores(probed)
+        | cells("abx_within", abx.within)
+        | cells("abx_across", abx.across)
+        | kl
+        | {"units": inquiry.trained[layer].shape[1], "is": inquiry.encoder.layers[layer]}
+    )
+
+
+def _probe_figure(
+    name: str, title: str, targets: dict[str, list[Probed]], layers: list[str], caption: str
+) -> Figure:
+    panels = [
+        {
+            "ylabel": f"Accuracy: {target}",
+            "ticks": layers,
+            "limits": (0, 1),
+            "lines": [
+                line(label, (getattr(each, condition).natural for each in found))
+                for condition, label in _CONDITIONS.items()
+            ],
+        }
+        for target, found in targets.items()
+    ]
+    size = (6.0, 3.2) if len(panels) == 1 else (8.0, 0.6 + 2.3 * -(-len(panels) // 3))
+    data = {"panels": panels, "xlabel": "Layer", "columns": 3}
+    return Figure(name, title, "profiles", data, caption, size)
+
+
+def _best_rows(found: Profile, layers: list[str]) -> list[dict[str, Any]]:
+    rankings = {"probe_accuracy": found.probe_ranking, "abx_across": found.abx_ranking}
+    return [
+        {"measure": name, "layer": layers[x.best]} | cells("value", x.top) | tied_cell(x, layers)
+        for name, x in rankings.items()
+        if x
+    ]
+
+
+def _abx_finding(found: Profile, layers: list[str]) -> list[str]:
+    ranking, of_input = found.abx_ranking, found.abx[LOG_MEL].across
+    if not (ranking and of_input):
+        return []
+    return [
+        f"Layer {layers[ranking.best]} has an ABX error of {percent(ranking.top)} across speakers."
+        f"{rivals(ranking, layers, 'That is lower than in every other layer.')} Log-mel features "
+        f"have {of_input.value:.1%}."
+    ]
+
+
+def _missed_note(layers: list[str]) -> list[str]:
+    if not layers:
+        return []
+    return [
+        f"In {named_layers(layers)}, ABX is near chance (an error of {NEAR_CHANCE:.0%} or more) "
+        "while the probe is not. ABX takes the angle over all units, so anything large that is not "
+        "the phone, such as a position embedding, can swamp it."
+    ]
+
+
+def _abx_figure(abx: dict[str, Abx], layers: list[str]) -> list[Figure]:
+    panels = [
+        {
+            "ylabel": f"ABX error {kind} speakers",
+            "ticks": layers,
+            "limits": (0, None),
+            "lines": [
+                line("layer", (getattr(abx[layer], kind) for layer in layers)),
+                line("log-mel input", [getattr(abx[LOG_MEL], kind)] * len(layers)),
+            ],
+        }
+        for kind in ("within", "across")
+        if getattr(abx[LOG_MEL], kind)
+    ]
+    caption = "Lower is better, and chance is 0.5. The neighbouring phones are not held fixed."
+    data = {"panels": panels, "xlabel": "Layer"}
+    return [Figure("abx", "ABX discrimination", "profiles", data, caption)] if panels else []
+
+
+def _kl_notes(found: Separation | None) -> list[str]:
+    if found is None:
+        return [f"No valid KL: too few phones have enough tokens by {FEWEST_SPEAKERS} speakers."]
+    missing: dict[str, list[str]] = {}
+    for name in found.kl[LOG_MEL]:
+        if layers := [layer for layer, own in found.kl.items() if own[name] is None]:
+            where = "any layer" if len(layers) == len(found.kl) else named_layers(layers)
+            missing.setdefault(where, []).append(name.replace("_", " "))
+    cases = "; ".join(f"{', '.join(names)} in {where}" for where, names in missing.items())
+    return [f"No valid KL, since chance could explain it, for {cases}."] if missing else []
+
+
+def _kl_figure(found: Separation | None) -> list[Figure]:
+    if found is None:
+        return []
+    rows = list(found.kl.values())
+    valid = [name for name in rows[0] if any(row[name] for row in rows)]
+    lines = [line(name.replace("_", " "), (row[name] for row in rows)) for name in valid]
+    lines.append(line("floor", map(Estimate, found.floor.values())))
+    panel = {"ylabel": "Mean KL between phones (nats)", "ticks": list(found.kl), "lines": lines}
+    caption = (
+        f"Gaussians with one covariance, on {found.tokens:,} tokens of {found.phones} phones, by "
+        "speakers of every split. Only what different speakers share counts. The floor is the most "
+        "that shuffled labels gave."
+    )
+    data = {"panels": [panel | {"logarithmic": True}], "xlabel": "Layer"}
+    title = "Separation within broad classes"
+    return [Figure("layers_kl", title, "profiles", data, caption, (6, 3.6))] if valid else []

@@ -1,0 +1,113 @@
+"""A classifier's accuracy on held-out speakers."""
+
+import numpy as np
+
+from phonecnn.analyses.scores.classification import Classification
+from phonecnn.analyses.scores.report import plot_confusion
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+
+_MEANINGS = {
+    "accuracy": "Share of items labelled right",
+    "balanced_accuracy": "Mean recall of the classes that occur",
+    "prior_corrected_accuracy": "Accuracy with the log class prior added to the logits",
+    "draw_accuracy": "Accuracy on a draw of equally many items per class",
+}
+_PRIOR_LEARNED = "The same as accuracy, since training was not balanced and so taught the prior"
+
+
+def percent(estimate: Estimate) -> str:
+    """Give a share for a sentence, with its interval if it has one."""
+    interval = "" if estimate.low is None else f" ({estimate.low:.1%} to {estimate.high:.1%})"
+    return f"{estimate.value:.1%}{interval}"
+
+
+def scores_section(result: Classification, split: str) -> Section:
+    scores, present = result.scores, np.flatnonzero(result.confusion.sum(1))
+    metrics: dict[str, float] = {}
+    for name, (value, low, high) in scores.items():
+        metrics[f"{split}/{name}"] = value
+        if low is not None and high is not None:
+            metrics |= {f"{split}/{name}_low": low, f"{split}/{name}_high": high}
+    meanings, with_prior = _MEANINGS | {"prior_corrected_accuracy": _PRIOR_LEARNED}, ""
+    if result.balanced:
+        meanings = _MEANINGS
+        with_prior = f", and {percent(scores['prior_corrected_accuracy'])} with the class prior"
+    rows = [
+        {"score": name, **each._asdict(), "meaning": meanings.get(name, "On that subset alone")}
+        for name, each in scores.items()
+    ]
+    recall = [
+        {"class": label, "items": int(items), "recall": each.value}
+        | {"low": each.low, "high": each.high}
+        for label, items, each in zip(
+            result.labels, result.confusion.sum(1), result.recall, strict=True
+        )
+        if each is not None
+    ]
+    confusion = [
+        {"true": result.labels[true], "predicted": result.labels[guess], "items": int(items)}
+        for (true, guess), items in np.ndenumerate(result.confusion)
+        if items
+    ]
+    return Section(
+        name="scores",
+        title="Accuracy",
+        order=10,
+        findings=[
+            f"On {result.speakers} held-out speaker{'s' * (result.speakers > 1)} "
+            f"({result.confusion.sum():,} items), balanced accuracy is "
+            f"{percent(scores['balanced_accuracy'])}, where chance over the {len(present)} classes "
+            f"is {1 / len(present):.1%}.",
+            f"Accuracy is {percent(scores['accuracy'])}{with_prior}. Always guessing the "
+            f"commonest training class gives {result.majority:.1%}.",
+        ],
+        notes=[_interval_note(result.speakers), *_absent_note(result)],
+        metrics=metrics,
+        tables=[
+            Table("accuracy", "Scores", rows),
+            Table("recall", "Recall per class", recall),
+            Table("confusion", "Confusions, as counts", confusion, shown=False),
+        ],
+        figures=[_recall_figure(recall), _confusion_figure(result)],
+    )
+
+
+def _interval_note(speakers: int) -> str:
+    if speakers < FEWEST_SPEAKERS:
+        return (
+            f"There are no intervals, because they need {FEWEST_SPEAKERS} held-out speakers. "
+            "Other speakers may give quite different scores."
+        )
+    return (
+        f"Intervals are 95% intervals, from the jackknife over the {speakers} speakers. They "
+        "leave out the variation between training seeds."
+    )
+
+
+def _absent_note(result: Classification) -> list[str]:
+    absent = [name for name, each in zip(result.labels, result.recall, strict=True) if not each]
+    return [f"No held-out item has the class {', '.join(absent)}."] if absent else []
+
+
+def _recall_figure(rows: list[dict]) -> Figure:
+    ranked = sorted(rows, key=lambda row: -row["recall"])
+    data = {
+        "labels": [row["class"] for row in ranked],
+        "series": {"recall": np.array([row["recall"] for row in ranked])},
+        "intervals": np.array([(row["low"], row["high"]) for row in ranked], dtype=float),
+        "xlabel": "Class",
+        "ylabel": "Recall",
+        "top": 1.0,
+    }
+    caption = f"Lines are 95% intervals, for classes that {FEWEST_SPEAKERS} or more speakers have."
+    return Figure("recall", "Recall per class", "bars", data, caption)
+
+
+def _confusion_figure(result: Classification) -> Figure:
+    side = float(np.clip(0.13 * len(result.labels) + 1, 4, 14))
+    data = {"counts": result.confusion, "labels": result.labels}
+    caption = "Each row sums to 1. A grey row has no items."
+    return Figure(
+        "confusion", "Confusion matrix", plot_confusion.draw, data, caption, (side + 1, side)
+    )

@@ -1,0 +1,1 @@
+"""Which sounds each unit prefers."""

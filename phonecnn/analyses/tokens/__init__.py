@@ -1,0 +1,1 @@
+"""Tokens and activations as files, for users' own statistics."""

@@ -1,1 +1,0 @@
-"""Pure functions from layers and tensors to small typed results."""

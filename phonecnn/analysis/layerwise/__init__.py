@@ -1,1 +1,0 @@
-"""What each layer of any model knows, from one vector per phone."""

@@ -1,0 +1,85 @@
+"""A user's own `nn.Module`, which takes waveforms (1, samples) at 16 kHz."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.encoders.base import layer_list
+from phonecnn.encoders.own_code import code_digest, response
+from phonecnn.encoders.sequence import Hearing, SequenceEncoder, example_tensor, standardised
+from phonecnn.errors import UserError, require, require_number
+from phonecnn.layers.capture import find_layer
+from phonecnn.layers.lesions import shape_keeping
+from phonecnn.layers.measuring import Gauge, noise
+
+PerLayer = float | Sequence[float] | None
+
+
+class OwnEncoder(SequenceEncoder):
+    """`layers` name modules of `network`, which must be in eval mode.
+
+    `frame_rate` in Hz, and `first_frame_ms`, are one number or one for each layer. The rate is
+    checked against the network, and the first frame's centre is measured unless it is given.
+    `normalize` gives each piece of audio a mean of 0 and a variance of 1.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module,
+        layers: Sequence[str] | None,
+        frame_rate: PerLayer,
+        first_frame_ms: PerLayer = None,
+        normalize: bool = False,
+        hearing: Hearing | None = None,
+    ) -> None:
+        known = ", ".join(name for name, _ in network.named_modules() if name)
+        require(layers is not None, f"Give layers=[..] for your own model. It has: {known}.")
+        names = layer_list(layers)
+        for name in names:
+            find_layer(network, name)
+        require(frame_rate is not None, "Give frame_rate, the layers' frames per second.")
+        require(isinstance(normalize, bool), f"normalize is {normalize!r}. Give true or false.")
+        rates = _per_layer("frame_rate", frame_rate, names, least=1)
+        firsts = _per_layer("first_frame_ms", first_frame_ms, names, least=-1e4)
+        gauge, title = Gauge(network, names, example_tensor(network)), type(network).__name__
+        try:
+            heard = gauge.run(noise(SAMPLE_RATE))
+        except (RuntimeError, TypeError, ValueError, IndexError, AssertionError) as error:
+            raise UserError(
+                f"{title} fails on a waveform of the shape (1, {SAMPLE_RATE}): {error} Its "
+                "forward must take audio at 16 kHz, so put any front end inside it."
+            ) from error
+        taps = gauge.measure(rates, {key: ms * SAMPLE_RATE / 1000 for key, ms in firsts.items()})
+        super().__init__(title, network, taps, hearing or Hearing())
+        self.normalize = normalize
+        same = shape_keeping(network, names, lambda: gauge.run(noise(SAMPLE_RATE)))
+        self.removable = {name: name for name in same}
+        # The weights do not show that the code has changed.
+        self.code, self.response = code_digest(network), response(heard)
+        self._behaviour = _digest(heard)
+
+    def inputs(self, waveform: Tensor) -> Tensor:
+        return standardised(waveform) if self.normalize else waveform
+
+    def describe(self) -> dict[str, Any]:
+        code = {"code": self.code, "behaviour": self._behaviour}
+        return super().describe() | {"normalize": self.normalize} | code
+
+
+def _per_layer(option: str, value: Any, names: list[str], least: float) -> dict[str, float]:
+    if value is None:
+        return {}
+    values = list(value) if isinstance(value, list | tuple) else [value] * len(names)
+    require(len(values) == len(names), f"Give {option} as one number, or one for each of layers.")
+    for each in values:
+        require_number(option, each, least)
+    return dict(zip(names, values, strict=True))
+
+
+def _digest(outputs: dict[str, Tensor]) -> str:
+    joined = torch.cat([values.flatten().float().cpu() for values in outputs.values()])
+    return hashlib.sha256(joined.numpy().data).hexdigest()

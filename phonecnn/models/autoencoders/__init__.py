@@ -1,0 +1,1 @@
+"""The two autoencoders of ten Bosch & Boves (2018)."""

@@ -1,0 +1,1 @@
+"""The keyword CNN of ten Bosch & Boves (2018)."""

@@ -1,0 +1,1 @@
+"""Optimisers that torch lacks, and steps replayed as CUDA graphs."""

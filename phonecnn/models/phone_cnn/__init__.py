@@ -1,0 +1,1 @@
+"""The phone convnet of Kemper (2015)."""

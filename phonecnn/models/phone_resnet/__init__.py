@@ -1,0 +1,1 @@
+"""A residual classifier of phones in their context."""

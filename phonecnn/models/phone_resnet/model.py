@@ -1,0 +1,186 @@
+"""A residual network that labels a phone from its spectrum, its context and its duration."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from phonecnn.data.batches import Batch
+from phonecnn.data.classes import Classes
+from phonecnn.data.context_cache import UNLABELLED
+from phonecnn.data.spectral_augmentation import SpectralAugmentation
+from phonecnn.errors import UserError, require, require_count, require_number
+from phonecnn.features.context import cut_windows, frame_start, recording_frames, window_frames
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.layers.capture import capturing, evaluating
+from phonecnn.models.classifier import Audio, Classifier
+from phonecnn.models.new_audio import as_spans, as_waveform
+from phonecnn.models.optim.muon import Muon
+from phonecnn.models.phone_resnet.network import resnet
+from phonecnn.seeding import seeded
+
+_WARM_UP = 0.05
+_ADAMW_DECAY = 0.05
+_CHUNK = 512
+
+
+class PhoneResNet(Classifier):
+    """A `resnet` on the items of `ContextData`, trained with `Muon`.
+
+    `lr` and `weight_decay` are Muon's, and `adamw_lr` serves the first and last layers and the
+    norms. Both rates rise over the first 5% of `planned_epochs`, then fall linearly to 0.
+    `frame_head` serves training alone: it labels every frame of the window from the `spectral`
+    stage, for a loss of `frame_weight`. The other keywords are those of `SpectralAugmentation`.
+    """
+
+    kind = "phone_resnet"
+    monitor = "val/accuracy"
+    row_centres: Tensor
+
+    def __init__(
+        self,
+        front_end: FrontEnd,
+        classes: Classes,
+        seed: int = 0,
+        channels: Sequence[int] = (16, 32, 128, 128),
+        blocks: Sequence[int] = (1, 1, 1),
+        dropout: float = 0.2,
+        label_smoothing: float = 0.1,
+        frame_weight: float = 1.0,
+        lr: float = 0.02,
+        weight_decay: float = 0.05,
+        adamw_lr: float = 3e-3,
+        planned_epochs: int = 24,
+        **augmentation: float,
+    ) -> None:
+        require_count("trainer.max_epochs, which sets the schedule,", planned_epochs, least=0)
+        require_number("model.label_smoothing", label_smoothing, least=0, below=1)
+        rates = {"lr": lr, "weight_decay": weight_decay, "adamw_lr": adamw_lr}
+        for name, value in (rates | {"frame_weight": frame_weight}).items():
+            require_number(f"model.{name}", value, least=0)
+        self.augmentation = SpectralAugmentation(**augmentation)
+        require(
+            front_end.settings.kind != "mfcc",
+            "phone_resnet needs rows that are frequencies. Give features=mel, gammatone or stft.",
+        )
+        layers: dict[str, Any] = {"channels": channels, "blocks": blocks, "dropout": dropout}
+        training = {"label_smoothing": label_smoothing, "planned_epochs": planned_epochs}
+        settings = (
+            layers | rates | training | {"frame_weight": frame_weight} | vars(self.augmentation)
+        )
+        super().__init__(front_end, classes, seed, settings)
+        centres = torch.from_numpy(front_end.row_centres).float()
+        self.register_buffer("row_centres", centres, persistent=False)
+        with seeded(seed, "init"):
+            self.network = resnet(self.input_shape, len(classes.labels), **layers)
+            self.frame_head = nn.Conv2d(channels[2], len(classes.labels), 1)
+        self._tapped = f"spectral{blocks[1] or ''}"
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return 2, *self.front_end.shape
+
+    def locate(self, start: int, end: int) -> tuple[int, int, int]:
+        """Give the whole window, which may pass either end of the recording."""
+        frames = window_frames(self.front_end, np.array([[start, end]]))
+        first = frame_start(self.front_end, int(frames[0, 0]))
+        return first, first, first + self.front_end.length
+
+    def own_frames(self, inputs: Tensor) -> Tensor:
+        marker = inputs[:, 1, 0]
+        return marker >= marker.amax(1, keepdim=True) / 2
+
+    def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
+        return cut_windows(self.front_end, recording_frames(self.front_end, waveform), spans)
+
+    def inputs(self, stored: Tensor) -> Tensor:
+        sound, marker = stored.to(self.device).split(1, dim=1)
+        return torch.cat([self.front_end.normalise(sound[:, 0]), marker], dim=1)
+
+    def forward(self, stored: Tensor) -> Tensor:
+        return self.network(_channels_last(self.inputs(stored)))
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        with torch.autocast(self.device.type, enabled=False):
+            inputs, sources = self.augmentation(self.inputs(batch.stored[:, :2]), self.row_centres)
+        # The spectral stage has a position for every second frame.
+        frame_labels = batch.stored[:, 2, 0].gather(1, sources[:, ::2]).long()
+        with capturing(self.network, [self._tapped]) as outputs:
+            logits = self.network(_channels_last(inputs))
+        self._step("train", logits.detach(), batch)
+        frame_logits = self.frame_head(outputs[self._tapped])[:, :, 0]
+        frame_loss = self._loss(frame_logits, frame_labels).mean(1)
+        loss = self._loss(logits, batch.labels) + self.settings["frame_weight"] * frame_loss
+        return loss.sum() * batch.weight
+
+    def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        smoothing = self.settings["label_smoothing"]
+        return cross_entropy(
+            logits, labels, ignore_index=UNLABELLED, reduction="none", label_smoothing=smoothing
+        )
+
+    def configure_optimizers(self) -> Muon:
+        settings = self.settings
+        kinds = nn.Conv2d, nn.Linear
+        first, *hidden, last = (m.weight for m in self.network.modules() if isinstance(m, kinds))
+        vectors = [weight for weight in self.parameters() if weight.ndim == 1]
+        muon = {"muon": True, "peak_lr": settings["lr"], "weight_decay": settings["weight_decay"]}
+        adamw = {"peak_lr": settings["adamw_lr"]}
+        groups = [
+            {"params": hidden, **muon},
+            {
+                "params": [first, last, self.frame_head.weight],
+                "weight_decay": _ADAMW_DECAY,
+                **adamw,
+            },
+            {"params": vectors, **adamw},
+        ]
+        return Muon(group | {"lr": group["peak_lr"]} for group in groups)
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        epochs = self.current_epoch + (batch_idx + 0.5) / self.trainer.num_training_batches
+        done = epochs / max(self.settings["planned_epochs"], 1)
+        factor = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = group["peak_lr"] * factor
+
+    def on_validation_start(self) -> None:
+        super().on_validation_start()
+        # Each rank has kept its own batch statistics, and the checkpoint holds those of rank 0.
+        if self.trainer.world_size > 1:
+            for buffer in self.network.buffers():
+                torch.distributed.broadcast(buffer, src=0)
+
+    def label_intervals(
+        self,
+        audio: Audio,
+        intervals: Sequence[tuple[float, float]],
+        sample_rate: int | None = None,
+        *,
+        prior_corrected: bool = False,
+    ) -> list[str | None]:
+        """Label each (start, end), in seconds and of any length, of a whole recording."""
+        waveform = as_waveform(audio, sample_rate)
+        spans = as_spans(intervals, len(waveform))
+        self.front_end.require_level(waveform, spans)
+        frames = recording_frames(self.front_end, waveform)
+        labels: list[str | None] = []
+        with evaluating(self), torch.no_grad():
+            for start in range(0, len(spans), _CHUNK):
+                logits = self(cut_windows(self.front_end, frames, spans[start : start + _CHUNK]))
+                labels += self._decide(logits.cpu(), prior_corrected)
+        return labels
+
+    def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
+        raise UserError(
+            "phone_resnet cannot label a segment that is cut from its context. Give the whole "
+            "recording and the segment's times to label_intervals."
+        )
+
+
+def _channels_last(inputs: Tensor) -> Tensor:
+    """Choose the layout in which a CPU trains in two thirds of the time."""
+    return inputs.contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,53 @@
+"""Estimates as a table's cells, a figure's line, and a sentence's points and layers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+from phonecnn.stats.ranking import Ranking
+
+_MISSING = (None, None, None)
+
+
+def cells(name: str, found: Estimate | None) -> dict[str, float | None]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), found or _MISSING, strict=True))
+
+
+def line(name: str, points: Iterable[Estimate | None], x: Any = None) -> dict[str, Any]:
+    """Give a line for the plot `profiles`."""
+    y = np.array([tuple(each or _MISSING) for each in points], dtype=float)
+    return {"name": name, "y": y} | ({} if x is None else {"x": np.asarray(x)})
+
+
+def points(found: Estimate) -> str:
+    """Give a difference between shares, with its interval if it has one."""
+    if found.low is None or found.high is None:
+        return f"{100 * found.value:+.1f} points"
+    return f"{100 * found.value:+.1f} points ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
+
+
+def named_layers(names: Sequence[str]) -> str:
+    """Give "layer 3", or "layers 3, 4 and 7"."""
+    if len(names) == 1:
+        return f"layer {names[0]}"
+    return f"layers {', '.join(names[:-1])} and {names[-1]}"
+
+
+def rivals(ranking: Ranking, layers: Sequence[str], alone: str) -> str:
+    """Say how the layer just named stands to the others. `alone` is said if it beats them all."""
+    if len(layers) == 1:
+        return ""
+    if ranking.tied is None:
+        return f" Under {FEWEST_SPEAKERS} speakers cannot show that it differs from the others."
+    others = [layers[index] for index in ranking.tied if index != ranking.best]
+    if not others:
+        return f" {alone}"
+    named = "any other layer" if len(others) == len(layers) - 1 > 1 else named_layers(others)
+    return f" A paired test cannot tell it from {named}."
+
+
+def tied_cell(ranking: Ranking, layers: Sequence[str]) -> dict[str, str | None]:
+    """List the layers that cannot be told from the best, itself included."""
+    return {"tied_layers": " ".join(layers[index] for index in ranking.tied or ()) or None}

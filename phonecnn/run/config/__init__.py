@@ -1,0 +1,1 @@
+"""From options to plain configs, and from those to objects."""

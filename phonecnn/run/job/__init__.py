@@ -1,0 +1,1 @@
+"""One run folder, from its config to its report."""

@@ -1,0 +1,139 @@
+"""A job's data module and trainers, made from its plain config."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from lightning_fabric.utilities.warnings import PossibleUserWarning
+from pytorch_lightning.plugins.environments import (
+    ClusterEnvironment,
+    LightningEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
+
+from phonecnn.data.module import SpeechData
+from phonecnn.errors import UserError, require, require_count
+from phonecnn.features.settings import FeatureSettings
+from phonecnn.run.config.values import build
+from phonecnn.run.job import cluster
+from phonecnn.run.job.checkpointing import AtomicCheckpointIO
+
+_OURS = ("callbacks", "logger", "default_root_dir", "enable_checkpointing", "plugins")
+_COUNTS = {
+    "max_epochs": -1,
+    "min_epochs": 0,
+    "max_steps": -1,
+    "accumulate_grad_batches": 1,
+    "check_val_every_n_epoch": 1,
+}
+
+
+class _Slurm(SLURMEnvironment):
+    """Lightning refuses `srun --ntasks`, lest ranks be missing. We count them ourselves."""
+
+    @staticmethod
+    def _validate_srun_variables() -> None:
+        return
+
+
+def quieten_lightning() -> None:
+    """Hide its advertisements, and its advice on DataLoaders, which we do not use."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", category=PossibleUserWarning)
+    warnings.filterwarnings(
+        "ignore", message=".*(LeafSpec|Total length of `list`|returned `None`).*"
+    )
+
+
+def open_data(config: dict[str, Any]) -> SpeechData:
+    require_count("seed", config["seed"], least=0)
+    for group in ("data", "model"):
+        require("seed" not in config.get(group, {}), f"There is no {group}.seed. Give seed=.")
+    features = build("features", config["features"], FeatureSettings)
+    return build("data", config["data"], features=features, seed=config["seed"])
+
+
+def training_trainer(
+    settings: dict[str, Any], folder: Path, callbacks: list[pl.Callback], slot: int | None
+) -> pl.Trainer:
+    for name in _OURS:
+        require(name not in settings, f"trainer.{name} is set by phonecnn. Remove it.")
+    _check_limits(settings)
+    settings = {"num_sanity_val_steps": 0, "enable_model_summary": False, **settings}
+    # Lightning's own choice on a Mac is MPS, which has no float64.
+    if settings["accelerator"] == "auto":
+        settings["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
+    on_gpu = settings["accelerator"] in ("cuda", "gpu") and torch.cuda.is_available()
+    if slot is not None and on_gpu and settings["devices"] == 1:
+        settings["devices"] = [slot % torch.cuda.device_count()]
+    torch.backends.cudnn.deterministic = True
+    environment = _environment(settings)
+    try:
+        trainer: pl.Trainer = build(
+            "trainer",
+            settings,
+            pl.Trainer,
+            default_root_dir=folder,
+            callbacks=callbacks,
+            logger=False,
+            enable_progress_bar=False,
+            use_distributed_sampler=False,
+            plugins=[AtomicCheckpointIO(), environment],
+        )
+    except (MisconfigurationException, AssertionError, TypeError, ValueError) as error:
+        raise UserError(f"The trainer.* options do not work: {error}") from None
+    asked = trainer.num_devices * trainer.num_nodes
+    require(
+        isinstance(environment, LightningEnvironment) or environment.world_size() == asked,
+        f"{environment.world_size()} tasks were started, but trainer.devices x trainer.num_nodes "
+        f"is {asked}. Start one task, or one for each device.",
+    )
+    return trainer
+
+
+def _check_limits(settings: dict[str, Any]) -> None:
+    """Lightning takes these as they come, and fails once training has begun."""
+    for name, least in _COUNTS.items():
+        if settings.get(name) is not None:
+            require_count(f"trainer.{name}", settings[name], least)
+    for name in ("max_steps", "limit_train_batches"):
+        require(
+            settings.get(name) != 0,
+            f"trainer.{name} is 0. To test an untrained model, give trainer.max_epochs=0.",
+        )
+    require(
+        isinstance(settings.get("max_time"), str | dict | None),
+        "Give trainer.max_time as days:hours:minutes:seconds, as in 00:12:00:00.",
+    )
+
+
+def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:
+    """Make a trainer for one device, in float32, whatever the training took."""
+    for callback in callbacks:
+        if hasattr(callback, "run_folder"):
+            callback.run_folder = folder
+    return pl.Trainer(
+        accelerator=device.type,
+        devices=[device.index or 0] if device.type == "cuda" else 1,
+        default_root_dir=folder,
+        callbacks=callbacks,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        plugins=[LightningEnvironment()],
+    )
+
+
+def _environment(settings: dict[str, Any]) -> ClusterEnvironment:
+    """Choose who starts the ranks. Left to itself, Lightning takes one SLURM task for all."""
+    if not (cluster.ranks_are_started() and cluster.command_is_repeated(settings)):
+        return LightningEnvironment()
+    # Requeueing is left to submitit, and resuming to our checkpoints.
+    torchrun = cluster.under_torchrun()
+    return TorchElasticEnvironment() if torchrun else _Slurm(auto_requeue=False)

@@ -1,0 +1,157 @@
+"""Whether a config may take over a folder, and what changes in the folder if it does."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from phonecnn.errors import require
+from phonecnn.report.saved_style import save_style, saved_style
+from phonecnn.report.written_files import DRAWN, EXPORTED, require_replaceable
+from phonecnn.run.config.values import build, flatten
+from phonecnn.store.own_files import OwnFiles
+from phonecnn.store.run_folder import RunFolder, locked
+
+# These change no result.
+_FREE = ("format_version", "first_format", "typed", "provenance", "logger", "report", "reducers")
+_FREE_KEYS = ("trainer.enable_progress_bar", "trainer.log_every_n_steps")
+_WRITTEN = (
+    "metrics.json",
+    "summary.csv",
+    *DRAWN,
+    "checkpoints",
+    "sections",
+    "splits.json",
+    "corpus.json",
+    "failure.txt",
+    *EXPORTED,
+)
+
+
+def require_unused(folder: Path) -> None:
+    """Refuse a folder that is not ours, if it holds anything that a run would overwrite."""
+    taken = [name for name in ("config.yaml", *_WRITTEN) if (folder / name).exists()]
+    require(
+        not taken,
+        f"{folder} already holds {', '.join(taken)}, which this command would overwrite. "
+        "Give another output_dir.",
+    )
+
+
+def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
+    """Refuse a config or a corpus other than that which gave the folder's results."""
+    if not folder.finished:
+        require_replaceable(folder.path)
+    if not folder.has_results:
+        return
+    saved = folder.read_config()
+    # A failed analysis must not hold the trained model hostage.
+    free = (*_FREE, "callbacks") if folder.read_failure() and not folder.finished else _FREE
+    old, new = _settings(saved, free), _settings(wanted, free)
+    movable = adds_epochs(saved, wanted) or _can_stop_sooner(folder, saved, wanted)
+    extended = ("trainer.max_epochs",) if movable else ()
+    differences = [
+        f"  {key}: {old.get(key, 'not set')} there, {new.get(key, 'not set')} now"
+        for key in {**old, **new}
+        if key not in (*_FREE_KEYS, *extended) and old.get(key) != new.get(key)
+    ]
+    require(
+        not differences,
+        f"{folder.path} holds the results of a different config:\n"
+        + "\n".join(differences)
+        + "\nGive another output_dir, or repeat the settings that it was made with.",
+    )
+    # What would fail later is refused here, while the folder still has its metrics and its report.
+    if saved_style(folder.path) != wanted["report"]:
+        from phonecnn.report.style import Style
+
+        build("report", wanted["report"], Style)
+        require_replaceable(folder.path, DRAWN)
+    if adds_epochs(saved, wanted):
+        require_replaceable(folder.path, (*DRAWN, *["metrics.json"] * folder.finished))
+        _epochs_trained(folder)
+    if "analyses" in wanted:
+        from phonecnn.run.job.analysing import require_unchanged
+
+        require_unchanged(folder, saved, wanted)
+        return
+    source = json.dumps({key: wanted[key] for key in ("data", "features")})
+    fingerprint, splits = _corpus(source)
+    require_same_corpus(folder, saved, fingerprint)
+    # TIMIT's split follows its folders, which the fingerprint leaves out.
+    require(
+        not folder.splits_file.exists() or folder.read_splits() == splits,
+        f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
+    )
+
+
+def is_same_job(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    return _settings(saved, _FREE) == _settings(wanted, _FREE)
+
+
+def _settings(config: dict[str, Any], free: tuple[str, ...]) -> dict[str, Any]:
+    return flatten({key: value for key, value in config.items() if key not in free})
+
+
+def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:
+    require(
+        saved.get("provenance", {}).get("corpus", fingerprint) == fingerprint,
+        f"The audio, labels or speakers in {saved['data'].get('root')}"
+        + (", or the classes in data.phones," if saved["data"].get("phones") else "")
+        + f" have changed since {folder.config_file} was written. Give another output_dir.",
+    )
+
+
+def adds_epochs(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    old, new = (config.get("trainer", {}).get("max_epochs") for config in (saved, wanted))
+    return isinstance(old, int) and isinstance(new, int) and 0 <= old < new
+
+
+def _can_stop_sooner(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """Let a higher `max_epochs` be taken back, as far as training has not passed the lower one."""
+    return (
+        adds_epochs(wanted, saved)
+        and not folder.finished
+        and _epochs_trained(folder) <= wanted["trainer"]["max_epochs"]
+    )
+
+
+def _epochs_trained(folder: RunFolder) -> int:
+    """Refuse checkpoints from which training could not go on."""
+    from phonecnn.store.checkpoints import read_checkpoint
+
+    if not folder.checkpoint("last").exists():
+        return 0
+    return 1 + max(read_checkpoint(folder.checkpoint(each))["epoch"] for each in ("last", "best"))
+
+
+def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
+    """Make `wanted` the folder's config, once `require_continuable` has let it through."""
+    with locked(folder.path, "job"):
+        if not folder.has_results:
+            folder.write_config(wanted)
+            return
+        saved = folder.read_config()
+        if folder.finished and adds_epochs(saved, wanted):
+            OwnFiles(folder.path).remove(folder.metrics_file)
+        if not folder.finished:
+            save_style(folder.path, wanted["report"], folder.path)
+        elif saved_style(folder.path) != wanted["report"]:
+            from phonecnn.report.style import Style
+            from phonecnn.report.writing import write_report
+
+            write_report(folder.path, build("report", wanted["report"], Style))
+        folder.write_config(wanted | {"provenance": saved["provenance"]})
+
+
+def forget_corpora() -> None:
+    """A command reads a corpus once for all its jobs, but files may change before the next."""
+    _corpus.cache_clear()
+
+
+@cache
+def _corpus(source: str) -> tuple[str, dict[str, list[str]]]:
+    from phonecnn.run.job.assembling import open_data  # Only a folder with results waits for torch.
+
+    data = open_data(json.loads(source) | {"seed": 0})
+    return data.corpus.fingerprint, {name: list(x) for name, x in data.splits.by_name().items()}

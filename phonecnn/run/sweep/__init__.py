@@ -1,0 +1,1 @@
+"""A command's jobs: their folders, their launch and their summary."""

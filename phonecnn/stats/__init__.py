@@ -1,0 +1,1 @@
+"""Intervals, tests, probes and mixtures: arrays in, numbers out."""

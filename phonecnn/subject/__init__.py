@@ -1,0 +1,1 @@
+"""A model on a corpus, with what all analyses share computed once."""

@@ -1,0 +1,177 @@
+import sys
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from phonecnn.analyses.profile.comparing import Answers, compare
+from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.encoders.base import weights_digest
+from phonecnn.encoders.hub import open_hub_model
+from phonecnn.encoders.sequence import Hearing
+from phonecnn.errors import UserError
+from phonecnn.layers.lesions import recording, replaying, skipping
+from phonecnn.layers.measuring import noise
+from phonecnn.subject.subject import Inquiry
+from tests.any_models import FAMILIES, save_tiny
+
+
+@pytest.fixture(scope="module", params=FAMILIES)
+def folder(request, tmp_path_factory):
+    return save_tiny(request.param, tmp_path_factory.mktemp(request.param))
+
+
+@pytest.fixture(scope="module")
+def wav2vec2(tmp_path_factory):
+    return save_tiny("wav2vec2", tmp_path_factory.mktemp("base"))
+
+
+def opened(folder, *weights, **hearing):
+    return open_hub_model(str(folder), Hearing(**hearing), *weights)
+
+
+@torch.no_grad()
+def test_layers_are_the_librarys_hidden_states_on_its_own_input(folder):
+    encoder, wave = opened(folder), noise(20_000)[0] + 0.1
+    inputs = encoder.extractor(wave.numpy(), sampling_rate=16_000, return_tensors="pt")
+    theirs = encoder.network(next(iter(inputs.values())), output_hidden_states=True)
+    (ours,) = encoder.frames([wave], list(encoder.layers))
+    assert list(ours) == ["0", "1", "2"]
+    wanted = [*theirs.hidden_states[:-1], theirs.last_hidden_state]
+    for values, state in zip(ours.values(), wanted, strict=True):
+        assert len(values) in (62, 63)
+        torch.testing.assert_close(values, state[0, : len(values)], atol=1e-3, rtol=1e-3)
+    normed = folder.name.startswith(("stable", "whisper"))
+    assert ("final layer norm" in encoder.notes[0]) == normed
+    assert encoder.layers["2"].endswith("layer_norm") == normed
+
+
+@torch.no_grad()
+def test_a_click_is_found_in_the_frame_of_its_time(folder):
+    encoder, quiet = opened(folder), torch.zeros(24_000)
+    # Two equal clicks leave the normalisation alike, so the other frames do not change at all.
+    if hasattr(encoder.network, "feature_extractor"):
+        position = encoder.network.encoder.pos_conv_embed
+        position.register_forward_hook(lambda module, inputs, output: 0 * output)
+    timing = encoder.taps["0"].timing
+
+    def heard(at):
+        return encoder.frames([quiet.index_fill(0, torch.tensor(at), 0.9)], ["0"])[0]["0"]
+
+    # Late and early in a frame's share of time, so that a shift of 10 ms either way would show.
+    for at in (round(timing.first + 20 * timing.hop + shift) for shift in (-100, 0, 100)):
+        change = (heard(at) - heard(at + 40 * 320)).norm(dim=1)[:40]
+        touched = np.flatnonzero(change > 0.01 * change.max())
+        assert timing.select(np.array([[at - 5, at + 5]]), 75, "middle_third").tolist() == [
+            [20, 21]
+        ]
+        assert 20 in touched and len(touched) <= 4
+        assert abs(timing.centres(40)[touched].mean() - at) <= 160
+
+
+def test_the_batch_size_changes_no_vector(folder):
+    data = TokenData(synthetic_speakers=3, synthetic_utterances=1)
+    data.setup()
+    tokens = Tokens.of(data)
+    runs = [opened(folder, batch_size=n).passes(tokens, np.arange(len(tokens))) for n in (1, 3)]
+    one, three = ([run()["2"] for _, run in each] for each in runs)
+    assert len(three) == (1 if folder.name.startswith("whisper") else 3)
+    torch.testing.assert_close(torch.cat(one), torch.cat(three), atol=1e-4, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_a_skipped_block_equals_one_that_adds_nothing_with_or_without_replay(folder):
+    encoder, wave, spans = opened(folder), noise(8000)[0].numpy(), np.array([[2000, 5000]])
+    network, first = encoder.network, encoder.removable["1"]
+    with recording(network, encoder.stages[:-1]) as outputs:
+        intact = encoder.hear(wave, spans)
+    with skipping(network, first):
+        plain = encoder.hear(wave, spans)
+        with replaying(network, outputs):
+            replayed = encoder.hear(wave, spans)
+    torch.testing.assert_close(plain, replayed)
+    torch.testing.assert_close(plain["1"], intact["0"])
+    assert not torch.allclose(plain["2"], intact["2"], atol=1e-3)
+    torch.testing.assert_close(encoder.hear(wave, spans), intact)
+
+
+def test_the_untrained_twin_has_other_weights_and_the_same_ones_each_time(folder):
+    encoder = opened(folder)
+    digests = [
+        weights_digest(x.network) for x in (encoder, encoder.untrained(0), encoder.untrained(0))
+    ]
+    assert digests[0] != digests[1] == digests[2]
+
+
+@pytest.mark.parametrize("suffix", [".ckpt", ".safetensors"])
+def test_fine_tuned_weights_load_with_their_prefix(wav2vec2, tmp_path, suffix):
+    tuned, path = opened(wav2vec2).untrained(1).network, tmp_path / f"tuned{suffix}"
+    state = {f"model.w2v.{key}": values for key, values in tuned.state_dict().items()}
+    state["model.w2v.lm_head.weight"] = torch.zeros(3)
+    save_file(state, path) if suffix == ".safetensors" else torch.save({"state_dict": state}, path)
+    assert weights_digest(opened(wav2vec2, path, "model.w2v").network) == weights_digest(tuned)
+    with pytest.raises(UserError, match=r"lacks \d+ of the model's.*weights_prefix=model\.w2v\."):
+        opened(wav2vec2, path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda state: state.pop("encoder.layer_norm.bias"), "lacks 1 .* encoder.layer_norm.bias"),
+        (lambda state: state.update({"encoder.lora_A": torch.zeros(1)}), "no place for"),
+        (lambda state: state.update({"encoder.layer_norm.bias": torch.zeros(1)}), "does not fit"),
+    ],
+)
+def test_weights_that_do_not_fit_are_an_error(wav2vec2, tmp_path, change, message):
+    state = opened(wav2vec2).network.state_dict()
+    change(state)
+    torch.save(state, tmp_path / "tuned.pt")
+    with pytest.raises(UserError, match=message):
+        opened(wav2vec2, tmp_path / "tuned.pt")
+
+
+def test_a_folder_whose_keys_have_a_wrappers_prefix_is_not_left_random(tmp_path):
+    path = save_tiny("hubert", tmp_path) / "model.safetensors"
+    save_file({f"mine.{k}": v.clone() for k, v in load_file(path).items()}, path, {"format": "pt"})
+    with pytest.raises(UserError, match=r"lacks \d+ of the encoder's tensors"):
+        opened(tmp_path)
+    assert opened(tmp_path, path, "mine").layers
+
+
+def test_an_unknown_layer_lists_the_real_ones(wav2vec2):
+    with pytest.raises(UserError, match=r"no layer '7'\. The layers are: 0, 1, 2\."):
+        opened(wav2vec2).choose_layers([0, 7])
+
+
+def test_chosen_layers_keep_their_depth_in_the_whole_network(wav2vec2, tmp_path):
+    data = TokenData(synthetic_speakers=4, synthetic_utterances=2)
+    data.setup()
+    for name, layers in (("all", None), ("some", [1, 2])):
+        encoder, folder = opened(wav2vec2), tmp_path / name
+        encoder.choose_layers(layers)
+        inquiry = Inquiry(encoder, data.corpus, Tokens.of(data), folder, tmp_path, cache=False)
+        Answers.of(inquiry, 10, []).write(folder)
+    _, some = compare([Answers.read(tmp_path / name) for name in ("all", "some")]).models
+    assert some.partner == [1, 2]
+    assert [each.value for each in some.difference] == [0, 0]
+
+
+def test_a_missing_extra_says_how_to_install_it(wav2vec2, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(UserError, match="pip install transformers"):
+        opened(wav2vec2)
+
+
+def test_other_families_and_remote_code_are_refused(tmp_path):
+    transformers.BertConfig().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="is a bert model"):
+        opened(tmp_path)
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / "config.json").write_text(
+        '{"model_type": "x", "auto_map": {"AutoConfig": "mine.C"}}'
+    )
+    with pytest.raises(UserError, match="never run"):
+        opened(tmp_path)
+    assert not (tmp_path / "ran").exists()
