@@ -13,7 +13,7 @@ from torch import Tensor, fx, nn
 from phonecnn.errors import require
 from phonecnn.layers.capture import find_layer
 from phonecnn.layers.rules import RELUS
-from phonecnn.layers.view import Layer, list_layers
+from phonecnn.layers.view import Layer, _Tracer, list_layers
 from phonecnn.seeding import seeded
 
 
@@ -38,7 +38,7 @@ def unit_layers(
     known = [layer.name for layer in usable]
     for name in names or ():
         require(name in known, f"There is no layer {name!r}. The layers are: {', '.join(known)}.")
-    calls = {n.target: n for n in fx.symbolic_trace(network).graph.nodes if n.op == "call_module"}
+    calls = {n.target: n for n in _Tracer().trace(network).nodes if n.op == "call_module"}
     found = []
     for layer in (x for x in usable if names is None or x.name in names):
         require(
@@ -72,29 +72,29 @@ def run_up_to(network: nn.Module, name: str, inputs: Tensor) -> Tensor:
 
 
 def untrained_copy(network: nn.Module, seed: int = 0) -> nn.Module:
-    """Give the same network in eval mode, with PyTorch's initial weights drawn afresh."""
+    """Give the same network in eval mode, with its weights drawn afresh by its own rules.
+
+    Each module's `reset_parameters` runs after those of its parts. A weight that none of them sets,
+    such as that of a weight norm or an adapter, becomes noise of its trained size.
+    """
     device = next(chain(network.parameters(), network.buffers()), torch.zeros(())).device
     with torch.inference_mode(False), torch.no_grad(), seeded(seed, "untrained"):
         copy = deepcopy(network).cpu()
-        for module in copy.modules():
-            _draw_afresh(module)
+        weights = [x for x in copy.parameters() if x.is_floating_point() or x.is_complex()]
+        sizes = [float(weight.abs().square().mean().sqrt()) for weight in weights]
+        for weight in weights:
+            weight.fill_(torch.nan)
+        copy.apply(_reset)
+        for weight, size in zip(weights, sizes, strict=True):
+            if weight.isnan().any():
+                weight.normal_(std=size)
         return copy.to(device).eval()
 
 
-def _draw_afresh(module: nn.Module) -> None:
-    """A parameter that the module does not reset itself becomes noise of its own size.
-
-    Those of a weight norm or an adapter are such, even where there is a `reset_parameters`.
-    """
-    own = [x for x in module.parameters(recurse=False) if x.is_floating_point() or x.is_complex()]
-    sizes = [float(parameter.abs().square().mean().sqrt()) for parameter in own]
-    for parameter in own:
-        parameter.fill_(torch.nan)
-    if reset := getattr(module, "reset_parameters", None):
+def _reset(module: nn.Module) -> None:
+    # torch's attention layers spell it with an underscore.
+    if reset := getattr(module, "reset_parameters", getattr(module, "_reset_parameters", None)):
         reset()
-    for parameter, size in zip(own, sizes, strict=True):
-        if parameter.isnan().any():
-            parameter.normal_(std=size)
 
 
 _NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)

@@ -35,10 +35,15 @@ class Layer:
 
 def list_layers(network: nn.Module, input_shape: tuple[int, ...]) -> list[Layer]:
     """List a network's layers in the order that they run, for inputs (channels, rows, frames)."""
-    walk = _Walk(fx.symbolic_trace(network))
+    walk = _Walk(fx.GraphModule(network, _Tracer().trace(network)))
     with evaluating(network), torch.no_grad():
         walk.run(next(network.parameters()).new_zeros(1, *input_shape))
     return walk.layers
+
+
+class _Tracer(fx.Tracer):
+    def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
+        return isinstance(m, tuple(_KINDS)) or super().is_leaf_module(m, module_qualified_name)
 
 
 class _Walk(fx.Interpreter):

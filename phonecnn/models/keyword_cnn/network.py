@@ -12,6 +12,20 @@ from phonecnn.errors import require, require_count, require_number
 warnings.filterwarnings("ignore", message="Using padding='same' with even kernel")
 
 
+class _FirstConvolution(nn.Conv2d):
+    """Filters that start small, so that training and not the start decides their shape."""
+
+    def __init__(self, filters: int, kernel: tuple[int, int], init_sd: float) -> None:
+        self.init_sd = init_sd
+        super().__init__(1, filters, kernel, padding="same")
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        assert self.bias is not None
+        nn.init.normal_(self.weight, std=self.init_sd)
+        nn.init.zeros_(self.bias)
+
+
 def keyword_network(
     input_shape: tuple[int, int],
     outputs: int,
@@ -20,10 +34,7 @@ def keyword_network(
     dropout: float,
     init_sd: float,
 ) -> nn.Sequential:
-    """Build the network for inputs (n, 1, rows, frames). Kernels are [frequency, time].
-
-    The first layer's filters start small, so that training and not the start decides their shape.
-    """
+    """Build the network for inputs (n, 1, rows, frames). Kernels are [frequency, time]."""
     require_number("model.dropout", dropout, least=0, below=1)
     require_number("model.init_sd", init_sd, least=1e-9)
     require(
@@ -36,13 +47,9 @@ def keyword_network(
     rows, frames = input_shape
     require(rows > 1 and frames > 1, f"An input of {rows} x {frames} is too small. Check features.")
     (height, width), (height2, width2) = kernels
-    first = nn.Conv2d(1, widths[0], (height, width), padding="same")
-    nn.init.normal_(first.weight, std=init_sd)
-    assert first.bias is not None
-    nn.init.zeros_(first.bias)
     return nn.Sequential(
         OrderedDict(
-            conv1=first,
+            conv1=_FirstConvolution(widths[0], (height, width), init_sd),
             relu1=nn.ReLU(),
             dropout1=nn.Dropout(dropout),
             pool1=nn.MaxPool2d(2),

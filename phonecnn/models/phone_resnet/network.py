@@ -16,6 +16,9 @@ class ResidualBlock(nn.Module):
         super().__init__()
         self.conv1, self.norm1, self.relu1 = _unit(width, width, kernel).children()
         self.conv2, self.norm2, self.relu2 = _unit(width, width, kernel).children()
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
         assert isinstance(self.norm2, nn.BatchNorm2d)
         nn.init.constant_(self.norm2.weight, _BRANCH_GAIN)
 
