@@ -81,7 +81,7 @@ class Analysis(pl.Callback):
             f"{self.title} follows training on the validation speakers, and there are none. "
             "Give data.val_speakers, or set its every_n_epochs to null.",
         )
-        with seeded(0, self.name):
+        with evaluating(pl_module), seeded(0, self.name):
             self.check(subject)
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:

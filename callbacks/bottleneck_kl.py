@@ -13,6 +13,7 @@ from phonecnn.analyses.kl.pair_accuracy import Labelled
 from phonecnn.analyses.kl.phone_kl import PhoneKL
 from phonecnn.analyses.kl.report.section import METRICS, KLResults, class_metrics, kl_section
 from phonecnn.analyses.kl.separation import FLOORS, Codes, Separation
+from phonecnn.encoders.trained import ClassifierEncoder
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.layers.item_codes import item_codes
 from phonecnn.layers.view import list_layers
@@ -30,7 +31,7 @@ class BottleneckKL(Analysis):
     Each phone gives between `min_frames` and `frames` items, the same ones throughout. For the KL
     they are those of the `split` speakers: by default the training speakers for an autoencoder, and
     the test speakers for a classifier, which may have learned the training labels by heart. A
-    convolutional layer is averaged over the item's own frames. See `Separation` and `PhoneKL`.
+    convolutional layer is averaged over the phone's middle third. See `Separation` and `PhoneKL`.
     """
 
     name = "kl"
@@ -148,10 +149,12 @@ def _codes(subject: Subject, layer: str, split: str, chosen: np.ndarray) -> Code
     if isinstance(model, Autoencoder):
         sums = model.pre_activations(items.read(chosen), layer)
         return Codes(sums, model.network.activate(layer, sums))
-    chunks = np.split(chosen, range(_CHUNK, len(chosen), _CHUNK))
-    batches = (model.inputs(items.read(chunk)) for chunk in chunks)
-    before, after = item_codes(model.network, model.input_shape, layer, batches, model.own_frames)
-    return Codes(before[None], after[None])
+    pooled = partial(ClassifierEncoder("", model, "middle_third")._pooled)
+    parts = [
+        item_codes(model, layer, items.read(chunk), items.spans[chunk], pooled)
+        for chunk in np.split(chosen, range(_CHUNK, len(chosen), _CHUNK))
+    ]
+    return Codes(*(torch.cat(each)[None] for each in zip(*parts, strict=True)))
 
 
 def _inputs(subject: Subject, split: str, chosen: np.ndarray) -> Codes:

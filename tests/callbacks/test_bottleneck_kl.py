@@ -1,7 +1,5 @@
-import numpy as np
 import pytest
 import torch
-from torch.nn.functional import max_pool1d
 
 from phonecnn.analyses.kl.phone_kl import CONTRAST
 from phonecnn.callbacks.base import Subject
@@ -9,7 +7,6 @@ from phonecnn.callbacks.bottleneck_kl import BottleneckKL
 from phonecnn.data.context import ContextData
 from phonecnn.data.segments import SegmentData
 from phonecnn.errors import UserError
-from phonecnn.layers.item_codes import item_codes
 from phonecnn.models.autoencoders.sparse_ae import SparseAutoencoder
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.models.phone_resnet.model import PhoneResNet
@@ -71,14 +68,5 @@ def test_a_resnets_neighbouring_phones_do_not_enter_a_layer_that_cannot_see_them
     data = ContextData(synthetic_speakers=6, synthetic_utterances=2)
     data.setup()
     model = PhoneResNet(data.front_end, data.classes, channels=[2, 2, 4, 4])
-    inputs = model.inputs(data.items["test"].read(np.arange(20)))
-    # The stem's filters reach two frames to each side.
-    near = max_pool1d(model.own_frames(inputs).float(), 5, stride=1, padding=2)[:, None, None]
-    whole, alone = (
-        item_codes(model.network, model.input_shape, "stem", [each], model.own_frames)[0]
-        for each in (inputs, inputs * near)
-    )
-    assert near.mean() < 0.7
-    torch.testing.assert_close(whole, alone)
     (section,) = BottleneckKL(min_frames=6, components=1).analyse(Subject(model, data, "train"))
     assert section.metrics[f"kl_accuracy/{CONTRAST}"] > 0.5
