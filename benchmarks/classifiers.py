@@ -18,13 +18,15 @@ from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS
 from phonecnn.analyses.selectivity.tuning import selectivity
 from phonecnn.data.items import Items
 from phonecnn.errors import UserError, require
-from phonecnn.layers.capture import capturing
-from phonecnn.layers.units import unit_layers, untrained_copy
+from phonecnn.layers.hooks import run_network
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.units import unit_layers
+from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.loading import load
 from phonecnn.progress import console
-from phonecnn.run.job.assembling import open_data
-from phonecnn.run.job.resume import require_same_corpus
+from phonecnn.run.job.provenance import require_same_corpus
+from phonecnn.run.sources.data import open_data
 from phonecnn.store.run_folder import RunFolder
 
 _SCORES = ("accuracy", "prior_corrected_accuracy", "balanced_accuracy")
@@ -67,14 +69,15 @@ def read_units(
     """
     layers = unit_layers(network, model.input_shape)
     logits, responses = [], {x.name: np.empty((len(items), x.units), np.float32) for x in layers}
-    with capturing(network, [layer.output for layer in layers]) as outputs:
-        for chunk in items.chunks(128):
-            logits.append(network(model.inputs(items.read(chunk))))
-            for layer in layers:
-                values = outputs[layer.output]
-                if layer.fields:
-                    values = values[..., values.shape[3] // 2].amax(2)
-                responses[layer.name][chunk] = values.relu() if layer.rectified else values
+    for chunk in items.chunks(128):
+        inputs = model.inputs(items.read(chunk))
+        outputs = run_network(network, inputs, [*layers, Layer("logits", "")])
+        logits.append(outputs["logits"])
+        for layer in layers:
+            values = outputs[layer.name]
+            if layer.fields:
+                values = values[..., values.shape[3] // 2].amax(2)
+            responses[layer.name][chunk] = values.relu() if layer.rectified else values
     return torch.cat(logits).numpy(), responses
 
 

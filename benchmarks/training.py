@@ -17,9 +17,10 @@ from benchmarks.timing import Row, StepClock, matrix_rate
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.values import build
-from phonecnn.run.job.assembling import open_data, training_trainer
+from phonecnn.run.job.assembling import training_trainer
 from phonecnn.run.job.checkpointing import Checkpoints
 from phonecnn.run.job.epoch_log import EpochLog
+from phonecnn.run.sources.data import open_data
 from phonecnn.store.run_folder import RunFolder
 
 ROUNDS, EPOCHS = 2, 3

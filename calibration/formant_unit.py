@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from phonecnn.analyses.deconvnet.study import Material
+from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
 from phonecnn.corpus.synthesis.sounds import SOUNDS
 from phonecnn.corpus.synthesis.speaking import vowel
 from phonecnn.corpus.synthesis.voices import Voice
@@ -21,7 +21,7 @@ SHAPE = (1, 201, 16)
 
 
 @cache
-def vowels(seed: int = 0) -> Material:
+def vowels(seed: int = 0) -> Spectrograms:
     """Make 40 vowels for each of six speakers, whose pitches run from 95 to 220 Hz."""
     rng, front_end = np.random.default_rng(seed), FrontEnd(FeatureSettings(hop=128), 2176)
     labels, speakers = np.tile(np.arange(5), 48), np.repeat(np.arange(6), 40)
@@ -36,7 +36,7 @@ def vowels(seed: int = 0) -> Material:
     stacked = torch.cat(spectrograms)
     mean, inputs = stacked.mean(0), (stacked - stacked.mean(0))[:, None]
     given = labels, VOWELS, speakers, np.arange(240), mean.numpy(), np.array(covariates)
-    return Material(lambda items: inputs[items], *given)
+    return Spectrograms(lambda items: inputs[items], *given)
 
 
 @torch.no_grad()

@@ -1,44 +1,50 @@
-"""The questions of `analyze.py`, as a callback for a user's own LightningModule."""
+"""Analyses as a callback for a user's own LightningModule."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-from torch import nn
 
-from phonecnn.analyses.base import Question, ask_all
-from phonecnn.analyses.causes.analysis import Removal
+from phonecnn.analyses.base import Analysis
+from phonecnn.analyses.causes.analysis import LayerRemoval
 from phonecnn.analyses.continua.analysis import Continua
-from phonecnn.analyses.profile.analysis import Layers
-from phonecnn.analyses.selectivity.analysis import Units
+from phonecnn.analyses.profile.analysis import LayerProfile
+from phonecnn.analyses.selectivity.analysis import UnitSelectivity
 from phonecnn.analyses.tokens.analysis import TokenFiles
 from phonecnn.corpus.capping import cap_utterances
-from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.data.tokens import TokenData
+from phonecnn.encoders.base import weights_digest
 from phonecnn.encoders.own import OwnEncoder, PerLayer
-from phonecnn.layers.capture import evaluating
+from phonecnn.layers.modes import analysing
 from phonecnn.progress import console
 from phonecnn.report.placing import results_folder
-from phonecnn.report.section import Section
+from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section
 from phonecnn.report.writing import clear_files, write_report
-from phonecnn.store.cache import scratch_folder
-from phonecnn.subject.subject import TARGETS, Inquiry, ProbeSettings
+from phonecnn.subject.probing import TARGETS, ProbeSettings
+from phonecnn.subject.subject import Subject
 
-from .base import Analysis, Subject
+from .analyze import Analyze
+
+_USUAL: list[Analysis] = [
+    LayerProfile(),
+    UnitSelectivity(),
+    LayerRemoval(),
+    Continua(),
+    TokenFiles(),
+]
 
 
-class AnyModel(Analysis):
+class AnyModel(Analyze):
     """Writes a report into the trainer's `default_root_dir` after `fit`, `validate` and `test`.
 
     The module's `forward` takes waveforms; see `OwnEncoder`. It may train on any data, since this
-    reads a corpus of its own from `root`, with the further keywords of `CorpusSource`. `targets`
-    and `method` are `probes.targets` and `probes.method`. If the trainer's folder holds files that
-    the report would overwrite, it goes into `phonecnn-report` there.
+    reads a corpus of its own from `root`, with the further keywords of `CorpusSource`. The report
+    scores that corpus's test speakers. `targets` and `method` are the options of `probes`. If the
+    trainer's folder holds files that the report would overwrite, it goes into `phonecnn-report`.
     """
-
-    name = "profile"
-    title = "Layer profile"
 
     def __init__(
         self,
@@ -46,47 +52,32 @@ class AnyModel(Analysis):
         layers: Sequence[str],
         frame_rate: PerLayer,
         first_frame_ms: PerLayer = None,
-        questions: Sequence[Question] | None = None,
+        analyses: Sequence[Analysis] | None = None,
         targets: Sequence[str] = TARGETS,
         max_utterances: int | None = None,
         after_fit: bool = True,
         method: str = ProbeSettings.method,
+        every_n_epochs: int | None = None,
         **corpus: Any,
     ) -> None:
-        super().__init__(after_fit=after_fit)
+        super().__init__(analyses or _USUAL, every_n_epochs, after_fit)
         self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
-        self.questions = questions or [Layers(), Units(), Removal(), Continua(), TokenFiles()]
-        self.settings, self.reading = ProbeSettings(targets, method=method), corpus
+        self.probing, self.reading = ProbeSettings(targets, method=method), corpus
         self.data = data = TokenData(root=root and str(root), **corpus)
         data.corpus, data.splits = cap_utterances(data.corpus, data.splits, max_utterances)
         data.setup()
-        self._folder = Path()
 
-    def check(self, subject: Subject) -> None:
-        with evaluating(subject.model):
-            self._inquiry(subject.model, self._folder).targets  # noqa: B018 (checks them)
-
-    def analyse(self, subject: Subject) -> list[Section]:
-        with scratch_folder() as scratch:
-            inquiry = self._inquiry(subject.model, scratch)
-            return [*ask_all(inquiry, self.questions), corpus_section(self.data)]
-
-    def _inquiry(self, model: nn.Module, scratch: Path) -> Inquiry:
-        encoder = OwnEncoder(model, self.layers, self.frame_rate, self.first_frame_ms)
-        given = self.data.corpus, Tokens.of(self.data), self._folder, scratch
+    def _subject(self, trainer: Any, model: Any, split: str) -> Subject:
+        with analysing(model, 0, "measuring"):
+            encoder = OwnEncoder(model, self.layers, self.frame_rate, self.first_frame_ms)
         # Weights that are still being trained would fill the cache with vectors used only once.
-        return Inquiry(encoder, *given, self.settings, self.reading, cache=False)
-
-    def _subject(self, trainer: Any, model: pl.LightningModule, split: str) -> Subject:
-        return Subject(model, self.data, "test")
-
-    def _own_folder(self, root: Path) -> Path:
-        self._folder = results_folder(root, drawn=True)
-        clear_files(self._folder, [])
-        return self._folder
+        return Subject(encoder, self.data, split, self.probing, cache=False, reading=self.reading)
 
     def _conclude(self, trainer: pl.Trainer, model: pl.LightningModule, split: str) -> None:
-        self._folder = self.run_folder or self._folder
-        super()._conclude(trainer, model, split)
         if trainer.is_global_zero:
-            console.print(f"Report: {write_report(self._folder)}")
+            folder = results_folder(Path(trainer.default_root_dir), drawn=True)
+            clear_files(folder, [])
+            origin = {"analysis": self.state_key, "weights": weights_digest(model)}
+            self._save(self._subject(trainer, model, "test"), folder, origin["weights"])
+            save_section(folder, replace(corpus_section(self.data), origin=origin))
+            console.print(f"Report: {write_report(folder)}")

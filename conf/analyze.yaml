@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - data: corpus
-  - callbacks: null # for one of our runs, in place of those that it trains with
+  - callbacks: null # deconvnet or kl; for one of our runs, in place of its own
   - logger: wandb
   - report: default
 
@@ -37,10 +37,13 @@ probes:
   targets: [phone, manner, place, voicing] # also height, backness, a tier or a speaker column
   folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
 
-# Switch one off as in analyses.removal=null.
+# A list of the analyses below, or all; null: [layers, units, tokens], and a run's own callbacks.
+ask: null
+
+# Setting an option of an analysis asks for it too, and analyses.units=null drops it.
 analyses:
   layers:
-    _target_: phonecnn.analyses.profile.analysis.Layers
+    _target_: phonecnn.analyses.profile.analysis.LayerProfile
     abx_tokens: 5 # per speaker and phone
     abx_speakers: 12
     kl_tokens: 500 # per phone, at most
@@ -48,19 +51,22 @@ analyses:
     kl_max_width: 16 # principal components
     cka_tokens: 1024
   units:
-    _target_: phonecnn.analyses.selectivity.analysis.Units
+    _target_: phonecnn.analyses.selectivity.analysis.UnitSelectivity
     cards: 8
     top: 3 # examples on each
     max_tokens: 8000
+    layers: null # null: all of them
   ablation:
-    _target_: phonecnn.analyses.causes.analysis.Ablation
+    _target_: phonecnn.analyses.causes.analysis.UnitAblation
     share: 0.1 # of a layer's units
     draws: 19 # of random units
     tokens_per_class: 40
+    layers: null # null: all of a classifier's, and the best of any other model's
   removal:
-    _target_: phonecnn.analyses.causes.analysis.Removal
+    _target_: phonecnn.analyses.causes.analysis.LayerRemoval
     max_tokens: 1000
     fit_tokens: 1000 # more, for the probes that judge a model without classes of its own
+    layers: null # null: all that can be skipped
   continua:
     _target_: phonecnn.analyses.continua.analysis.Continua
     plosives: [b, p] # or [d, t] or [g, k]; null: none

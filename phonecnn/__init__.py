@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
@@ -10,17 +10,40 @@ __version__ = "0.1.0"
 if not (Path(__file__).parent / "callbacks").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-_PUBLIC = {
-    "UserError": "phonecnn.errors",
-    "analyze": "phonecnn.run.api",
-    "load": "phonecnn.models.loading",
-    "read_corpus": "phonecnn.corpus.reading",
+_HOMES = {
+    "analyses.base": ["Analysis"],
+    "corpus.reading": ["read_corpus"],
+    "errors": ["UserError"],
+    "models.loading": ["load"],
+    "report.section": ["Figure", "Section", "Table"],
+    "run.api": ["analyze", "open", "train"],
+    "run.results": ["Results"],
+    "subject.subject": ["Subject"],
 }
-__all__ = ["UserError", "analyze", "load", "read_corpus"]
 
+if TYPE_CHECKING:
+    from phonecnn.analyses.base import Analysis as Analysis
+    from phonecnn.corpus.reading import read_corpus as read_corpus
+    from phonecnn.errors import UserError as UserError
+    from phonecnn.models.loading import load as load
+    from phonecnn.report.section import Figure as Figure
+    from phonecnn.report.section import Section as Section
+    from phonecnn.report.section import Table as Table
+    from phonecnn.run.api import analyze as analyze
+    from phonecnn.run.api import open as open
+    from phonecnn.run.api import train as train
+    from phonecnn.run.results import Results as Results
+    from phonecnn.subject.subject import Subject as Subject
+else:
+    # Without `open`, which a star import would put in the place of Python's.
+    __all__ = [name for names in _HOMES.values() for name in names if name != "open"]
 
-def __getattr__(name: str) -> Any:
-    """Import a public name on first use, so that importing the package does not import torch."""
-    if name not in _PUBLIC:
+    def __getattr__(name: str) -> Any:
+        """Import a public name on first use, so that importing the package needs no torch."""
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"phonecnn.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_PUBLIC[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__, "open"]

@@ -1,5 +1,6 @@
 """Tiny models of every family, and the command that analyses them."""
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -10,8 +11,14 @@ from phonecnn.run.sweep.running import run_command
 from tests.commands import QUICK, SMALL_CORPUS
 
 FAMILIES = ("wav2vec2", "stable", "hubert", "wavlm", "whisper")
-LAYERS_ONLY = [f"analyses.{name}=null" for name in ("units", "ablation", "removal", "continua")]
-BRIEF = ["analyses.units.cards=2", "analyses.units.top=1", "analyses.continua.voices=1"]
+LAYERS_ONLY = ["analyses.units=null"]
+BRIEF = [
+    "ask=all",
+    "analyses.ablation.draws=2",
+    "analyses.units.cards=2",
+    "analyses.units.top=1",
+    "analyses.continua.voices=1",
+]
 OWN = ["+source._target_=tests.any_models.Net", "layers=[conv,block,rnn]", "frame_rate=100"]
 
 
@@ -32,6 +39,15 @@ def analyze(output, *overrides, multirun=False, corpus=SMALL_CORPUS):
     typed = [*corpus, *QUICK, *overrides, f"output_dir={output}"]
     run_command("analyze", Arguments(typed, multirun))
     return output
+
+
+def batch_vectors(encoder, tokens, layer):
+    batches = encoder.batches(tokens, np.arange(len(tokens)))
+    return [encoder.vectors(batch, [encoder.layer(layer)])[layer] for batch in batches]
+
+
+def hear(encoder, waveform, spans, pooling="middle_third", **options):
+    return encoder.vectors(encoder.batch_of(waveform, spans), encoder.usual, pooling, **options)
 
 
 def save_tiny(family, folder, seed=0, blocks=2):

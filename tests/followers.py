@@ -8,11 +8,15 @@ from pathlib import Path
 import pytorch_lightning as pl
 import torch
 
-from phonecnn.callbacks.base import Analysis
+from phonecnn.analyses.base import Analysis
 from phonecnn.report.section import Section, Table
 from phonecnn.report.sections.sweep import comparison_section
 
-FOLLOWER = ["+callbacks.mine._target_=tests.followers.Follower", "+callbacks.mine.every_n_epochs=1"]
+FOLLOWER = [
+    "+callbacks.mine._target_=phonecnn.callbacks.analyze.Analyze",
+    "+callbacks.mine.analysis._target_=tests.followers.Follower",
+    "+callbacks.mine.every_n_epochs=1",
+]
 
 
 class Follower(Analysis):
@@ -21,15 +25,18 @@ class Follower(Analysis):
     name, title = "followed", "Following"
 
     def observe(self, subject):
-        inputs = subject.model.inputs(subject.items.read(next(subject.items.chunks(4))))
+        model = subject.encoder.model
+        inputs = model.inputs(subject.items.read(next(subject.items.chunks(4))))
         inputs.requires_grad_()
-        (gradient,) = torch.autograd.grad(subject.model.network(inputs).sum(), inputs)
+        (gradient,) = torch.autograd.grad(model.network(inputs).sum(), inputs)
         return {"split": subject.split, "value": (gradient.norm() * torch.rand(())).item()}
 
-    def analyse(self, subject):
-        seen = self.observe(subject)
-        table = Table("followed", "Followed", self.history)
-        return [Section(self.name, self.title, 50, [seen["split"]], tables=[table])]
+    def compute(self, subject):
+        return self.observe(subject)
+
+    def sections(self, result, history=()):
+        table = Table("followed", "Followed", list(history))
+        return [Section(self.name, self.title, 50, [result["split"]], tables=[table])]
 
 
 class Broken(Follower):

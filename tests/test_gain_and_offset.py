@@ -19,6 +19,7 @@ from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import UserError
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
+from tests.any_models import batch_vectors
 from tests.corpus.sounds import save, sentence
 from tests.corpus.trees import phn, write
 
@@ -102,10 +103,9 @@ def test_a_clip_of_digital_silence_is_like_the_faintest_hiss():
 
 def test_a_model_that_hears_waveforms_gives_the_same_vectors(tmp_path):
     def vectors(root):
-        tokens, encoder = Tokens.of(prepared(TokenData, root)), log_mel_encoder("middle_third")
-        encoder.hearing = replace(encoder.hearing, piece_seconds=1)
-        passes = encoder.passes(tokens, np.arange(len(tokens)))
-        return torch.cat([run()[LOG_MEL] for _, run in passes])
+        tokens, encoder = Tokens.of(prepared(TokenData, root)), log_mel_encoder()
+        encoder.piece = 16_000
+        return torch.cat(batch_vectors(encoder, tokens, LOG_MEL))
 
     clean = vectors(corpus(tmp_path / "clean"))
     for name, change in CHANGES.items():

@@ -11,9 +11,11 @@ from calibration.claim import Claim
 from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
 from phonecnn.analyses.deconvnet.checks import ANOTHER_UNIT, FLIPPED, OWN, RANDOM_SIGNS, UNTRAINED
 from phonecnn.analyses.deconvnet.report.features import learning_findings
-from phonecnn.analyses.deconvnet.study import Material, Method, study
+from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
+from phonecnn.analyses.deconvnet.study import Method, study
 from phonecnn.analyses.deconvnet.verdicts import Feature
 from phonecnn.data.segments import SegmentData
+from phonecnn.encoders.base import Encoder
 from phonecnn.layers.rules import RULES
 from phonecnn.layers.units import unit_layers
 from phonecnn.models.phone_cnn.network import convnet
@@ -30,19 +32,19 @@ def _untrained(seed: int, classes: int = len(VOWELS)) -> nn.Module:
 
 
 @cache
-def _phones(split: str) -> Material:
+def _phones(split: str) -> Spectrograms:
     """Give the synthetic corpus's phones, of which a test of selectivity gets next to none."""
     data = SegmentData(synthetic_speakers=6, synthetic_utterances=3)
     data.setup()
     items, front_end = data.items[split], data.front_end
     inputs = front_end.normalise(items.read(np.arange(len(items))).float())
     given = items.label, data.classes.labels, items.speaker, np.arange(5)
-    return Material(
+    return Spectrograms(
         lambda chosen: inputs[chosen], *given, (front_end.mean / front_end.scale).numpy()
     )
 
 
-def _trained(seed: int, given: Material) -> nn.Module:
+def _trained(seed: int, given: Spectrograms) -> nn.Module:
     network = _untrained(seed, len(given.names))
     optimizer = torch.optim.Adam(network.parameters(), 3e-3)
     for items in generator(seed, "batches").integers(len(given.labels), size=(100, 32)):
@@ -54,12 +56,12 @@ def _trained(seed: int, given: Material) -> nn.Module:
 
 
 def _features(
-    network: nn.Module, given: Material, method: Method, layers: Sequence[str] | None = None
+    network: nn.Module, given: Spectrograms, method: Method, layers: Sequence[str] | None = None
 ) -> list[Feature]:
-    return study(network, unit_layers(network, SHAPE, layers), given, method).features
+    return study(Encoder(network), unit_layers(network, SHAPE, layers), given, method).features
 
 
-def _firing(network: nn.Module, given: Material, rule: str) -> list[Feature]:
+def _firing(network: nn.Module, given: Spectrograms, rule: str) -> list[Feature]:
     found = _features(network, given, Method(rule), ["conv2", "conv3"])
     return [feature for feature in found if feature.fires]
 

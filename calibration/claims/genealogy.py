@@ -10,12 +10,14 @@ import torch
 from scipy.ndimage import gaussian_filter
 
 from calibration.claim import Claim, Trial
-from phonecnn.analyses.genealogy.report.families import Family, Member
+from calibration.made_subjects import sections_of
+from phonecnn.analyses.genealogy.analysis import FirstFilters
+from phonecnn.analyses.genealogy.report.families import Family, Width
 from phonecnn.analyses.genealogy.report.generation import Recorded
 from phonecnn.analyses.genealogy.report.trees import families_section
-from phonecnn.callbacks.generation import Generation
 from phonecnn.data.classes import Classes
 from phonecnn.data.clips import LOG_MEL
+from phonecnn.encoders.trained import encoder_of
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.keyword_cnn.model import KeywordCNN
 
@@ -92,7 +94,7 @@ def findings(source: Source, seed: int, seeds: int, widths: tuple[int, ...] = _W
     for number in range(seeds):
         rng, stock = np.random.default_rng([seed, 1, number]), np.random.default_rng([seed, 0])
         members = {
-            width: Member("finished", recorded=Recorded(filters, {"label": "Band"}))
+            width: Width("finished", recorded=Recorded(filters, {"label": "Band"}))
             for width, filters in source(widths, rng, stock).items()
         }
         families.append(Family({"seed": number}, members))
@@ -124,8 +126,8 @@ def _shows_its_start(change: float) -> Trial:
         weight = model.network.conv1.weight.data[:, 0]
         added = torch.from_numpy(smooth_filters(np.random.default_rng(seed), 4)).float()
         weight += change * added * (weight.norm(dim=(1, 2)) / added.norm(dim=(1, 2)))[:, None, None]
-        subject: Any = SimpleNamespace(model=model)
-        return "mostly that start" in Generation().analyse(subject)[0].findings[0]
+        subject: Any = SimpleNamespace(encoder=encoder_of(model))
+        return "mostly that start" in sections_of(FirstFilters(), subject)[0].findings[0]
 
     return trial
 

@@ -2,11 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,13 +11,19 @@ from scipy.stats import ortho_group
 from torch import nn
 
 from calibration.claim import Claim
-from calibration.made_inquiries import PHONES, MadeEncoder, made_inquiry, made_tokens, phone_code
-from phonecnn.analyses.causes.analysis import Ablation, Removal
+from calibration.made_subjects import (
+    PHONES,
+    MadeEncoder,
+    made_subject,
+    made_tokens,
+    phone_code,
+    sections_of,
+)
+from phonecnn.analyses.causes.analysis import LayerRemoval, UnitAblation
 from phonecnn.analyses.causes.removal import judge_removals
 from phonecnn.analyses.causes.report.removal import removal_section
 from phonecnn.analyses.continua.listening import Continuum, Heard, voice_onset
 from phonecnn.analyses.continua.report import continua_section
-from phonecnn.encoders.trained import ClassifierEncoder
 from phonecnn.report.section import Section
 from phonecnn.seeding import generator
 
@@ -45,7 +47,7 @@ def _costly_when_probed(gain: float, seed: int) -> bool:
     layers["mix"] = _linear(np.tile(np.eye(_UNITS), 2))
     layers |= {name: _linear(ortho_group.rvs(_UNITS, random_state=random)) for name in "abc"}
     encoder = MadeEncoder(["c"], ["gain", *"abc"], nn.Sequential(layers), inputs)
-    (section,) = Removal().ask(made_inquiry(encoder, tokens, seed))
+    (section,) = sections_of(LayerRemoval(), made_subject(encoder, tokens, seed))
     return section.findings[0].startswith("Skipping")
 
 
@@ -59,7 +61,7 @@ def _costly_when_recoded(seed: int) -> bool:
     inputs = torch.tensor((code + random.normal(size=code.shape)) @ mixing, dtype=torch.float32)
     network = nn.Sequential(_linear(np.linalg.inv(mixing).T))
     encoder = MadeEncoder(["0"], ["0"], network, inputs)
-    (section,) = Removal().ask(made_inquiry(encoder, tokens, seed))
+    (section,) = sections_of(LayerRemoval(), made_subject(encoder, tokens, seed))
     return section.findings[0].startswith("Skipping")
 
 
@@ -115,8 +117,8 @@ def _removal(case: str, seed: int) -> Section:
     tokens = made_tokens(random, scored=6, each=170, fitted=0)
     earlier = np.isin(np.array(tokens.classes.labels)[tokens.label], ["ow", "uw", "b", "p"])
     right = _DAMAGE[case](random, earlier, random.normal(0, 0.15, 6)[tokens.utterance])
-    inquiry = made_inquiry(MadeEncoder(["12"], [str(k + 1) for k in range(12)]), tokens, seed)
-    return removal_section(judge_removals(inquiry, np.arange(len(tokens)), 1.0 * right))
+    subject, layers = made_subject(MadeEncoder(["12"]), tokens, seed), [*map(str, range(1, 13))]
+    return removal_section(judge_removals(subject, layers, np.arange(len(tokens)), 1.0 * right))
 
 
 def _removal_says(words: str, case: str, seed: int) -> bool:
@@ -131,8 +133,11 @@ def _verdicts(wanted: tuple[str, ...], case: str, seed: int) -> list[bool]:
     ]
 
 
-def _needed(head: str, seed: int) -> bool:
-    """Of 80 units, 40 hold the phones strongly and 40 weakly. The `head` reads some of them."""
+def _needed(head: str, classifies: bool, seed: int) -> bool:
+    """Of 80 units, 40 hold the phones strongly and 40 weakly. The `head` reads some of them.
+
+    Unless the network `classifies`, the head is a last layer, and its probe judges.
+    """
     random = generator(seed, "ablation", head)
     tokens = made_tokens(random, scored=6, each=80, fitted=2)
     strong, weak = (np.tile(phone_code(random, tokens, x), 5) for x in (3, 1.5))
@@ -144,14 +149,9 @@ def _needed(head: str, seed: int) -> bool:
         "random": random.normal(size=reading.shape),
     }
     network = nn.Sequential(nn.ReLU(), nn.ReLU(), _linear(heads[head]))
-    model: Any = SimpleNamespace(network=network, parameters=network.parameters, input_shape=(80,))
-    model.inputs, model.front_end = torch.clone, SimpleNamespace(settings=SimpleNamespace(level=""))
-    store: Any = SimpleNamespace(take=rows.__getitem__)
-    with TemporaryDirectory() as folder:
-        encoder = ClassifierEncoder("made", model, "centre")
-        inquiry = made_inquiry(encoder, replace(tokens, store=store), seed, Path(folder))
-        (section,) = Ablation(share=1 / 16).ask(inquiry)
-    return section.findings[0].startswith("Classes need")
+    encoder = MadeEncoder(["0", "1" if classifies else "2"], (), network, rows, classifies)
+    (section,) = sections_of(UnitAblation(share=1 / 16), made_subject(encoder, tokens, seed))
+    return "lasses need" in section.findings[0]
 
 
 @cache
@@ -210,10 +210,17 @@ CLAIMS = [
     _claim(
         "Classes need the units that prefer them",
         {
-            "the output reads other units": partial(_needed, "weak"),
-            "the output's weights are random": partial(_needed, "random"),
+            "the output reads other units": partial(_needed, "weak", True),
+            "the output's weights are random": partial(_needed, "random", True),
         },
-        ("the output reads those units", partial(_needed, "strong")),
+        ("the output reads those units", partial(_needed, "strong", True)),
+        seeds=100,
+        quick_seeds=4,
+    ),
+    _claim(
+        "To a probe of the last layer, classes need the units that prefer them",
+        {"that layer reads other units": partial(_needed, "weak", False)},
+        ("that layer reads those units", partial(_needed, "strong", False)),
         seeds=100,
         quick_seeds=4,
     ),

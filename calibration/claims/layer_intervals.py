@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from calibration.claim import Claim
-from calibration.made_inquiries import PHONES, made_tokens
+from calibration.made_subjects import PHONES, made_tokens
 from phonecnn.analyses.profile.abx import Abx, abx, draw_cells
 from phonecnn.analyses.profile.comparing import Answers, Standing, compare
 from phonecnn.analyses.profile.kl import separation

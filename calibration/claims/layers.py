@@ -11,11 +11,19 @@ import numpy as np
 from scipy.special import expit
 
 from calibration.claim import Claim
-from calibration.made_inquiries import PHONES, MadeEncoder, made_inquiry, made_tokens, phone_code
-from phonecnn.analyses.profile.analysis import Layers
+from calibration.made_subjects import (
+    PHONES,
+    MadeEncoder,
+    made_subject,
+    made_tokens,
+    phone_code,
+    sections_of,
+)
+from phonecnn.analyses.profile.analysis import LayerProfile
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.report.models import models_section
 from phonecnn.data.tokens import Tokens
+from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.report.section import Section
 from phonecnn.seeding import generator
 
@@ -66,10 +74,9 @@ def _profile(case: str, seed: int) -> list[Section]:
     tokens = made_tokens(random, **sizes)
     layers = {str(k): x.astype(np.float32) for k, x in enumerate(vectors(random, tokens))}
     noise = random.normal(size=(len(tokens), 2)).astype(np.float32)
-    with TemporaryDirectory() as folder:
-        inquiry = made_inquiry(MadeEncoder([*layers]), tokens, seed, Path(folder), folds)
-        vars(inquiry).update(trained=layers, untrained=dict.fromkeys(layers, noise), log_mel=noise)
-        return Layers(abx_speakers=6, cka_tokens=8).ask(inquiry)
+    given = {"": layers, "untrained": dict.fromkeys(layers, noise), LOG_MEL: {LOG_MEL: noise}}
+    subject = made_subject(MadeEncoder([*layers]), tokens, seed, folds, given=given)
+    return sections_of(LayerProfile(abx_speakers=6, cka_tokens=8), subject)
 
 
 def _says(words: str, case: str, seed: int) -> bool:

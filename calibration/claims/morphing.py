@@ -9,7 +9,7 @@ import torch
 
 from calibration.claim import Claim, Trial
 from phonecnn.analyses.morphing.report.morphs import morphing_section
-from phonecnn.analyses.morphing.run_comparison import Morphing, morph_all_pairs
+from phonecnn.analyses.morphing.run_comparison import MorphedPairs, morph_all_pairs
 from phonecnn.models.autoencoders.members import draw_member
 from phonecnn.models.autoencoders.stacks import TanhStack
 from phonecnn.report.section import Section
@@ -73,7 +73,7 @@ def folded(inputs: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 @cache
-def _compared(runs: Runs, seed: int, shared: float, stream: int, wide: int) -> Morphing:
+def _compared(runs: Runs, seed: int, shared: float, stream: int, wide: int) -> MorphedPairs:
     """The inputs are two sources, with a weight of `shared`, and noise of their own."""
     random = np.random.default_rng(seed)
     sources = random.normal(size=(_FRAMES, 2)) @ random.normal(size=(2, _INPUTS))

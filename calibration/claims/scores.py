@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from calibration.claim import Claim
 from phonecnn.analyses.reconstruction.report import reconstruction_section
-from phonecnn.analyses.reconstruction.variance import Reconstruction, explained_variance
+from phonecnn.analyses.reconstruction.variance import KeptVariance, explained_variance
 from phonecnn.seeding import generator
 from phonecnn.stats.accuracy import Accuracy, score
 from phonecnn.stats.intervals import SHARE, Estimate
@@ -111,7 +111,7 @@ def _over_seeds(runs: int, error: float, seed: int) -> list[bool]:
     return _outside(mean_over_seeds(accuracies.tolist(), SHARE), 0.4 + error)
 
 
-def _reconstruction(speakers: int, kept: int, seed: int) -> Reconstruction:
+def _reconstruction(speakers: int, kept: int, seed: int) -> KeptVariance:
     """Score a bottleneck that keeps the first `kept` of six coefficients.
 
     Their variances are 4, 2, 1, 1, 1 and 1 on average, and differ between speakers.

@@ -111,8 +111,8 @@ def report(layer: Layer, seed: int, test_speakers: int = _SPEAKERS, members: int
     moments, runs = sums["train"][:, :members].shape[:2]
     seen = [separation.observe(partial(read, moment)) for moment in range(moments)]
     history = [{"epoch": n, "stage": 1, "layer": "h"} | x.record for n, x in enumerate(seen)]
-    results = KLResults(separation, list(range(runs)), "h", 1, seen[-1], seen[0], history)
-    return kl_section(results, "frames")
+    results = KLResults(separation, list(range(runs)), "h", 1, seen[-1], seen[0], "frames")
+    return kl_section(results, history)
 
 
 def _gives_a_kl(layer: Layer, test_speakers: int = _SPEAKERS) -> Trial:

@@ -1,8 +1,8 @@
 # How far apart one layer holds the phones: their KL, and held-out accuracy. See docs/autoencoders.md.
 kl:
   _target_: phonecnn.callbacks.bottleneck_kl.BottleneckKL
-  layer: null # null: an autoencoder's codes, or a classifier's last hidden layer
-  split: null # null: train for an autoencoder; test for a classifier, which knows the training labels
+  layer: null # null: an autoencoder's codes, a classifier's last ReLU, or else the last layer
+  split: null # null: train, but test for a classifier, which knows the training labels
   frames: 500 # per phone, at most
   min_frames: 100
   components: 3 # the sound estimator takes fewer where the frames cannot support so many

@@ -38,7 +38,7 @@ results:
 
 reducers:
   genealogy:
-    _target_: phonecnn.analyses.genealogy.report.trees.genealogy_section
+    _target_: phonecnn.analyses.genealogy.analysis.genealogy_section
     draws: 999 # of each null
     shift_rows: 1 # the largest shifts that the shift-tolerant angle tries
     shift_frames: 3

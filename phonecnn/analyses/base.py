@@ -1,42 +1,51 @@
-"""Putting several questions to one model."""
+"""What every analysis is."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import ClassVar
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
 
-import torch
-
-from phonecnn.errors import explain
-from phonecnn.progress import console
 from phonecnn.report.section import Section
-from phonecnn.seeding import seeded
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
+
+Result = TypeVar("Result")
+Rows = Sequence[dict[str, Any]]
+"""What `observe` gave during training, each with its `epoch` from 1."""
 
 
-class Question:
-    """Gives no sections for a model to which it does not apply."""
+class Analysis(Generic[Result]):
+    """A question to a `Subject`. A subclass is a frozen dataclass of its options.
+
+    It needs `compute` and `sections`. The runner gives it a seed, eval mode and full precision.
+    """
 
     name: ClassVar[str]
     title: ClassVar[str]
+    covers: ClassVar[tuple[str, ...]] = ()
+    """The names of analyses whose results this one includes."""
 
-    def ask(self, inquiry: Inquiry) -> list[Section]:
+    def unsupported(self, subject: Subject) -> str | None:
+        """Say in one sentence why it makes no sense for this subject, if so."""
+        return None
+
+    def check(self, subject: Subject) -> None:
+        """Raise a `UserError` if the options do not fit the subject, before any time is spent."""
+
+    def compute(self, subject: Subject) -> Result:
+        """Give numbers only."""
         raise NotImplementedError
 
+    def sections(self, result: Result, history: Rows = ()) -> list[Section]:
+        """Give words and pictures only."""
+        raise NotImplementedError
 
-def ask_all(inquiry: Inquiry, questions: Sequence[Question]) -> Iterator[Section]:
-    """A question that fails gives a section that says why, and the others are still asked."""
-    encoder = inquiry.encoder
-    # Without TF32, so that a GPU agrees with a CPU.
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        if questions:
-            inquiry.trained  # noqa: B018 (a model that does not run should fail once)
-        for question in questions:
-            try:
-                with seeded(inquiry.seed, question.name):
-                    sections = question.ask(inquiry)
-            except Exception as error:
-                sections = [Section(question.name, question.title, 50, error=explain(error))]
-                console.print(f"{question.title} failed: {sections[0].error}")
-            for section in sections:
-                redactions = section.redactions | {encoder.name: encoder.public_name}
-                yield replace(section, synthetic=inquiry.corpus.synthetic, redactions=redactions)
+    def export(self, result: Result, folder: Path) -> None:
+        """Write any files that are no part of a report."""
+
+    def observe(self, subject: Subject) -> dict[str, Any]:
+        """Give one epoch's tensors and plain values for the history: by default its metrics."""
+        sections = self.sections(self.compute(subject))
+        return {key: float(x) for section in sections for key, x in section.metrics.items()}
+
+    def curves(self, row: dict[str, Any]) -> dict[str, float]:
+        """Give the values of an epoch's row that are logged with the training's own."""
+        return {key: value for key, value in row.items() if isinstance(value, float)}

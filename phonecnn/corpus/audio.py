@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.corpus.sound_files import FileState, Sound, file_state, open_sound
+from phonecnn.corpus.sound_files import FileState, OpenSound, file_state, open_sound
 from phonecnn.errors import require
 
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
@@ -77,7 +77,9 @@ def read_audio(
     return wave
 
 
-def _span(sound: Sound, start: int, end: int, channel: int, signs: np.ndarray | None) -> np.ndarray:
+def _span(
+    sound: OpenSound, start: int, end: int, channel: int, signs: np.ndarray | None
+) -> np.ndarray:
     up, down = _ratio(sound.rate)
     margin = 0 if up == down else _ZERO_CROSSINGS * max(up, down) // down + 1
     # The two sample grids meet once a period. Starting there keeps the filter's phase.
@@ -103,7 +105,7 @@ def _polarities(state: FileState) -> np.ndarray:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Sound]:
+def _opened(path: Path) -> Iterator[OpenSound]:
     with open_sound(path) as sound:
         _require_rate(sound.rate, str(path))
         yield sound
@@ -125,7 +127,7 @@ def _ratio(rate: int) -> tuple[int, int]:
     return SAMPLE_RATE // common, rate // common
 
 
-def _num_samples(sound: Sound) -> int:
+def _num_samples(sound: OpenSound) -> int:
     return -(-sound.frames * SAMPLE_RATE // sound.rate)
 
 

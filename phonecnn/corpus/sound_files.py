@@ -40,7 +40,7 @@ class Mp3Frames(NamedTuple):
     skipped: int
 
 
-class Sound(NamedTuple):
+class OpenSound(NamedTuple):
     """An open file. `read(first, last)` gives its float32 frames, (frames, channels).
 
     A read needs a `run_up` if frames depend on those before them.
@@ -54,7 +54,7 @@ class Sound(NamedTuple):
     mp3: Mp3Frames | None = None
 
 
-_kept: dict[FileState, Sound] = {}
+_kept: dict[FileState, OpenSound] = {}
 
 
 def file_state(path: Path) -> FileState:
@@ -63,7 +63,7 @@ def file_state(path: Path) -> FileState:
 
 
 @contextmanager
-def open_sound(path: Path) -> Iterator[Sound]:
+def open_sound(path: Path) -> Iterator[OpenSound]:
     """Open a file by its content. One that is damaged, empty or cut short is refused."""
     try:
         with path.open("rb") as raw:
@@ -81,7 +81,7 @@ def open_sound(path: Path) -> Iterator[Sound]:
             _require_length(path, file.frames, file.samplerate)
             require(not _truncated(file, sphere), _cut_short(path))
             read, run_up = partial(_read, file, path), file.format in ("MP3", "OGG")
-            yield Sound(file.samplerate, file.channels, file.frames, read, run_up)
+            yield OpenSound(file.samplerate, file.channels, file.frames, read, run_up)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except soundfile.LibsndfileError as error:
@@ -107,7 +107,7 @@ def _truncated(file: soundfile.SoundFile, sphere: bytes) -> bool:
     return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
 
 
-def _remembered(state: FileState) -> Sound:
+def _remembered(state: FileState) -> OpenSound:
     """Keep the files last decoded, since analyses read snippets of several in turn."""
     _kept[state] = _kept.pop(state) if state in _kept else _decoded(state)
     while len(_kept) > _KEPT_FILES or (
@@ -117,7 +117,7 @@ def _remembered(state: FileState) -> Sound:
     return _kept[state]
 
 
-def _decoded(state: FileState) -> Sound:
+def _decoded(state: FileState) -> OpenSound:
     """Decode a whole file into a nameless scratch file, from which its spans are then read.
 
     Only decoding tells the length of an MP3, and no seek in one is exact.
@@ -134,7 +134,9 @@ def _decoded(state: FileState) -> Sound:
             raise _damaged(path, str(error.strerror)) from error
         scratch.flush()
         frames = np.memmap(scratch, np.float32, "r", shape=(count, channels))
-    return Sound(rate, channels, count, lambda first, last: np.array(frames[first:last]), mp3=mp3)
+    return OpenSound(
+        rate, channels, count, lambda first, last: np.array(frames[first:last]), mp3=mp3
+    )
 
 
 def _decode(

@@ -4,7 +4,6 @@ import csv
 import hashlib
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -14,24 +13,16 @@ from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.exclusions import Exclusions, read_exclusions
 from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
+from phonecnn.corpus.table_cells import HEADINGS, channel_index, folded_name
 from phonecnn.errors import require
 from phonecnn.store.spreadsheet import Row, read_table
 
 _COLUMNS = ("file", "tier", "speaker", "channel")
-HEADINGS = {
-    "file": "files filename filenames fname path filepath recording wav wavfile audio audiofile "
-    "audiopath soundfile textgrid",
-    "tier": "tiers tiername",
-    "speaker": "speakers speakerid speakername speakercode spk spkid spkr talker talkerid "
-    "participant participantid subject subjectid clientid",
-    "channel": "channels chan channelnumber audiochannel",
-}
 _ALIASES = {alias: name for name, aliases in HEADINGS.items() for alias in aliases.split()}
-_SIDES = {"left": 0, "l": 0, "a": 0, "right": 1, "r": 1, "b": 1}
 
 
 @dataclass(frozen=True)
-class Entry:
+class SpeakerRow:
     """A row of the table. `channel` counts from 0."""
 
     line: int
@@ -60,7 +51,7 @@ class SpeakerTable:
         self.entries += self._withdrawals()
         self._by_file = defaultdict(list)
         self._by_tier = defaultdict(list)
-        self._described: dict[str, Entry] = {}
+        self._described: dict[str, SpeakerRow] = {}
         for entry in self.entries:
             if entry.file:
                 self._by_file[_file_key(entry.file)].append(entry)
@@ -75,7 +66,7 @@ class SpeakerTable:
         own = {entry.tier.casefold() for entry in self._candidates(file) if entry.tier}
         return own | self._by_tier.keys() if own else self._by_tier.keys()
 
-    def find(self, file: File, track: Track) -> Entry | None:
+    def find(self, file: File, track: Track) -> SpeakerRow | None:
         """Give the row for a track. A row with a file and a tier overrules one with less."""
         names = ("", track.name.casefold(), track.tier.casefold())
         fits = [entry for entry in self._candidates(file) if entry.tier.casefold() in names]
@@ -107,7 +98,7 @@ class SpeakerTable:
         for file in files:
             self._matched |= {entry.line: file for entry in self._candidates(file)}
 
-    def about(self, speaker: str) -> Entry | None:
+    def about(self, speaker: str) -> SpeakerRow | None:
         """Give the row that describes or excludes a speaker, wherever they speak."""
         return self._described.get(loose_name(speaker))
 
@@ -163,7 +154,7 @@ class SpeakerTable:
             writer.writerow([*cells, *entry.columns.values()])
         return text.getvalue()
 
-    def _withdrawals(self) -> list[Entry]:
+    def _withdrawals(self) -> list[SpeakerRow]:
         """One who withdrew on each of their rows is excluded from files without a row too."""
         staying = {loose_name(e.speaker) for e in self.entries if not e.exclude}
         gone = {
@@ -173,7 +164,7 @@ class SpeakerTable:
         }
         return [entry for name, entry in gone.items() if name not in staying]
 
-    def _describe(self, entry: Entry) -> None:
+    def _describe(self, entry: SpeakerRow) -> None:
         where = f"{self.path}, line {entry.line}"
         require(entry.speaker, f"{where}, names no speaker, file or tier. Fill a cell in.")
         first = self._described.setdefault(loose_name(entry.speaker), entry)
@@ -183,7 +174,7 @@ class SpeakerTable:
             "Remove one or, if they are about recordings, name these in a column called file.",
         )
 
-    def _candidates(self, file: File) -> list[Entry]:
+    def _candidates(self, file: File) -> list[SpeakerRow]:
         parts = _file_key(file.name)
         # The cell may have fewer folders than the path below the root, or the root's as well.
         keys = [parts[start:] for start in range(len(parts) + 1)]
@@ -191,7 +182,7 @@ class SpeakerTable:
         keys += [whole[start:] for start in range(len(whole) - len(parts))]
         return [entry for key in keys for entry in self._by_file.get(key, ())]
 
-    def _entry(self, row: Row) -> Entry:
+    def _entry(self, row: Row) -> SpeakerRow:
         file, tier, speaker, channel = (row.cells.get(name, "") for name in _COLUMNS)
         where = f"{self.path}, line {row.line}"
         excluded = row.line in self._exclusions.lines
@@ -203,29 +194,13 @@ class SpeakerTable:
                 "file" in row.cells or stem_of(cell) == cell,
                 f"{where}: {column} is {cell!r}, which looks like a file. Call that column file.",
             )
-        return Entry(
+        return SpeakerRow(
             row.line, file, tier, speaker, channel_index(channel, where), excluded, columns
         )
 
 
-def channel_index(cell: str, where: str) -> int | None:
-    """Read a table's channel, which counts from 1 or is a side. An empty cell mixes them."""
-    number = re.fullmatch(r"([1-9]\d?)([.,]0+)?", cell)
-    require(
-        not cell or number or cell.lower() in _SIDES,
-        f"{where}: channel is {cell!r}. Write 1 or left for the first, 2 or right for the "
-        "second, or nothing to mix them.",
-    )
-    return int(number[1]) - 1 if number else _SIDES.get(cell.lower())
-
-
 def table_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def folded_name(name: str) -> str:
-    """Ignore case, the width of letters, and punctuation that was typed after a name."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".,;: ") or name
 
 
 def loose_name(name: str) -> str:

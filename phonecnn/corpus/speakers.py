@@ -14,7 +14,8 @@ from phonecnn.corpus.namesakes import namesakes
 from phonecnn.corpus.recordings import Recording, speech_in
 from phonecnn.corpus.speaker_doubts import Said, doubt
 from phonecnn.corpus.speaker_names import speakers_by_path, speakers_by_pattern
-from phonecnn.corpus.speaker_table import Entry, SpeakerTable, folded_name, loose_name
+from phonecnn.corpus.speaker_table import SpeakerRow, SpeakerTable, loose_name
+from phonecnn.corpus.table_cells import folded_name
 from phonecnn.errors import UserError, require
 from phonecnn.store.user_text import read_user_text
 
@@ -194,7 +195,7 @@ def _reader(speaker: str, file: File) -> str:
     return found[2] if found and found[1] == speaker else speaker
 
 
-def _lists(entries: list[Entry | None]) -> bool:
+def _lists(entries: list[SpeakerRow | None]) -> bool:
     return len(entries) == 1 and bool(entries[0] and entries[0].speaker)
 
 

@@ -1,5 +1,6 @@
 """Every labelled interval of a corpus as one table, whatever a model makes of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.data.classes import Classes
+from phonecnn.data.items import Items
 from phonecnn.data.module import SpeechData
 from phonecnn.data.rows import Rows
 from phonecnn.data.source import CorpusSource
@@ -42,7 +44,7 @@ class _NoRows(Rows):
 
 @dataclass(frozen=True)
 class Tokens:
-    """Parallel arrays over all splits, in the corpus's order.
+    """A corpus's tokens as parallel arrays, in its own order.
 
     `utterance` indexes `utterances`, `spans` (n, 2) are samples, and `label` indexes
     `classes.labels`. A token's items are the rows `rows[:, 0]` to `rows[:, 1]` of `store`.
@@ -58,17 +60,17 @@ class Tokens:
     store: Rows
 
     @classmethod
-    def of(cls, data: SpeechData) -> "Tokens":
-        parts = list(data.items.values())
+    def of(cls, data: SpeechData, splits: Sequence[str] = ("train", "val", "test")) -> "Tokens":
+        parts = [data.items[name] for name in splits]
         order = np.argsort(np.concatenate([items.row for items in parts]))
         utterance, spans, label, row = (
             np.concatenate([getattr(items, name) for items in parts])[order]
             for name in ("utterance", "spans", "label", "row")
         )
-        split = np.repeat(list(data.items), [len(items) for items in parts])[order]
+        split = np.repeat(splits, [len(items) for items in parts])[order]
         # The frames of one phone are items that follow each other and share its span.
         new = np.diff(utterance, prepend=-1).astype(bool) | (np.diff(spans[:, 0], prepend=-1) != 0)
-        first = np.flatnonzero(new)
+        first = np.flatnonzero(new | (data.unit != "frames"))
         rows = np.stack([row[first], row[first] + np.diff(first, append=len(row))], axis=1)
         columns = (each[first] for each in (utterance, spans, label, split))
         utterance, spans, label, split = columns
@@ -93,6 +95,11 @@ class Tokens:
         phones = self.classes.phones
         described = [phones[label] for label in self.classes.scored]
         return np.array([not each or each.kind != "neither" for each in described])[self.phone]
+
+    def items(self, chosen: np.ndarray) -> Items:
+        """Give these tokens as items, each with its first stored row."""
+        columns = self.utterance[chosen], self.spans[chosen], self.label[chosen]
+        return Items(self.utterances, *columns, self.rows[chosen, 0], self.store)
 
     def by_utterance(self, chosen: np.ndarray | None = None) -> list[tuple[Utterance, np.ndarray]]:
         """Group tokens, given as rising indices, or all of them."""

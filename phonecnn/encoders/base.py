@@ -1,44 +1,85 @@
-"""What the analyses of layers need of a model."""
+"""What analyses need of a model, whatever its family."""
 
 import hashlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
-from phonecnn.errors import require
-from phonecnn.layers.units import untrained_copy
+from phonecnn.errors import UserError, require
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.layers.hooks import SKIP, AnyEdit, run_network
+from phonecnn.layers.layer import Layer, layer_names
+from phonecnn.layers.timing import pool
+from phonecnn.layers.untrained import untrained_copy
+from phonecnn.models.autoencoders.base import Autoencoder
+from phonecnn.models.base import SpeechModel
 
 Vectors = dict[str, Tensor]
 """By layer, (tokens, units) as float32 on the CPU."""
-Pass = Callable[[], Vectors]
-"""Runs the network on some tokens, and may be called again once the network has been altered."""
-LOGITS = "(logits)"
+Edits = Mapping[str, AnyEdit]
+"""By the name of a layer, a function of its frames, or `SKIP`."""
 
 
-class Encoder(ABC):
-    """`network` is in eval mode. `layers` maps each layer's name, in order, to what it is.
+@dataclass(frozen=True)
+class TokenBatch:
+    """The `inputs` of one pass, and the tokens that lie in them.
 
-    `removable` maps names to the modules that can be skipped. `stages` lists modules that run one
-    after another and never change their inputs, so that their outputs can be used again. A
-    classifier's vectors also hold `LOGITS`. Only a `costly` model's vectors are worth caching.
-    `level` is the `features.level` at which it hears recordings.
+    A token is the samples `spans` (n, 2) of the input `item` (n,). Where inputs are padded,
+    `samples` (n,) says how much of each token's input is audio.
     """
 
-    name: str
-    level: str
-    network: nn.Module
-    layers: dict[str, str]
-    removable: dict[str, str]
-    stages: Sequence[str] = ()
-    notes: Sequence[str] = ()
-    classifies = False
+    inputs: Tensor
+    item: np.ndarray
+    spans: np.ndarray
+    samples: np.ndarray | None = None
+
+
+class Encoder:
+    """A network with named layers, which hears recordings at a `features.level`.
+
+    Analyses ask these attributes what a model can do, and never its class.
+    """
+
+    output: Layer | None = None
+    """The logits of the corpus's classes, if the model gives any."""
+    model: SpeechModel | None = None
+    """The model that phonecnn trained, which has then heard all but the test speakers."""
+    ensemble: Autoencoder | None = None
+    """Independent runs that each rebuild their input frame by frame."""
+    takes_waveforms = False
+    """Whether it hears whole recordings, with a gradient back to their samples."""
     costly = False
+    """Whether its vectors are worth caching, and its passes worth saving."""
+    stage = 1
+    """The stage of training that it is in."""
+    longest = np.inf
+    """The most samples that a token may have."""
+    stages: Sequence[str] = ()
+    """Modules that run in turn and never change their inputs, so their outputs can be reused."""
+    notes: Sequence[str] = ()
+
+    def __init__(
+        self,
+        network: nn.Module,
+        layers: Collection[Layer] = (),
+        name: str = "",
+        level: str = "relative",
+    ) -> None:
+        self.network, self.name, self.level = network, name, level
+        self.known = {layer.name: layer for layer in layers}
+        """Every layer that can be read."""
+        self.layers = self.known
+        """Those that are analysed, in the order that they run."""
+        self.removable: dict[str, Layer] = {}
+        """The blocks that can be skipped."""
+        self.edits: list[tuple[Layer, AnyEdit]] = []
 
     @property
     def public_name(self) -> str:
@@ -50,38 +91,143 @@ class Encoder(ABC):
         """Give each layer's place in the whole network, from 0 to 1, if that is known."""
         return None
 
-    @abstractmethod
-    def passes(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[int, Pass]]:
-        """Cover the chosen tokens, which are rising indices, in order. Each pass has its count."""
+    @property
+    def code_layer(self) -> str:
+        """Name the layer that an analysis of one layer takes by default."""
+        return list(self.layers)[-1]
 
-    def hear(self, waveform: np.ndarray, spans: np.ndarray) -> Vectors:
-        """Give the vectors for spans (n, 2) of a short recording that is not in the corpus."""
+    @property
+    def usual(self) -> list[Layer]:
+        """Give what one pass reads: the layers that are analysed, and any output."""
+        return [*self.layers.values(), *filter(None, [self.output])]
+
+    def layer(self, name: str | int | Layer) -> Layer:
+        return name if isinstance(name, Layer) else self.known[layer_names([name], self.known)[0]]
+
+    def choose_layers(self, names: Sequence[Any] | None) -> None:
+        if names is not None:
+            self.layers = {name: self.known[name] for name in layer_names(names, self.known)}
+
+    def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
+        """Cover the chosen tokens, which are rising indices, in order."""
         raise NotImplementedError
 
-    def describe(self) -> dict[str, Any]:
-        """Give plain values that change whenever the vectors would."""
-        return {"weights": weights_digest(self.network), "layers": self.layers}
+    def batch_of(self, waveform: np.ndarray, spans: np.ndarray) -> TokenBatch:
+        """Give the spans (n, 2) of a short recording that is not in the corpus."""
+        raise NotImplementedError
+
+    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
+        """Give a layer's (frames, units) for a whole recording that is at the right `level`."""
+        raise UserError(
+            f"{self.name} takes one segment at a time, so it has no frames of a whole recording. "
+            "Use activations."
+        )
+
+    def as_convnet(self, training: Items, names: Sequence[str] | None) -> "Convnet | None":
+        """Give it as a network on spectrograms, with the named convolutions or all of them."""
+        return None
+
+    def run(
+        self,
+        inputs: Tensor,
+        read: Collection[str | Layer],
+        edits: Edits | None = None,
+        outputs: dict[str, Any] | None = None,
+    ) -> dict[str, Tensor]:
+        """Give the tensors of the layers in `read`, and compute nothing after the last.
+
+        Calls on the same inputs may share a dict of `outputs`. Each then runs only the stages after
+        its first edit.
+        """
+        changes = [*self.edits, *self._located(edits or {})]
+        reusable = self._stages_before(changes) if outputs is not None else ()
+        layers = [self.layer(each) for each in read]
+        return run_network(self.network, inputs, layers, changes, reusable, outputs)
+
+    @torch.no_grad()
+    def vectors(
+        self,
+        batch: TokenBatch,
+        read: Collection[Layer],
+        pooling: str = "middle_third",
+        edits: Edits | None = None,
+        outputs: dict[str, Any] | None = None,
+    ) -> Vectors:
+        """Give each token's vector: the mean of the frames that `Timing.select` chooses for it.
+
+        A layer without a `timing` is averaged over all its frames.
+        """
+        found, vectors = self.run(batch.inputs, read, edits, outputs), {}
+        for layer in read:
+            frames = layer.frames(found[layer.name])
+            count: Any = frames.shape[1]
+            if layer.timing is None:
+                vectors[layer.name] = frames.mean(1)[torch.from_numpy(batch.item)].float().cpu()
+                continue
+            if batch.samples is not None:
+                count = layer.timing.frames_in(batch.samples).clip(max=count)
+            ranges = layer.timing.select(batch.spans, count, pooling)
+            vectors[layer.name] = pool(frames, batch.item, ranges)
+        return vectors
 
     def untrained(self, seed: int) -> Self:
         twin = copy(self)
-        twin.network = untrained_copy(self.network, seed)
+        twin.name, twin.network = f"untrained {self.name}", self._untrained_network(seed)
         return twin
 
-    def choose_layers(self, names: Sequence[Any] | None) -> None:
-        if names is None:
-            return
-        wanted = layer_list(names)
-        for name in wanted:
+    def edited(self, edits: Edits) -> Self:
+        twin = copy(self)
+        twin.name, twin.edits = f"edited {self.name}", [*self.edits, *self._located(edits)]
+        return twin
+
+    def describe(self) -> dict[str, Any]:
+        """Give plain values that change whenever the vectors would, unless it is edited."""
+        return {"weights": weights_digest(self.network), "level": self.level}
+
+    def _untrained_network(self, seed: int) -> nn.Module:
+        return untrained_copy(self.network, seed)
+
+    def _located(self, edits: Edits) -> list[tuple[Layer, AnyEdit]]:
+        require(
+            not (edits and self.ensemble),
+            "An autoencoder computes all its layers at once, so they cannot be edited.",
+        )
+        found: list[tuple[Layer, AnyEdit]] = []
+        for name, edit in edits.items():
             require(
-                name in self.layers,
-                f"There is no layer {name!r}. The layers are: {', '.join(self.layers)}.",
+                callable(edit) or (edit == SKIP and str(name) in self.removable),
+                f"The edit of {name!r} must be a function of its frames, or {SKIP!r} for one of "
+                f"the blocks that can be skipped: {', '.join(self.removable) or 'there is none'}.",
             )
-        self.layers = {name: what for name, what in self.layers.items() if name in wanted}
+            found.append((self.layer(name) if callable(edit) else self.removable[str(name)], edit))
+        return found
+
+    def _stages_before(self, edits: list[tuple[Layer, AnyEdit]]) -> Sequence[str]:
+        ends = [
+            self.stages.index(layer.module) + (not layer.before)
+            if layer.module in self.stages
+            else 0
+            for layer, _ in edits
+        ]
+        return self.stages[: min(ends, default=None)]
 
 
-def layer_list(names: Any) -> list[str]:
-    require(isinstance(names, list | tuple) and names, "layers is a list, as in layers=[a,b].")
-    return [str(name) for name in names]
+@dataclass(frozen=True)
+class Convnet:
+    """A network whose inputs are (n, channels, rows, frames), with a spectrogram as channel 0.
+
+    `layers` are its convolutions and hidden dense layers, and `front_end` knows the axes. `read`
+    gives the inputs for some of a split's items. See `Classifier` for `locate` and `own_frames`.
+    `note` says how the pictures come about, if the spectrogram is not the network's own.
+    """
+
+    encoder: Encoder
+    layers: list[Layer]
+    front_end: FrontEnd
+    read: Callable[[Items, np.ndarray], Tensor]
+    locate: Callable[[int, int], tuple[int, int, int]]
+    own_frames: Callable[[Tensor], Tensor | None]
+    note: str = ""
 
 
 def weights_digest(network: nn.Module) -> str:

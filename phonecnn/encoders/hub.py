@@ -1,21 +1,22 @@
 """wav2vec 2.0, HuBERT, WavLM and Whisper's encoder, through transformers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from phonecnn.corpus.account import some
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.encoders.sequence import Hearing, SequenceEncoder, standardised
+from phonecnn.encoders.sequence import Chunking, SequenceEncoder, standardised
 from phonecnn.encoders.weights import UNUSED, load_weights
 from phonecnn.errors import UserError, require
 from phonecnn.layers.fields import Field
-from phonecnn.layers.taps import Tap
+from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing
 from phonecnn.seeding import seeded
 
@@ -30,14 +31,14 @@ class HubEncoder(SequenceEncoder):
 
     network: Any
 
-    def __init__(self, name: str, network: Any, extractor: Any, hearing: Hearing) -> None:
+    def __init__(self, name: str, network: Any, extractor: Any, chunking: Chunking) -> None:
         config, self.extractor = network.config, extractor
         if config.model_type == "whisper":
-            self.window, inside, normed = extractor.n_samples, "", True
+            window, inside, normed = extractor.n_samples, "", True
             # Its STFT and both convolutions are padded alike on both sides.
             timing, stem = Timing(0, 2 * extractor.hop_length), ["conv1", "conv2"]
         else:
-            inside, normed, field = "encoder.", config.do_stable_layer_norm, Field()
+            window, inside, normed, field = None, "encoder.", config.do_stable_layer_norm, Field()
             for kernel, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
                 field = field.through(kernel, stride)
             timing = Timing(field.size / 2, field.stride)
@@ -45,9 +46,11 @@ class HubEncoder(SequenceEncoder):
         count = len(network.get_submodule(f"{inside}layers"))
         blocks = [f"{inside}layers.{index}" for index in range(count)]
         ends = [*blocks[:-1], f"{inside}layer_norm" if normed else blocks[-1]]
-        taps = [Tap(blocks[0], timing, before=True), *(Tap(module, timing) for module in ends)]
-        super().__init__(name, network.eval(), {str(k): x for k, x in enumerate(taps)}, hearing)
-        self.removable = {str(number): block for number, block in enumerate(blocks, 1)}
+        layer = partial(Layer, shape=(config.hidden_size,), time_axis=1, timing=timing)
+        layers = [layer("0", blocks[0], before=True)]
+        layers += [layer(str(number), module) for number, module in enumerate(ends, 1)]
+        super().__init__(network.eval(), layers, name, chunking, window)
+        self.removable = {str(k): layer(str(k), block) for k, block in enumerate(blocks, 1)}
         self.stages = [*stem, *blocks]
         norm = (
             f"Layer {count} alone has also had the encoder's final layer norm."
@@ -61,9 +64,14 @@ class HubEncoder(SequenceEncoder):
 
     @property
     def depths(self) -> list[float]:
-        return [int(layer) / len(self.removable) for layer in self.layers]
+        return [int(layer) / (len(self.known) - 1) for layer in self.layers]
 
-    def inputs(self, waveform: Tensor) -> Tensor:
+    def choose_layers(self, names: Sequence[Any] | None) -> None:
+        """Blocks beyond the last layer that is read cannot be skipped: nothing would notice."""
+        super().choose_layers(names)
+        self.removable = dict(islice(self.removable.items(), int(self.code_layer)))
+
+    def prepare(self, waveform: Tensor) -> Tensor:
         """Do in torch what the model's own feature extractor does, so that it has a gradient."""
         extractor = self.extractor
         if self.window is None:
@@ -81,15 +89,14 @@ class HubEncoder(SequenceEncoder):
         config = self.network.config.to_json_string(use_diff=True)
         return super().describe() | {"config": config, "input": self.extractor.to_json_string()}
 
-    def untrained(self, seed: int) -> Self:
-        twin, device = copy(self), next(self.network.parameters()).device
+    def _untrained_network(self, seed: int) -> nn.Module:
+        """transformers keeps its rules in the constructor, and not in `reset_parameters`."""
         with seeded(seed, "untrained"):
-            twin.network = type(self.network)(self.network.config).to(device).eval()
-        return twin
+            return type(self.network)(self.network.config).to(self.network.device).eval()
 
 
 def open_hub_model(
-    name: str, hearing: Hearing, weights: str | None = None, prefix: str = ""
+    name: str, chunking: Chunking, weights: str | None = None, prefix: str = ""
 ) -> HubEncoder:
     """Load a model by its name on the Hugging Face hub, or from a folder. No code is fetched."""
     with _transformers(name) as library:
@@ -120,7 +127,7 @@ def open_hub_model(
     title = f"{config.model_type} ({Path(name).name})" if Path(name).is_dir() else name
     if weights is not None:
         title += f" (with {Path(weights).name})"
-    return HubEncoder(title, network, extractor, hearing)
+    return HubEncoder(title, network, extractor, chunking)
 
 
 @contextmanager

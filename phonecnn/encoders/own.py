@@ -1,26 +1,28 @@
 """A user's own `nn.Module`, which takes waveforms (1, samples) at 16 kHz."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.encoders.base import layer_list
+from phonecnn.data.items import Items
+from phonecnn.encoders.base import Convnet
 from phonecnn.encoders.own_code import code_digest, response
-from phonecnn.encoders.sequence import Hearing, SequenceEncoder, example_tensor, standardised
+from phonecnn.encoders.resynthesis import behind_a_spectrogram
+from phonecnn.encoders.sequence import Chunking, SequenceEncoder, example_tensor, standardised
 from phonecnn.errors import UserError, require, require_number
-from phonecnn.layers.capture import find_layer
-from phonecnn.layers.lesions import shape_keeping
+from phonecnn.layers.hooks import skippable
+from phonecnn.layers.layer import Layer, layer_names
 from phonecnn.layers.measuring import Gauge, noise
 
 PerLayer = float | Sequence[float] | None
 
 
 class OwnEncoder(SequenceEncoder):
-    """`layers` name modules of `network`, which must be in eval mode.
+    """A network on waveforms, of which `layers` name some modules.
 
     `frame_rate` in Hz, and `first_frame_ms`, are one number or one for each layer. The rate is
     checked against the network, and the first frame's centre is measured unless it is given.
@@ -34,13 +36,14 @@ class OwnEncoder(SequenceEncoder):
         frame_rate: PerLayer,
         first_frame_ms: PerLayer = None,
         normalize: bool = False,
-        hearing: Hearing | None = None,
+        chunking: Chunking | None = None,
     ) -> None:
-        known = ", ".join(name for name, _ in network.named_modules() if name)
-        require(layers is not None, f"Give layers=[..] for your own model. It has: {known}.")
-        names = layer_list(layers)
-        for name in names:
-            find_layer(network, name)
+        known = [name for name, _ in network.named_modules() if name]
+        require(
+            layers is not None, f"Give layers=[..] for your own model. It has: {', '.join(known)}."
+        )
+        layer_names(layers, known)
+        names = [str(name) for name in layers or ()]  # In the order of frame_rate.
         require(frame_rate is not None, "Give frame_rate, the layers' frames per second.")
         require(isinstance(normalize, bool), f"normalize is {normalize!r}. Give true or false.")
         rates = _per_layer("frame_rate", frame_rate, names, least=1)
@@ -53,17 +56,36 @@ class OwnEncoder(SequenceEncoder):
                 f"{title} fails on a waveform of the shape (1, {SAMPLE_RATE}): {error} Its "
                 "forward must take audio at 16 kHz, so put any front end inside it."
             ) from error
-        taps = gauge.measure(rates, {key: ms * SAMPLE_RATE / 1000 for key, ms in firsts.items()})
-        super().__init__(title, network, taps, hearing or Hearing())
+        found = gauge.measure(rates, {key: ms * SAMPLE_RATE / 1000 for key, ms in firsts.items()})
+        super().__init__(network, found.values(), title, chunking or Chunking())
         self.normalize = normalize
-        same = shape_keeping(network, names, lambda: gauge.run(noise(SAMPLE_RATE)))
-        self.removable = {name: name for name in same}
+        with torch.no_grad():
+            self.removable = skippable(network, noise(SAMPLE_RATE).to(gauge.like), found.values())
         # The weights do not show that the code has changed.
         self.code, self.response = code_digest(network), response(heard)
         self._behaviour = _digest(heard)
 
-    def inputs(self, waveform: Tensor) -> Tensor:
+    def prepare(self, waveform: Tensor) -> Tensor:
         return standardised(waveform) if self.normalize else waveform
+
+    def run(
+        self, inputs: Tensor, read: Collection[str | Layer], *more: Any, **options: Any
+    ) -> dict[str, Tensor]:
+        """Also check the number of frames, since a model may cut a long input short."""
+        found, samples = super().run(inputs, read, *more, **options), inputs.shape[-1]
+        for layer in map(self.layer, read):
+            assert layer.timing and layer.time_axis is not None
+            frames, hop = found[layer.name].shape[layer.time_axis], layer.timing.hop
+            require(
+                abs(frames * hop - samples) <= max(SAMPLE_RATE / 2, 2 * hop),
+                f"The layer {layer.name!r} gave {frames} frames for {samples / SAMPLE_RATE:.2f} s "
+                f"of audio, which is not {SAMPLE_RATE / hop:g} a second. If the model takes only "
+                "short inputs, lower piece_seconds.",
+            )
+        return found
+
+    def as_convnet(self, training: Items, names: Sequence[str] | None) -> Convnet | None:
+        return behind_a_spectrogram(self, training, names)
 
     def describe(self) -> dict[str, Any]:
         code = {"code": self.code, "behaviour": self._behaviour}

@@ -1,8 +1,9 @@
 """A model that hears whole recordings, and whose layers are sequences of frames."""
 
-from collections.abc import Iterator, Sequence
+import math
+import sys
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
@@ -12,117 +13,103 @@ from torch import Tensor, nn
 
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.level import LEVELS, levelled, read_levelled
-from phonecnn.corpus.pieces import Piece, cut_at_pauses
-from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.corpus.pieces import cut_at_pauses
+from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
-from phonecnn.encoders.base import Encoder, Pass, Vectors
-from phonecnn.errors import require, require_choice, require_count, require_number
-from phonecnn.layers.taps import Tap, tapping
-from phonecnn.layers.timing import POOLINGS, pool
+from phonecnn.encoders.base import Encoder, TokenBatch
+from phonecnn.errors import require_choice, require_count, require_number
+from phonecnn.layers.layer import Layer
 
 _SHORTEST = SAMPLE_RATE // 10
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Chunking:
     """How recordings reach a network. Only pieces that need no padding share a batch."""
 
-    pooling: str = "middle_third"
     piece_seconds: float = 30
     batch_size: int = 1
     level: str = "relative"
 
     def __post_init__(self) -> None:
-        require_choice("pooling", self.pooling, POOLINGS)
         require_number("piece_seconds", self.piece_seconds, least=1, below=600)
         require_count("data.batch_size", self.batch_size)
         require_choice("features.level", self.level, LEVELS)
 
 
 class SequenceEncoder(Encoder):
-    """`window` is the number of samples that the network always takes, if there is one."""
+    """A network on waveforms. `window` is the number of samples that it always takes, if any."""
 
-    costly = True
-    window: int | None = None
+    costly = takes_waveforms = True
 
     def __init__(
-        self, name: str, network: nn.Module, taps: dict[str, Tap], hearing: Hearing
+        self,
+        network: nn.Module,
+        layers: Collection[Layer],
+        name: str,
+        chunking: Chunking,
+        window: int | None = None,
     ) -> None:
-        self.name, self.network, self.taps, self.hearing = name, network, taps, hearing
-        self.layers = {layer: str(tap) for layer, tap in taps.items()}
-        self.level, self.removable = hearing.level, {}
+        super().__init__(network, layers, name, chunking.level)
+        self.window = window
+        self.piece = min(to_samples(chunking.piece_seconds), window or sys.maxsize)
+        self.batch_size = chunking.batch_size if all(x.batched for x in layers) else 1
 
-    def inputs(self, waveform: Tensor) -> Tensor:
+    def prepare(self, waveform: Tensor) -> Tensor:
         """Make the network's input of one waveform (samples,), in a way that has a gradient."""
         return waveform
 
-    def require_count(self, layer: str, frames: int, samples: int) -> None:
-        hop = self.taps[layer].timing.hop
-        require(
-            abs(frames * hop - samples) <= max(SAMPLE_RATE / 2, 2 * hop),
-            f"The layer {layer!r} gave {frames} frames for {samples / SAMPLE_RATE:.2f} s of audio, "
-            f"which is not {SAMPLE_RATE / hop:g} a second. If the model takes only short inputs, "
-            "lower piece_seconds.",
-        )
-
-    def frames(self, waveforms: Sequence[Tensor], layers: Sequence[str]) -> list[Vectors]:
-        """Give each waveform's (frames, units) by layer, without the frames of any padding."""
+    def inputs(self, waveforms: Sequence[Tensor]) -> Tensor:
         like = example_tensor(self.network)
         padded = [nn.functional.pad(x, (0, max(_SHORTEST - len(x), 0))) for x in waveforms]
-        batch = torch.stack([self.inputs(waveform.to(like.device)) for waveform in padded])
-        with tapping(self.network, {layer: self.taps[layer] for layer in layers}) as found:
-            self.network(batch.to(like))
-        results: list[Vectors] = [{} for _ in waveforms]
-        for layer in layers:
-            for item, waveform in enumerate(padded):
-                values, (first, hop) = (
-                    self.taps[layer].frames(found[layer], item),
-                    self.taps[layer].timing,
-                )
-                self.require_count(layer, len(values), self.window or len(waveform))
-                results[item][layer] = values[: max(int((len(waveform) - first) // hop), 0) + 1]
-        return results
+        return torch.stack([self.prepare(each.to(like.device)) for each in padded]).to(like)
 
-    def pieces(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[Utterance, Piece, Any]]:
-        """Give each piece that holds chosen tokens, with their spans in it."""
-        longest = to_samples(self.hearing.piece_seconds)
+    def frames(self, waveform: Tensor, layer: Layer) -> Tensor:
+        """Give (frames, units) for one piece of audio, without the frames of any padding."""
+        assert layer.timing
+        values = self.run(self.inputs([waveform]), [layer])[layer.name]
+        return layer.frames(values)[0, : layer.timing.frames_in(max(len(waveform), _SHORTEST))]
+
+    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
+        """Each piece starts a whole number of frames in, so that frame p keeps its time."""
+        assert layer.timing
+        hop, samples, parts, done = layer.timing.hop, torch.from_numpy(waveform), [], 0
+        last = max(math.ceil((len(samples) - self.piece) / hop), 0)
+        while True:
+            first = min(done, last)  # The last piece is a whole one, for the sake of its context.
+            piece = samples[round(first * hop) :][: self.piece]
+            parts.append(self.frames(piece, layer)[done - first :])
+            done += len(parts[-1])
+            if first == last:
+                return torch.cat(parts)[: layer.timing.frames_in(len(samples))]
+
+    def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
+        pieces = self._pieces(tokens, chosen)
+        for _, alike in groupby(pieces, lambda piece: self.window or len(piece[0])):
+            while batch := list(islice(alike, self.batch_size)):
+                yield self._batch(*zip(*batch, strict=True))
+
+    def batch_of(self, waveform: np.ndarray, spans: np.ndarray) -> TokenBatch:
+        return self._batch([levelled(waveform, self.level)], [spans])
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"piece": self.piece}
+
+    def _pieces(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """Give the samples of each piece that holds chosen tokens, and their spans in it."""
         for utterance, own in tokens.by_utterance(chosen):
-            pieces = cut_at_pauses(utterance, min(longest, self.window or longest))
-            spans = tokens.spans[own]
+            pieces, spans = cut_at_pauses(utterance, self.piece), tokens.spans[own]
             bounds = np.searchsorted(spans[:, 0], [0, *(piece.until for piece in pieces)])
             for piece, first, end in zip(pieces, bounds, bounds[1:], strict=False):
                 if first < end:
-                    yield utterance, piece, spans[first:end] - piece.start
+                    waveform = read_levelled(utterance, self.level, piece.start, piece.end)
+                    yield waveform, spans[first:end] - piece.start
 
-    def passes(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[int, Pass]]:
-        together = all(tap.batched for tap in self.taps.values())
-        pieces = self.pieces(tokens, chosen)
-        for _, alike in groupby(pieces, lambda each: self.window or each[1].end - each[1].start):
-            while batch := list(islice(alike, self.hearing.batch_size if together else 1)):
-                waveforms = [
-                    read_levelled(each, self.level, piece.start, piece.end)
-                    for each, piece, _ in batch
-                ]
-                spans = [spans for *_, spans in batch]
-                yield sum(map(len, spans)), partial(self._pooled, waveforms, spans)
-
-    def hear(self, waveform: np.ndarray, spans: np.ndarray) -> Vectors:
-        return self._pooled([levelled(waveform, self.level)], [spans])
-
-    def describe(self) -> dict[str, Any]:
-        timings = {layer: list(self.taps[layer].timing) for layer in self.layers}
-        hearing = {"pooling": self.hearing.pooling, "piece": float(self.hearing.piece_seconds)}
-        return super().describe() | hearing | {"level": self.level, "timings": timings}
-
-    @torch.no_grad()
-    def _pooled(self, waveforms: list[np.ndarray], spans: list[np.ndarray]) -> Vectors:
-        found = self.frames([torch.from_numpy(each) for each in waveforms], list(self.layers))
-        vectors = {}
-        for layer in self.layers:
-            select = partial(self.taps[layer].timing.select, pooling=self.hearing.pooling)
-            pairs = zip((each[layer] for each in found), spans, strict=True)
-            vectors[layer] = torch.cat([pool(x, select(own, len(x))) for x, own in pairs])
-        return vectors
+    def _batch(self, waveforms: Sequence[np.ndarray], spans: Sequence[np.ndarray]) -> TokenBatch:
+        item = np.repeat(np.arange(len(spans)), [len(each) for each in spans])
+        samples = np.array([max(len(each), _SHORTEST) for each in waveforms])
+        inputs = self.inputs([torch.from_numpy(each) for each in waveforms])
+        return TokenBatch(inputs, item, np.concatenate(spans), samples[item])
 
 
 def example_tensor(network: nn.Module) -> Tensor:

@@ -1,103 +1,143 @@
 """The models that phonecnn trains, which see tokens just as their data modules store them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import singledispatch
+from typing import Self, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
-from phonecnn.encoders.base import LOGITS, Encoder, Pass, Vectors
-from phonecnn.layers.capture import capturing
-from phonecnn.layers.lesions import shape_keeping
-from phonecnn.layers.timing import Timing, pool
-from phonecnn.layers.view import list_layers
+from phonecnn.encoders.base import Convnet, Encoder, TokenBatch
+from phonecnn.errors import UserError
+from phonecnn.layers.hooks import skippable
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.timing import Timing
+from phonecnn.layers.tracing import list_layers
+from phonecnn.layers.units import unit_layers
 from phonecnn.models.autoencoders.base import Autoencoder
-from phonecnn.models.autoencoders.stacks import LAYERS
+from phonecnn.models.autoencoders.stacks import LAYERS, Stack
 from phonecnn.models.classifier import Classifier
 
 _BATCH = 256
 
 
+@singledispatch
+def encoder_of(model: object) -> Encoder:
+    """Give a model's adapter. A new family registers its own with `encoder_of.register`."""
+    raise UserError(
+        f"{type(model).__name__} is not one of phonecnn's models. Attach your analyses with "
+        "phonecnn.callbacks.any_model.AnyModel, which takes a corpus and the module's layers."
+    )
+
+
 class ClassifierEncoder(Encoder):
-    """By default the layers are the ReLUs. A convolutional one is pooled in time alone.
+    """A classifier, whose layers are by default its ReLUs. `listed` has all its modules."""
 
-    A word may lie anywhere in its clip, so there all frames are averaged.
-    """
+    model: Classifier
+    notes = ("In a convolutional layer, each channel counts once for each frequency.",)
 
-    classifies = True
-
-    def __init__(
-        self, name: str, model: Classifier, pooling: str, layers: Sequence[str] | None = None
-    ) -> None:
-        self.name, self.model, self.network, self.pooling = name, model, model.network, pooling
-        self.level = model.front_end.settings.level
-        listed = list_layers(model.network, model.input_shape)
-        names = [layer.name for layer in listed]
-        self.listed = {layer.name: layer for layer in listed if names.count(layer.name) == 1}
-        self.layers = {layer: f"output of {layer}" for layer in self.listed}
-        self.choose_layers(layers or [x.name for x in self.listed.values() if x.kind == "relu"])
-        blank = next(model.parameters()).new_zeros(1, *model.input_shape)
-        parts = [part for part, _ in model.network.named_children()]
+    def __init__(self, model: Classifier) -> None:
+        self.model, self.longest, network = model, model.front_end.longest, model.network
+        self.listed = list_layers(network, model.input_shape)
+        runs = Counter(layer.name for layer in self.listed)
+        layers = [self._timed(layer) for layer in self.listed if runs[layer.name] == 1]
+        super().__init__(network, layers, model.kind, model.front_end.settings.level)
+        self.output = Layer("(logits)", "")
+        self._hidden = [layer.name for layer in layers if layer.kind == "relu"] or [*self.known]
+        self.choose_layers(self._hidden)
+        blank = next(network.parameters()).new_zeros(1, *model.input_shape)
+        parts = [Layer(name, name) for name, _ in network.named_children()]
         with torch.no_grad():
-            same = shape_keeping(model.network, parts, lambda: model.network(blank))
-        self.removable = {part: part for part in same}
-        self.notes = ["In a convolutional layer, each channel counts once for each frequency."]
+            self.removable = skippable(network, blank, parts)
 
-    def passes(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[int, Pass]]:
+    @property
+    def code_layer(self) -> str:
+        return self._hidden[-1]
+
+    def layer(self, name: str | int | Layer) -> Layer:
+        """A block stands for its last layer."""
+        inside = [x for x in self.known if isinstance(name, str) and x.startswith(f"{name}.")]
+        return super().layer(inside[-1] if inside else name)
+
+    def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
         for start in range(0, len(chosen), _BATCH):
             own = chosen[start : start + _BATCH]
-            inputs = self.model.inputs(tokens.store.take(tokens.rows[own, 0]))
-            yield len(own), partial(self._vectors, inputs, tokens.spans[own])
+            yield self._batch(tokens.store.take(tokens.rows[own, 0]), tokens.spans[own])
 
-    def hear(self, waveform: np.ndarray, spans: np.ndarray) -> Vectors:
+    def batch_of(self, waveform: np.ndarray, spans: np.ndarray) -> TokenBatch:
         stored = self.model.stored_form(self.model.front_end.levelled(waveform), spans)
-        return self._vectors(self.model.inputs(stored), spans)
+        return self._batch(stored, spans)
 
-    @torch.no_grad()
-    def _vectors(self, inputs: Tensor, spans: np.ndarray) -> Vectors:
-        with capturing(self.network, self.layers) as found:
-            found[LOGITS] = self.network(inputs)
-        pooled = {k: self._pooled(k, x, spans) if x.ndim == 4 else x for k, x in found.items()}
-        return {name: values.flatten(1).float().cpu() for name, values in pooled.items()}
+    def as_convnet(self, training: Items, names: Sequence[str] | None) -> Convnet:
+        model = self.model
+        return Convnet(
+            encoder=self,
+            layers=unit_layers(self.network, model.input_shape, names),
+            front_end=model.front_end,
+            read=lambda items, chosen: self._inputs(items.read(chosen)),
+            locate=model.locate,
+            own_frames=model.own_frames,
+        )
 
-    def _pooled(self, layer: str, values: Tensor, spans: np.ndarray) -> Tensor:
-        fields, frames = self.listed[layer].fields, values.shape[-1]
-        if frames == 1 or fields is None or self.model.classes.phone_set == "words":
-            return values.mean(-1)
-        hop, window = self.model.front_end.hop, self.model.front_end.settings.window
-        timing = Timing(fields[1].centre(0) * hop + window / 2, fields[1].stride * hop)
+    def _inputs(self, stored: Tensor) -> Tensor:
+        return self.model.inputs(stored).to(next(self.network.parameters()).dtype)
+
+    def _batch(self, stored: Tensor, spans: np.ndarray) -> TokenBatch:
         origins = np.array([self.model.locate(*span)[:1] for span in spans.tolist()])
-        first, end = timing.select(spans - origins, frames, self.pooling).T[..., None]
-        inside = values.new_tensor((first <= np.arange(frames)) & (np.arange(frames) < end))
-        return torch.einsum("nurf,nf->nur", values, inside / inside.sum(1, keepdim=True))
+        return TokenBatch(self._inputs(stored), np.arange(len(spans)), spans - origins)
+
+    def _timed(self, layer: Layer) -> Layer:
+        """A word may lie anywhere in its clip, so there a layer gets no timing."""
+        if layer.fields is None or self.model.classes.phone_set == "words":
+            return layer
+        field, front_end = layer.fields[1], self.model.front_end
+        first = field.centre(0) * front_end.hop + front_end.settings.window / 2
+        return replace(layer, timing=Timing(first, field.stride * front_end.hop))
 
 
 class AutoencoderEncoder(Encoder):
-    """The layers of an autoencoder's first member."""
+    """The layers of an autoencoder's first run."""
 
-    def __init__(
-        self, name: str, model: Autoencoder, pooling: str, layers: Sequence[str] | None = None
-    ) -> None:
-        self.name, self.model, self.network, self.pooling = name, model, model.network, pooling
-        self.level = model.front_end.settings.level
-        self.layers = {layer: f"output of {layer}" for layer in LAYERS}
-        self.choose_layers(layers)
-        self.removable = {}
+    model: Autoencoder
+
+    def __init__(self, model: Autoencoder) -> None:
+        self.model = self.ensemble = model
+        self.timing = Timing(model.front_end.settings.window / 2, model.front_end.hop)
+        layers = [Layer(name, name, time_axis=1, timing=self.timing) for name in LAYERS]
+        super().__init__(model.network, layers, model.kind, model.front_end.settings.level)
+        self.stage = model.stage
         self.notes = [f"The layers are those of run {model.members[0].number} alone."]
 
-    def passes(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[int, Pass]]:
+    @property
+    def code_layer(self) -> str:
+        return self.model.code_layer
+
+    def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
+        """Join the tokens' stored frames as if they were one recording."""
         for start in range(0, len(chosen), _BATCH):
             rows = tokens.rows[chosen[start : start + _BATCH]]
             frames = tokens.store.take(np.concatenate([np.arange(*each) for each in rows]))
             ends = np.cumsum(rows[:, 1] - rows[:, 0])
-            spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
-            ranges = Timing(0.5, 1).select(spans, len(frames), self.pooling)
-            yield len(rows), partial(self._vectors, self.model.inputs(frames), ranges)
+            edges = np.stack([np.append(0, ends[:-1]), ends], axis=1) - 0.5
+            spans = self.timing.first + edges * self.timing.hop
+            yield TokenBatch(self.model.inputs(frames), np.zeros(len(rows), np.int64), spans)
 
-    @torch.no_grad()
-    def _vectors(self, frames: Tensor, ranges: np.ndarray) -> Vectors:
-        with capturing(self.network, self.layers) as found:
-            self.network(frames)
-        return {layer: pool(found[layer][0], ranges) for layer in self.layers}
+    def untrained(self, seed: int) -> Self:
+        twin = super().untrained(seed)
+        twin.model = twin.ensemble = self.model.at_start()
+        twin.model.network, twin.model.stage = cast(Stack, twin.network), self.stage
+        return twin
+
+    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
+        inputs = self.model.inputs(self.model.frames(waveform, SAMPLE_RATE))
+        return self.run(inputs, [layer])[layer.name][0]
+
+
+encoder_of.register(Classifier, ClassifierEncoder)
+encoder_of.register(Autoencoder, AutoencoderEncoder)

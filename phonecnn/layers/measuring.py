@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -10,13 +11,16 @@ from torch import Tensor, nn
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.errors import UserError, require
-from phonecnn.layers.taps import Tap, tapping
+from phonecnn.layers.hooks import run_network
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.modes import cudnn_flags
 from phonecnn.layers.timing import Timing
+from phonecnn.layers.tracing import kind_of
 from phonecnn.seeding import generator
 
 _SHORT, _LONG = SAMPLE_RATE, 3 * SAMPLE_RATE
 _RATE_TOLERANCE = 0.005
-_MARKS = 8
+_MARKS = _LONG // 2 + 997 * np.arange(8)
 
 
 def noise(samples: int) -> Tensor:
@@ -25,39 +29,51 @@ def noise(samples: int) -> Tensor:
 
 
 class Gauge:
-    """Runs `network`, in eval mode, on waveforms (1, samples), and watches the named modules."""
+    """Runs `network` on waveforms (1, samples), and watches the named modules."""
 
     def __init__(self, network: nn.Module, names: list[str], like: Tensor) -> None:
         self.network, self.like = network, like
-        self.taps = {name: Tap(name, Timing(0, 1)) for name in names}
+        self.watched = [Layer(name, name) for name in dict.fromkeys(names)]
         self.shapes = cache(lambda size: {k: v.shape for k, v in self.run(noise(size)).items()})
 
     @torch.no_grad()
     def run(self, waveform: Tensor) -> dict[str, Tensor]:
-        with tapping(self.network, self.taps) as found:
-            self.network(waveform.to(self.like))
-        return found
+        return run_network(self.network, waveform.to(self.like), self.watched, whole=True)
 
-    def measure(self, rates: Mapping[str, float], firsts: Mapping[str, float]) -> dict[str, Tap]:
-        """Check each layer's stated rate in Hz, and give the taps in the order that they run.
+    def measure(self, rates: Mapping[str, float], firsts: Mapping[str, float]) -> dict[str, Layer]:
+        """Give the layers in the order that they run, and check any rate in Hz that is stated.
 
         `firsts` overrules, in samples, the measured centre of a layer's first frame.
         """
-        taps: dict[str, Tap] = {}
-        marked = cache(self._marked)
+        layers: dict[str, Layer] = {}
         seen: Timing | None = None
-        for name in self.shapes(_SHORT):
+        for name, shape in self.shapes(_SHORT).items():
             axis = self._time_axis(name)
-            timing = self._from_counts(name, axis, rates[name])
-            tap = Tap(name, timing, axis, batched=False)
-            if name not in firsts:
-                reach = self._from_reach(tap, [(at, found[name]) for at, found in marked()])
-                # A layer that hears everything keeps the time of the frames that it was given.
-                seen = reach or (seen if seen and seen.hop == timing.hop else timing)
-            else:
+            timing = self._from_counts(name, axis, rates.get(name))
+            width = shape.numel() // shape[axis]
+            channels = shape[1] if len(shape) == 4 and axis > 1 else width
+            layer = Layer(
+                name=name,
+                module=name,
+                kind=kind_of(self.network.get_submodule(name)),
+                shape=(channels, width // channels),
+                time_axis=axis,
+                batched=False,
+            )
+            if name in firsts:
                 seen = Timing(firsts[name], timing.hop)
-            taps[name] = Tap(name, seen, axis, batched=False)
-        return taps
+            else:
+                # A layer that hears everything keeps the time of the frames that it was given.
+                inherited = seen if seen and seen.hop == timing.hop else timing
+                seen = self._from_reach(layer, timing) or inherited
+            layers[name] = replace(layer, timing=seen)
+        return layers
+
+    def reach(self, layer: Layer) -> float:
+        """Give a bound on the samples that a frame hears, which is infinite if it hears all."""
+        assert layer.timing
+        spoiled = self._spoiled(layer)
+        return (max(x.sum() for x in spoiled) + 1) * layer.timing.hop if spoiled else np.inf
 
     def _time_axis(self, name: str) -> int:
         short, long = self.shapes(_SHORT)[name], self.shapes(_LONG)[name]
@@ -69,7 +85,7 @@ class Gauge:
         )
         return axes[0]
 
-    def _from_counts(self, name: str, axis: int, rate: float) -> Timing:
+    def _from_counts(self, name: str, axis: int, rate: float | None) -> Timing:
         """Find the shortest input that has a given frame. If both sides are padded alike, it
         ends as far after that frame's centre as it starts before the first one's."""
 
@@ -83,6 +99,7 @@ class Gauge:
             lengths = range(samples, samples + 2 * rough + 2)
             least.append(samples + bisect_left(lengths, frames + 1, key=count))
         hop = (least[1] - least[0]) / (count(least[1]) - count(least[0]))
+        rate = rate or SAMPLE_RATE / hop
         require(
             abs(SAMPLE_RATE / hop - rate) <= _RATE_TOLERANCE * rate,
             f"frame_rate is {rate:g} for the layer {name!r}, but that gives {counts[0]} frames for "
@@ -91,16 +108,17 @@ class Gauge:
         )
         return Timing((least[0] - (count(least[0]) - 1) * hop) / 2, hop)
 
-    def _marked(self) -> list[tuple[int, dict[str, Tensor]]]:
+    @cached_property
+    def _marked(self) -> list[dict[str, Tensor]]:
         """A sample that is not a number spoils exactly the frames that hear it."""
         results = []
-        for at in _LONG // 2 + 997 * np.arange(_MARKS):
+        for at in _MARKS:
             waveform = noise(_LONG)
             waveform[0, at] = torch.nan
             try:
                 # cuDNN may convolve by FFT or in tiles, which would spoil other frames too.
-                with torch.backends.cudnn.flags(enabled=False):
-                    results.append((int(at), self.run(waveform)))
+                with cudnn_flags(enabled=False):
+                    results.append(self.run(waveform))
             except (RuntimeError, ValueError, AssertionError) as error:
                 raise UserError(
                     f"The model refuses a sample that is NaN ({error}), so its timing cannot be "
@@ -108,14 +126,16 @@ class Gauge:
                 ) from error
         return results
 
-    def _from_reach(self, tap: Tap, marked: list[tuple[int, Tensor]]) -> Timing | None:
-        """Correct the timing for one-sided padding. Give None if the layer's field has no end."""
-        shifts = []
-        for at, values in marked:
-            spoiled = tap.frames(values, 0).isnan().any(1).cpu().numpy()
-            if spoiled[0] or spoiled[-1] or not spoiled.any():
-                return None
-            shifts.append(at - tap.timing.centres(len(spoiled))[spoiled].mean())
-        first, hop = tap.timing
+    def _spoiled(self, layer: Layer) -> list[np.ndarray]:
+        """Give the frames that each mark spoils, or no marks if the layer's field has no end."""
+        found = [layer.frames(x[layer.name])[0].isnan().any(1).cpu().numpy() for x in self._marked]
+        return found if all(x.any() and not (x[0] or x[-1]) for x in found) else []
+
+    def _from_reach(self, layer: Layer, even: Timing) -> Timing | None:
+        """Correct the timing under `even` padding for one-sided padding, if that can be seen."""
+        if not (spoiled := self._spoiled(layer)):
+            return None
+        shifts = _MARKS - [even.centres(len(each))[each].mean() for each in spoiled]
         # Each mark is off by up to half a frame, so only a greater shift is one.
-        return Timing(first + float(np.mean(shifts)) * (np.abs(shifts).max() > hop / 2 + 1), hop)
+        shifted = np.abs(shifts).max() > even.hop / 2 + 1
+        return Timing(even.first + float(shifts.mean()) * shifted, even.hop)

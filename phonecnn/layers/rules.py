@@ -5,7 +5,7 @@ R·[x>0] under "gradient", and R·[x>0]·[R>0] under "guided" (Springenberg et a
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -15,6 +15,8 @@ from torch.overrides import TorchFunctionMode
 from phonecnn.errors import require, require_choice
 
 RULES = {"guided": "guided backprop", "deconvnet": "the deconvnet", "gradient": "the gradient"}
+LEAST_SIGN_AGREEMENT = 0.5
+"""A map has the right signs if its cosine with the gradient is above this."""
 RELUS = (torch.nn.functional.relu, torch.relu, torch.relu_, Tensor.relu, Tensor.relu_)
 _IN_PLACE = (torch.relu_, Tensor.relu_)
 _WITHOUT_A_RULE = re.compile(
@@ -45,18 +47,32 @@ class ReluRule(TorchFunctionMode):
         return x.copy_(output) if in_place else output
 
     def require_applied(self, output: Tensor) -> None:
-        """Refuse an output that came through an activation which the rule does not cover."""
-        waiting: list[Any] = [] if self.rule == "gradient" else [output.grad_fn]
-        seen = set()
-        while waiting:
-            if (node := waiting.pop()) is None or node in seen:
-                continue
-            seen.add(node)
+        """Refuse an output that came through an activation which the rule does not cover.
+
+        What comes before the first weights is a front end, and may be anything.
+        """
+        for node in _upstream(output.grad_fn) if self.rule != "gradient" else ():
             require(
-                not _WITHOUT_A_RULE.fullmatch(node.name()),
+                not _WITHOUT_A_RULE.fullmatch(node.name())
+                or not any(map(_is_weighted, _upstream(node))),
                 f"The rule {self.rule!r} is defined for plain ReLUs, but this network uses "
                 f"{node.name().partition('Backward')[0]}. Choose the rule 'gradient'.",
             )
+
+
+def _is_weighted(node: Any) -> bool:
+    """A frozen weight is no part of the graph, but the operation that takes it is."""
+    is_weight = isinstance(getattr(node, "variable", None), torch.nn.Parameter)
+    return is_weight or node.name().startswith(("Convolution", "Addmm"))
+
+
+def _upstream(last: Any) -> Iterator[Any]:
+    """Give a node of the autograd graph, and all that it depends on."""
+    waiting, seen = [last], set()
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            seen.add(node)
+            yield node
             waiting += [earlier for earlier, _ in node.next_functions]
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 POOLINGS = ("middle_third", "centre")
 
@@ -18,22 +19,30 @@ class Timing(NamedTuple):
     def centres(self, frames: int) -> np.ndarray:
         return self.first + self.hop * np.arange(frames)
 
-    def select(self, spans: np.ndarray, frames: int, pooling: str) -> np.ndarray:
+    def frames_in(self, samples: np.ndarray | int) -> np.ndarray:
+        """Count the frames that are centred within so many samples, and at least one."""
+        return np.maximum((samples - self.first) // self.hop, 0).astype(np.int64) + 1
+
+    def select(self, spans: np.ndarray, frames: np.ndarray | int, pooling: str) -> np.ndarray:
         """Give the first and the end frame, (n, 2), that stand for each span of samples.
 
         They are those centred in its middle third or, if there is none, the one nearest its middle.
+        `frames` is the number that there are, for all spans or for each.
         """
         starts, ends = spans.T
         nearest = np.floor(((starts + ends) / 2 - self.first) / self.hop + 0.5).clip(0, frames - 1)
         ranges = np.stack([nearest, nearest + 1], axis=1).astype(np.int64)
         if pooling == "middle_third":
-            edges = np.stack([2 * starts + ends, starts + 2 * ends], axis=1) / 3
-            inside = np.searchsorted(self.centres(frames), edges)
+            edges = np.stack([2 * starts + ends, starts + 2 * ends]) / 3
+            inside = np.minimum(np.searchsorted(self.centres(np.max(frames)), edges), frames).T
             ranges = np.where(inside[:, :1] < inside[:, 1:], inside, ranges)
         return ranges
 
 
-def pool(frames: Tensor, ranges: np.ndarray) -> Tensor:
-    """Average (frames, units) over each range of frames: (n, units), as float32 on the CPU."""
-    values = frames.detach().float().cpu()
-    return torch.stack([values[first:end].mean(0) for first, end in ranges.tolist()])
+def pool(frames: Tensor, item: np.ndarray, ranges: np.ndarray) -> Tensor:
+    """Average frames (items, frames, units) over each token's range in its item: (n, units)."""
+    lengths = ranges[:, 1] - ranges[:, 0]
+    offsets = lengths.cumsum() - lengths
+    frame = np.arange(lengths.sum()) + (ranges[:, 0] - offsets).repeat(lengths)
+    chosen = frames[torch.from_numpy(item.repeat(lengths)), torch.from_numpy(frame)].float().cpu()
+    return embedding_bag(torch.arange(len(chosen)), chosen, torch.from_numpy(offsets), mode="mean")

@@ -1,108 +1,86 @@
-"""The convolutional and hidden dense layers of a network, and where their units are read."""
+"""Where the units of a convolutional or dense layer are read."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from copy import deepcopy
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor, fx, nn
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from phonecnn.errors import require
-from phonecnn.layers.capture import find_layer
+from phonecnn.layers.fields import Field
+from phonecnn.layers.hooks import run_network
+from phonecnn.layers.layer import Layer, layer_names
 from phonecnn.layers.rules import RELUS
-from phonecnn.layers.view import Layer, _Tracer, list_layers
-from phonecnn.seeding import seeded
-
-
-@dataclass(frozen=True)
-class UnitLayer(Layer):
-    """`output` names the module whose output is read: the layer, or the batch norm that ends it.
-
-    In eval mode the two are one affine map, and the norm may turn a unit's sign. `rectified` says
-    that a ReLU comes next, so that a unit fires only above zero.
-    """
-
-    output: str
-    rectified: bool
+from phonecnn.layers.tracing import list_layers
 
 
 def unit_layers(
     network: nn.Module, input_shape: tuple[int, ...], names: Sequence[str] | None = None
-) -> list[UnitLayer]:
+) -> list[Layer]:
     """Give the convolutions and all dense layers but the last, or those of them that are named."""
     layers = [x for x in list_layers(network, input_shape) if x.kind in ("conv", "dense")]
     usable = [x for x in layers if x.fields or (len(x.shape) == 1 and x is not layers[-1])]
     known = [layer.name for layer in usable]
-    for name in names or ():
-        require(name in known, f"There is no layer {name!r}. The layers are: {', '.join(known)}.")
-    calls = {n.target: n for n in _Tracer().trace(network).nodes if n.op == "call_module"}
-    found = []
-    for layer in (x for x in usable if names is None or x.name in names):
+    wanted = layer_names(names, known)
+    for name in wanted:
         require(
-            known.count(layer.name) == 1,
-            f"The network runs {layer.name} more than once, so its units have no one output. "
-            "Name the other layers.",
+            known.count(name) == 1,
+            f"The network runs {name} more than once, so its units have no one output. Name the "
+            "other layers.",
         )
-        node = calls[layer.name]
-        if len(node.users) == 1 and _is(network, next(iter(node.users)), _NORMS):
-            node = next(iter(node.users))
-        rectified = any(
-            _is(network, user, nn.ReLU) or user.target in (*RELUS, "relu", "relu_")
-            for user in node.users
-        )
-        found.append(UnitLayer(**vars(layer), output=node.target, rectified=rectified))
+    blank = next(network.parameters()).new_zeros(1, *input_shape)
+    return before_relus(network, blank, [layer for layer in usable if layer.name in wanted])
+
+
+def before_relus(network: nn.Module, inputs: Tensor, layers: Sequence[Layer]) -> list[Layer]:
+    """Read each layer after any batch norm that ends it, and say whether a ReLU follows.
+
+    In eval mode the layer and its norm are one affine map, and the norm may turn a unit's sign.
+    """
+    with torch.inference_mode(False), torch.enable_grad(), _NextSteps() as steps:
+        outputs = run_network(network, inputs.clone().requires_grad_() + 0, layers, whole=True)
+    norms = {
+        id(module.running_mean): name
+        for name, module in network.named_modules()
+        if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d) and module.running_mean is not None
+    }
+    found = []
+    for layer in layers:
+        copied = outputs[layer.name].grad_fn
+        node = copied and copied.next_functions[0][0]
+        mean, normed = steps.normed.get(node, (None, None))
+        if id(mean) in norms:
+            layer, node = replace(layer, module=norms[id(mean)]), normed
+        found.append(replace(layer, rectified=node is not None and node in steps.rectified))
     return found
 
 
-def run_up_to(network: nn.Module, name: str, inputs: Tensor) -> Tensor:
-    """Give a module's output the first time that it runs, and compute nothing after it."""
-    outputs = []
-
-    def stop(module: nn.Module, arguments: Any, output: Any) -> None:
-        outputs.append(output[0] if isinstance(output, tuple) else output)
-        raise _ReachedError
-
-    with find_layer(network, name).register_forward_hook(stop), suppress(_ReachedError):
-        network(inputs)
-    require(outputs, f"The network never runs its layer {name!r}. Choose another.")
-    return outputs[0]
+def own_positions(own: Tensor, field: Field, positions: int) -> Tensor:
+    """Mark the positions, (n, positions), centred on the `own` frames, or else the nearest."""
+    frames = torch.arange(own.shape[1], device=own.device)
+    centres = torch.from_numpy(field.centre(0) + field.stride * np.arange(positions)).to(own.device)
+    distance = (centres[:, None] - frames).abs().where(own[:, None], torch.inf).amin(2)
+    return distance <= distance.amin(1, keepdim=True).clamp(min=0.5)
 
 
-def untrained_copy(network: nn.Module, seed: int = 0) -> nn.Module:
-    """Give the same network in eval mode, with its weights drawn afresh by its own rules.
+class _NextSteps(TorchFunctionMode):
+    """Notes which nodes of the autograd graph go into a ReLU, and which into a batch norm."""
 
-    Each module's `reset_parameters` runs after those of its parts. A weight that none of them sets,
-    such as that of a weight norm or an adapter, becomes noise of its trained size.
-    """
-    device = next(chain(network.parameters(), network.buffers()), torch.zeros(())).device
-    with torch.inference_mode(False), torch.no_grad(), seeded(seed, "untrained"):
-        copy = deepcopy(network).cpu()
-        weights = [x for x in copy.parameters() if x.is_floating_point() or x.is_complex()]
-        sizes = [float(weight.abs().square().mean().sqrt()) for weight in weights]
-        for weight in weights:
-            weight.fill_(torch.nan)
-        copy.apply(_reset)
-        for weight, size in zip(weights, sizes, strict=True):
-            if weight.isnan().any():
-                weight.normal_(std=size)
-        return copy.to(device).eval()
+    def __init__(self) -> None:
+        super().__init__()
+        self.rectified: set[Any] = set()
+        self.normed: dict[Any, tuple[Tensor, Any]] = {}
 
-
-def _reset(module: nn.Module) -> None:
-    # torch's attention layers spell it with an underscore.
-    if reset := getattr(module, "reset_parameters", getattr(module, "_reset_parameters", None)):
-        reset()
-
-
-_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
-
-
-class _ReachedError(Exception):
-    pass
-
-
-def _is(network: nn.Module, node: fx.Node, kind: Any) -> bool:
-    return node.op == "call_module" and isinstance(network.get_submodule(str(node.target)), kind)
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        node = getattr(args[0], "grad_fn", None) if args else None
+        result = func(*args, **(kwargs or {}))
+        if func in RELUS:
+            self.rectified.add(node)
+        elif func is nn.functional.batch_norm and node is not None:
+            self.normed[node] = args[1], result.grad_fn
+        return result

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pytorch_lightning as pl
 import torch
@@ -13,6 +13,7 @@ from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.optim.replay import can_replay
 from phonecnn.seeding import derive_seed
+from phonecnn.store.migration import migrate_checkpoint
 from phonecnn.store.version import FORMAT_VERSION
 
 
@@ -31,6 +32,10 @@ class SpeechModel(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.front_end, self.classes, self.seed, self.settings = front_end, classes, seed, settings
+
+    def at_start(self, **settings: Any) -> Self:
+        """Give this very run before its training, with any of its settings changed."""
+        return type(self)(self.front_end, self.classes, self.seed, **self.settings | settings)
 
     def inputs(self, stored: Tensor) -> Tensor:
         """Make the network's input, on its device, of items as the data module stores them."""
@@ -58,6 +63,7 @@ class SpeechModel(pl.LightningModule):
         return {}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        migrate_checkpoint(checkpoint)
         # A run may resume on another kind of device than the one that chose the saved flags.
         for optimizer in checkpoint.get("optimizer_states", []):
             for group in optimizer["param_groups"]:

@@ -13,7 +13,7 @@ from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
 from phonecnn.features.framing import centre_offset
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.capture import evaluating
+from phonecnn.layers.modes import evaluating
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.new_audio import as_spans, as_waveform, require_length
 from phonecnn.models.optim.replay import Replay

@@ -21,6 +21,12 @@ def line(name: str, points: Iterable[Estimate | None], x: Any = None) -> dict[st
     return {"name": name, "y": y} | ({} if x is None else {"x": np.asarray(x)})
 
 
+def percent(estimate: Estimate) -> str:
+    """Give a share for a sentence, with its interval if it has one."""
+    interval = "" if estimate.low is None else f" ({estimate.low:.1%} to {estimate.high:.1%})"
+    return f"{estimate.value:.1%}{interval}"
+
+
 def points(found: Estimate) -> str:
     """Give a difference between shares, with its interval if it has one."""
     if found.low is None or found.high is None:

@@ -131,7 +131,7 @@ class Section:
 
     name: str
     title: str
-    order: int
+    order: int = 50
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     metrics: dict[str, float] = field(default_factory=dict)

@@ -26,8 +26,10 @@ def save_section(folder: Path, section: Section) -> None:
             return vars(value)
         if isinstance(value, np.generic):
             return value.item()
+        if (array := np.asarray(value)).dtype == object:  # Such as a column of texts, or a path.
+            return array.tolist() if array.ndim else str(value)
         key = f"array{len(arrays)}"
-        arrays[key] = np.asarray(value)
+        arrays[key] = array
         return {"__array__": key}
 
     text = json.dumps({"format_version": FORMAT_VERSION, **vars(section)}, default=set_aside)

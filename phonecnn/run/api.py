@@ -1,86 +1,140 @@
-"""`phonecnn.analyze`: the command as a function, which also takes a model in memory."""
+"""`phonecnn.open`, `analyze` and `train`. They leave the caller's own state as they found it."""
 
-import csv
-from contextlib import ExitStack
-from dataclasses import dataclass
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import nn
+from torch.backends import cudnn
 
-from phonecnn.layers.capture import evaluating
-from phonecnn.run.config.arguments import Arguments
-from phonecnn.run.config.overrides import quoted
-from phonecnn.run.sources.opening import lent_module
+from phonecnn.analyses.base import Analysis
+from phonecnn.analyses.runner import as_analyses
+from phonecnn.callbacks.analyze import Analyze
+from phonecnn.errors import require
+from phonecnn.layers.modes import cudnn_flags, full_precision
+from phonecnn.run.config.arguments import InMemory
+from phonecnn.run.config.composing import single_config
+from phonecnn.run.config.keywords import as_arguments, record_of
+from phonecnn.run.results import Results
+from phonecnn.run.sources.opening import open_subject
 from phonecnn.run.sweep.running import run_command
-from phonecnn.store.run_folder import RunFolder
+from phonecnn.subject.subject import Subject
+
+Source = str | Path | nn.Module
+_OF_RESULTS = ("ask", "analyses", "callbacks", "logger", "report", "reducers", "output_dir")
 
 
-@dataclass(frozen=True)
-class Analysed:
-    """A finished analysis. Its other results are files in `folder`."""
+def open(source: Source, root: str | Path | None = None, **options: Any) -> Subject:
+    """Give a run folder, "hf:<name>" or a copy of a module as a subject, on the corpus in `root`.
 
-    folder: Path
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        return RunFolder(self.folder).read_metrics()
-
-    @property
-    def layers(self) -> dict[str, dict[str, float]]:
-        """Give the numbers of `tables/layers.csv`, by layer and column."""
-        with (self.folder / "tables" / "layers.csv").open(encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
-        texts = ("layer", "is", "corpus")
-        return {
-            row["layer"]: {key: float(x or "nan") for key, x in row.items() if key not in texts}
-            for row in rows
-        }
+    `options` are those of `analyze.py`, with blocks as dicts: `data={"max_utterances": 66}`.
+    """
+    for key in options:
+        require(key.partition(".")[0] not in _OF_RESULTS, f"Give {key} to phonecnn.analyze.")
+    options, module = (
+        _of_source(source, root) | options,
+        source if isinstance(source, nn.Module) else None,
+    )
+    with _as_found():
+        config = single_config("analyze", as_arguments(options))
+        assert config
+        subject = open_subject(config, InMemory(module))
+    resolved = {key: reduce(getitem, key.split("."), config) for key in config["typed"]}
+    return replace(subject, options=resolved)
 
 
 def analyze(
-    source: str | Path | nn.Module, root: str | Path | None = None, **options: Any
-) -> Analysed:
-    """Analyse a run folder, "hf:<name>" or a module on the corpus in `root`.
+    source: Source | Subject,
+    root: str | Path | None = None,
+    ask: str | Analysis | Sequence[str | Analysis] | None = None,
+    **options: Any,
+) -> Results:
+    """Analyse a subject, or anything that `open` takes, and write a folder as `analyze.py` does.
 
-    `options` are those of the command, with groups as dicts: `data={"max_utterances": 66}`. A
-    module stays on its device, and is left as it was.
+    `ask` holds the names of analyses, or `Analysis` objects.
     """
-    with ExitStack() as stack:
-        overrides = _overrides({} if root is None else {"data": {"root": root}})
-        overrides += _overrides(options)
-        if isinstance(source, nn.Module):
-            stack.enter_context(evaluating(source))
-            stack.callback(lent_module.reset, lent_module.set(source))
-            overrides.append(f"+source.in_memory={quoted(type(source).__name__)}")
-        else:
-            overrides += _overrides({"source": source})
-        folder = run_command("analyze", Arguments(overrides))
-    assert folder is not None
-    return Analysed(folder)
+    if isinstance(source, Subject):
+        require(source.options, "Make the subject with phonecnn.open.")
+        for key in [*options, *["root"] * (root is not None)]:
+            allowed = key.partition(".")[0] in (*_OF_RESULTS, "probes")
+            require(allowed, f"The subject is open already. Give {key} to phonecnn.open.")
+        altered = {"in_memory": source.variant} if source.variant else {}
+        options = {**source.options, **altered, **options}
+    else:
+        options = _of_source(source, root) | options
+    objects = {}
+    if ask is not None:
+        asked = [ask] if isinstance(ask, str | Analysis) else list(ask)
+        made = as_analyses([each for each in asked if not isinstance(each, str)])
+        objects = {f"analyses.{each.name}": each for each in made}
+        options |= {key: record_of(each, vars(each)) for key, each in objects.items()}
+        options["ask"] = [each if isinstance(each, str) else each.name for each in asked]
+    return _run(
+        "analyze", options, InMemory(None if isinstance(source, str | Path) else source, objects)
+    )
 
 
-def _overrides(options: dict[str, Any], prefix: str = "") -> list[str]:
-    found = []
-    for key, value in options.items():
-        if isinstance(value, dict) and key not in ("labels", "names"):
-            found += _overrides(value, f"{prefix}{key}.")
-        elif key in ("logger", "callbacks") and not prefix:
-            found.append(f"{key}={value or 'none'}")
-        else:
-            found.append(f"{'+' * (key == 'names')}{prefix}{key}={_written(value)}")
-    return found
+def train(**options: Any) -> Results:
+    """Train a model as `train.py` does: `train(model="phone_cnn", data={"root": "/corpus"})`.
+
+    A dict with a `name` chooses from a group and sets its options. `callbacks` may be a list that
+    holds `Analyze` objects beside names.
+    """
+    objects, records = {}, {}
+    if isinstance(callbacks := options.get("callbacks"), list | tuple):
+        options["callbacks"] = [each for each in callbacks if isinstance(each, str)]
+        for each in (each for each in callbacks if not isinstance(each, str)):
+            require(isinstance(each, Analyze), f"callbacks holds {each!r}. Give names or Analyze.")
+            key = f"callbacks.{each.analyses[0].name}"
+            require(key not in objects, f"Two analyses are called {each.analyses[0].name}.")
+            analyses = {x.name: record_of(x, vars(x)) for x in each.analyses}
+            records[key] = record_of(each, {"every_n_epochs": each.every_n_epochs} | analyses)
+            objects[key] = each
+    return _run("train", options | records, InMemory(objects=objects))
 
 
-def _written(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{{','.join(f'{key}:{_written(each)}' for key, each in value.items())}}}"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(_written, value))}]"
-    if isinstance(value, str | Path):
-        return quoted(str(value))
-    return "null" if value is None else str(value)
+def _of_source(source: Source, root: str | Path | None) -> dict[str, Any]:
+    require(
+        isinstance(source, str | Path | nn.Module),
+        f"The source is a {type(source).__name__}. Give a folder, hf:<name> or an nn.Module.",
+    )
+    named = {"in_memory": type(source).__name__} if isinstance(source, nn.Module) else source
+    return {"source": named} | ({} if root is None else {"data.root": root})
+
+
+def _run(config_name: str, options: dict[str, Any], given: InMemory) -> Results:
+    with _as_found():
+        folder = run_command(config_name, as_arguments(options), given)
+    require(folder, "Only the first rank of a job has its results.")
+    assert folder
+    return Results(folder)
+
+
+@contextmanager
+def _as_found() -> Iterator[None]:
+    """Keep the caller's settings out of a job, and put back those that a job changes."""
+    with ExitStack() as undo:
+        devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+        undo.enter_context(torch.random.fork_rng(devices))
+        undo.enter_context(torch.inference_mode(False))
+        undo.enter_context(torch.enable_grad())
+        undo.enter_context(full_precision(in_cudnn=False))
+        undo.enter_context(cudnn_flags(deterministic=cudnn.deterministic, benchmark=False))
+        undo.enter_context(warnings.catch_warnings())
+        undo.callback(
+            torch.use_deterministic_algorithms,
+            torch.are_deterministic_algorithms_enabled(),
+            warn_only=torch.is_deterministic_algorithms_warn_only_enabled(),
+        )
+        undo.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric")):
+            undo.callback(logger.setLevel, logger.level)
+        yield

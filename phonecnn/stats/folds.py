@@ -31,9 +31,9 @@ class Folds:
         return np.isin(self.group, [each.scored for each in self.rounds])
 
 
-def held_out(speaker: np.ndarray, split: np.ndarray) -> Folds:
-    """Score the test speakers. Without validation speakers, a fifth of the others tune."""
-    group = np.select([split == "test", split == "val"], [2, 1], 0)
+def held_out(speaker: np.ndarray, split: np.ndarray, scored: str = "test") -> Folds:
+    """Score one split. If no validation speakers are left to tune, a fifth of the others do."""
+    group = np.select([split == scored, split == "val"], [2, 1], 0)
     if not (group == 1).any():
         names = _shuffled(speaker[group == 0])
         group[np.isin(speaker, names[1::5])] = 1
@@ -43,7 +43,7 @@ def held_out(speaker: np.ndarray, split: np.ndarray) -> Folds:
     )
     method = (
         f"Probes are fitted on {counts[0] + counts[1]} speaker(s), {tuning}, and scored on the "
-        f"{counts[2]} test speaker(s)."
+        f"{counts[2]} {scored} speaker(s)."
     )
     return Folds(group, [Round(2, 1 if counts[1] else None)], method)
 

@@ -37,3 +37,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     ours = checkpoint.get("phonecnn", {}) if isinstance(checkpoint, dict) else {}
     require_readable(ours.get("format_version"), path)
     return migrate_checkpoint(checkpoint)
+
+
+def restore_callbacks(callbacks: list[Any], checkpoint: dict[str, Any]) -> None:
+    for callback in callbacks:
+        if state := checkpoint["callbacks"].get(callback.state_key):
+            callback.load_state_dict(state)

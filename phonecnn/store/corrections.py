@@ -38,6 +38,7 @@ CORRECTIONS = {
         "labels, and a convolutional layer took in the neighbouring phones. The tests of the "
         "paper's claims rest on that KL."
     ),
+    "kl curves": "The layer was averaged over the whole input, and not the phone's middle third.",
     "morphing": f"{_FAMILIES} A share of safe frames was given even where the morphs fit badly.",
     "widths": _FAMILIES,
     "genealogy": (

@@ -16,14 +16,14 @@ _MOVED = {
     "models.keyword_cnn.KeywordCNN": "models.keyword_cnn.model.KeywordCNN",
     "models.sparse_ae.SparseAutoencoder": "models.autoencoders.sparse_ae.SparseAutoencoder",
     "models.tanh_ae.TanhAutoencoder": "models.autoencoders.tanh_ae.TanhAutoencoder",
-    "callbacks.questions.layers.Layers": "analyses.profile.analysis.Layers",
-    "callbacks.questions.units.Units": "analyses.selectivity.analysis.Units",
-    "callbacks.questions.causes.Ablation": "analyses.causes.analysis.Ablation",
-    "callbacks.questions.causes.Removal": "analyses.causes.analysis.Removal",
+    "callbacks.questions.layers.Layers": "analyses.profile.analysis.LayerProfile",
+    "callbacks.questions.units.Units": "analyses.selectivity.analysis.UnitSelectivity",
+    "callbacks.questions.causes.Ablation": "analyses.causes.analysis.UnitAblation",
+    "callbacks.questions.causes.Removal": "analyses.causes.analysis.LayerRemoval",
     "callbacks.questions.continua.Continua": "analyses.continua.analysis.Continua",
     "callbacks.questions.tokens.TokenFiles": "analyses.tokens.analysis.TokenFiles",
     "report.sections.genealogy.genealogy_section": (
-        "analyses.genealogy.report.trees.genealogy_section"
+        "analyses.genealogy.analysis.genealogy_section"
     ),
     "report.sections.widths.widths_section": "analyses.morphing.report.widths.widths_section",
     "report.sections.layerwise.models.models_section": (
@@ -45,6 +45,15 @@ _MOVED_PLOTS = {
     "traces": ("morphing", "traces"),
     "widths": ("morphing", "widths"),
 }
+# The analysis of each callback, under whose name its state now lies.
+_ANALYSES = {
+    "BottleneckKL": "kl",
+    "Deconvnet": "deconvnet",
+    "Generation": "generation",
+    "Morphing": "morphing",
+    "Reconstruction": "reconstruction",
+    "Scores": "scores",
+}
 # A block of a config is known by the end of its `_target_`, or else by its name.
 # These are the options that format 1 lacked, with the values that do what it did.
 _ADDED: dict[str, Plain] = {
@@ -55,9 +64,11 @@ _ADDED: dict[str, Plain] = {
     },
     "TanhAutoencoder": {"init": "orthogonal"},
     "probes": {"method": "ridge"},
-    "Removal": {"fit_tokens": 1000},
+    "LayerRemoval": {"fit_tokens": 1000, "layers": None},
+    "UnitAblation": {"layers": None},
+    "UnitSelectivity": {"layers": None},
 }
-_REMOVED = {"Layers": ("kl_components",)}
+_REMOVED = {"LayerProfile": ("kl_components",)}
 # Each default of format 2, and then that of format 1.
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
     "BottleneckKL": {"split": (None, "train")},
@@ -104,6 +115,8 @@ def with_former_defaults(
         for key, value in (former | _ADDED.get(kind, {})).items():
             if f"{name}.{key}" not in config["typed"]:
                 block[key] = deepcopy(value)
+    if "ask" in config and "ask" not in config["typed"]:
+        config["ask"] = "all"
     if experiment in _SET_SINCE:
         plain = without_experiment()
         for name, key in (option.split(".") for option in _SET_SINCE[experiment]):
@@ -124,11 +137,19 @@ def migrate_checkpoint(checkpoint: Plain) -> Plain:
             row["paper_kl"] = row.pop("kl")
         if ours["kind"] == "phone_resnet":  # Its values took in the neighbouring phones.
             kl["history"] = []
+        elif ours["kind"] == "phone_cnn" and kl["history"]:
+            last = kl["history"][-1]
+            if ours["settings"]["kernels"][0][1] and not last["layer"].startswith("dense"):
+                kl["outdated"] = {"kl": f"Up to epoch {last['epoch']}: {CORRECTIONS['kl curves']}"}
     if features := states.get("Deconvnet"):
         last = max((row["epoch"] for row in features["history"]), default=0)
         features["outdated"] = (
             {"forming": f"Up to epoch {last}: {CORRECTIONS['forming']}"} if last else {}
         )
+    for key in states.keys() & _ANALYSES.keys():
+        state = states[key]
+        states[key] = {_ANALYSES[key]: {"rows": state.pop("history"), **state}}
+    ours["format_version"] = 2
     return checkpoint
 
 

@@ -3,38 +3,40 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from tempfile import mkdtemp
 
 import numpy as np
 import torch
 
 from phonecnn.data.rows import write_rows
 from phonecnn.data.tokens import Tokens
-from phonecnn.encoders.base import Encoder, Vectors
+from phonecnn.encoders.base import Encoder, TokenBatch, Vectors
 from phonecnn.errors import require
+from phonecnn.layers.layer import Layer
 from phonecnn.progress import progress_bar
 from phonecnn.store.atomic import write_json
-from phonecnn.store.cache import cached_folder
+from phonecnn.store.cache import cached_folder, scratch_folder
 
 WIDEST = 8192
-_VERSION = 1
-Activations = Mapping[str, np.ndarray]
-"""By layer, (tokens, units) as float32, mapped from the disk."""
+_VERSION = 2
 
 
-def activations(
-    encoder: Encoder, tokens: Tokens, corpus: str, label: str, scratch: Path, cache: bool = True
-) -> Activations:
-    """Run the model, unless the cache has its vectors for the corpus with this fingerprint.
+def stored_activations(
+    encoder: Encoder,
+    layers: Sequence[Layer],
+    tokens: Tokens,
+    pooling: str,
+    corpus: str | None,
+) -> dict[str, np.ndarray]:
+    """Give each layer's (tokens, units) as float32, mapped from the disk.
 
-    What is not cached goes into a new folder under `scratch`.
+    They are cached under the fingerprint of the `corpus`, if that is given.
     """
 
     def build(folder: Path) -> None:
-        blocks = _blocks(encoder, tokens, label)
+        blocks = _blocks(encoder, layers, tokens, pooling)
         first = next(blocks)
         widths = {layer: values.shape[1] for layer, values in first.items()}
         _require_room(widths, len(tokens), folder)
@@ -42,27 +44,42 @@ def activations(
         write_rows(folder / "vectors.npy", (len(tokens), sum(widths.values())), np.float32, joined)
         write_json(folder / "widths.json", widths)
 
-    if cache and encoder.costly:
-        which = hashlib.sha256(np.column_stack([tokens.utterance, tokens.spans]).tobytes())
-        key = {"version": _VERSION, "corpus": corpus, "tokens": which.hexdigest()}
-        folder = cached_folder("activations", key | {"model": encoder.describe()}, build)
-    else:
-        build(folder := Path(mkdtemp(dir=scratch)))
+    if corpus is None:
+        with scratch_folder() as folder:  # A mapped file outlives its name.
+            build(folder)
+            return _mapped(folder)
+    which = hashlib.sha256(np.column_stack([tokens.utterance, tokens.spans]).tobytes()).hexdigest()
+    read = [(layer.name, str(layer), layer.timing) for layer in layers]
+    key = {"version": _VERSION, "corpus": corpus, "tokens": which, "pooling": pooling}
+    key |= {"model": encoder.describe(), "layers": read}
+    return _mapped(cached_folder("activations", key, build))
+
+
+def tracked(batches: Iterable[TokenBatch], tokens: int, label: str) -> Iterator[TokenBatch]:
+    """Show how many of the tokens have been dealt with."""
+    with progress_bar() as bar:
+        task = bar.add_task(label, total=tokens)
+        for batch in batches:
+            yield batch
+            bar.advance(task, len(batch.item))
+
+
+def _mapped(folder: Path) -> dict[str, np.ndarray]:
     widths = json.loads((folder / "widths.json").read_bytes())
-    whole = np.load(folder / "vectors.npy", mmap_mode="r")
+    whole = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
     parts = np.split(whole, np.cumsum(list(widths.values()))[:-1], axis=1)
     return dict(zip(widths, parts, strict=True))
 
 
-def _blocks(encoder: Encoder, tokens: Tokens, label: str) -> Iterator[Vectors]:
-    with progress_bar() as bar:
-        task = bar.add_task(f"Running {label}", total=len(tokens))
-        for count, run in encoder.passes(tokens, np.arange(len(tokens))):
-            vectors = run()
-            for layer, values in vectors.items():
-                require(values.isfinite().all(), f"The layer {layer!r} of {label} is not finite.")
-            bar.advance(task, count)
-            yield vectors
+def _blocks(
+    encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, pooling: str
+) -> Iterator[Vectors]:
+    batches = encoder.batches(tokens, np.arange(len(tokens)))
+    for batch in tracked(batches, len(tokens), f"Running {encoder.name}"):
+        vectors = encoder.vectors(batch, layers, pooling)
+        for name, values in vectors.items():
+            require(values.isfinite().all(), f"The layer {name!r} of {encoder.name} is not finite.")
+        yield vectors
 
 
 def _require_room(widths: dict[str, int], count: int, folder: Path) -> None:

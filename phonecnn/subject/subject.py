@@ -1,148 +1,230 @@
-"""One model and one corpus, with what several analyses share computed once."""
+"""A model and a corpus, with their activations computed once and shared by all analyses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import torch
 
+from phonecnn.corpus.level import levelled, read_levelled
 from phonecnn.corpus.records import Corpus
+from phonecnn.data.items import Items
+from phonecnn.data.module import SpeechData
 from phonecnn.data.tokens import Tokens
-from phonecnn.encoders.base import LOGITS, Encoder
+from phonecnn.encoders.base import Edits, Encoder
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
-from phonecnn.errors import require, require_choice, require_count
+from phonecnn.errors import require, require_choice
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.modes import analysing
+from phonecnn.layers.timing import POOLINGS
+from phonecnn.models.classifier import Audio
+from phonecnn.models.new_audio import as_waveform
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds, cross_validated, held_out
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
-from phonecnn.stats.probes import METHODS, Probe, Target, fit_probes, shuffled
-from phonecnn.subject.activations import Activations, activations
+from phonecnn.stats.probes import Probe, Target, fit_probes, shuffled
+from phonecnn.subject.activations import stored_activations, tracked
+from phonecnn.subject.probing import TARGETS, ProbeSettings, shortage
 from phonecnn.subject.targets import find_target
+from phonecnn.subject.token_table import token_rows
 
-TARGETS = ("phone", "manner", "place", "voicing")
-FEWEST_FITTED, FEWEST_SCORED = 50, 10
-
-
-@dataclass(frozen=True)
-class ProbeSettings:
-    """The `probes.*` options.
-
-    `folds` of 1 scores the test speakers. None does so too, unless they are under five.
-    """
-
-    targets: Sequence[str] = TARGETS
-    folds: int | None = None
-    method: str = "lda"
-
-    def __post_init__(self) -> None:
-        require_choice("probes.method", self.method, METHODS)
-        require(
-            isinstance(self.targets, list | tuple),
-            "probes.targets is a list, as in probes.targets=[phone,voicing].",
-        )
-        if self.folds is not None:
-            require_count("probes.folds", self.folds)
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass
-class Inquiry:
-    """`reading` holds the `data.*` options. Files that outlive the inquiry go into `folder`.
+@dataclass(eq=False, repr=False)
+class Subject:
+    """An encoder on a corpus. Every array with a row per token is in the order of `tokens`.
 
-    `test_only` says that the model itself was trained on all but the test speakers.
+    The speakers of `split` are scored. One that scores "val", as during training, has no tokens of
+    the test speakers. `reading` holds the `data.*` options with which the corpus was read, and
+    `options` those that `phonecnn.open` was given. `variant` says how the model has been altered.
     """
 
     encoder: Encoder
-    corpus: Corpus
-    tokens: Tokens
-    folder: Path
-    scratch: Path
-    settings: ProbeSettings = field(default_factory=ProbeSettings)
-    reading: Mapping[str, Any] = field(default_factory=dict)
+    data: SpeechData
+    split: str = "test"
+    probing: ProbeSettings = field(default_factory=ProbeSettings)
     pooling: str = "middle_third"
     seed: int = 0
-    test_only: bool = False
     cache: bool = True
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    variant: str = ""
+    _stored: dict[tuple[str, str, str], dict[str, np.ndarray]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_choice("pooling", self.pooling, POOLINGS)
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.encoder.name} on {len(self.token_arrays):,} tokens of "
+            f"{len(self.corpus.speakers)} speakers. Layers: {', '.join(self.layers)}."
+        )
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.data.corpus
+
+    @property
+    def layers(self) -> list[str]:
+        return list(self.encoder.layers)
+
+    @cached_property
+    def token_arrays(self) -> Tokens:
+        return Tokens.of(self.data, ("train", "val", "test")[: 2 if self.split == "val" else 3])
+
+    @cached_property
+    def tokens(self) -> "pd.DataFrame":
+        """Give the table `tokens.csv`. Its predictions take a pass of the model, and its probes."""
+        import pandas as pd
+
+        return pd.DataFrame(token_rows(self.token_arrays, self.corpus.root, self.predictions))
+
+    @property
+    def items(self) -> Items:
+        """Give the scored split as the data module stores it, which may be frame by frame."""
+        return self.data.items[self.split]
 
     @cached_property
     def folds(self) -> Folds:
-        speaker, split, count = self.tokens.speaker, self.tokens.split, self.settings.folds
+        """Say which speakers fit a probe, and which are `scored`."""
+        speaker, split = self.token_arrays.speaker, self.token_arrays.split
+        count, trained_on_them = self.probing.folds, self.encoder.model is not None
         if count is None:
-            few = len(np.unique(speaker[split == "test"])) < FEWEST_SPEAKERS
-            free = not self.test_only and self.reading.get("test_speakers") is None
+            few = len(np.unique(speaker[split == self.split])) < FEWEST_SPEAKERS
+            free = not trained_on_them and self.reading.get(f"{self.split}_speakers") is None
             count = 5 if few and free else 1
         require(
-            count == 1 or not self.test_only,
+            count == 1 or not trained_on_them,
             "probes.folds would score speakers that the model was trained on. Leave it out.",
         )
-        return held_out(speaker, split) if count == 1 else cross_validated(speaker, count)
+        return (
+            held_out(speaker, split, self.split) if count == 1 else cross_validated(speaker, count)
+        )
+
+    def target(self, name: str) -> Target:
+        """Give "phone", a phonetic feature, a column of the speaker table, or a tier."""
+        return find_target(name, self.token_arrays, self.corpus, self.reading)
 
     @cached_property
     def targets(self) -> list[Target]:
-        """The phones come first. A usual feature that this corpus lacks is passed over."""
+        """Give `probes.targets`, the phones first. A usual one may be left out."""
         found = []
-        for name in dict.fromkeys(["phone", *map(str, self.settings.targets)]):
-            target = find_target(name, self.tokens, self.corpus, self.reading)
-            fitted, classes, scored = self._supply(target)
-            enough = fitted >= FEWEST_FITTED and classes > 1 and scored >= FEWEST_SCORED
-            require(
-                enough or name in TARGETS[1:],
-                f"There are too few items for a probe of {name!r}: {fitted} of {classes} class(es) "
-                f"to fit it, and {scored} to score it. It needs {FEWEST_FITTED} of two classes, "
-                f"and {FEWEST_SCORED}. Raise data.max_utterances, or give a larger corpus.",
-            )
-            found += [target] * enough
+        for name in dict.fromkeys(["phone", *map(str, self.probing.targets)]):
+            target = self.target(name)
+            reason = shortage(target, self.folds)
+            require(not reason or name in TARGETS[1:], str(reason))
+            found += [] if reason else [target]
         return found
 
-    @cached_property
-    def trained(self) -> Activations:
-        return self._run(self.encoder, self.encoder.name)
+    def activations(self, layer: str | int | Layer, pooling: str | None = None) -> np.ndarray:
+        """Give a layer's vector for each token, (tokens, units), as read-only float32.
 
-    @cached_property
-    def untrained(self) -> Activations:
-        return self._run(self.encoder.untrained(self.seed), "it untrained")
+        `pooling` is "middle_third" or "centre". One pass of the model gives all of `layers`.
+        """
+        encoder, pooling = self.encoder, pooling or self.pooling
+        require_choice("pooling", pooling, POOLINGS)
+        wanted = encoder.layer(layer)
+        stored = self._stored.setdefault((self.variant, self.split, pooling), {})
+        if wanted.name not in stored:
+            cached = self.cache and encoder.costly and not encoder.edits
+            with analysing(encoder.network, self.seed, "activations"):
+                stored |= stored_activations(
+                    encoder,
+                    encoder.usual if wanted in encoder.usual else [wanted],
+                    self.token_arrays,
+                    pooling,
+                    corpus=self.corpus.fingerprint if cached else None,
+                )
+        return stored[wanted.name]
 
-    @cached_property
+    def frames(self, audio: Audio, layer: str | int, sample_rate: int | None = None) -> np.ndarray:
+        """Give a layer's (frames, units) for a file, or for samples with their `sample_rate`.
+
+        The file may be named as in `tokens`. `encoder.layer(layer).timing` has the frames' times.
+        """
+        encoder, known = self.encoder, []
+        if isinstance(audio, str | Path):
+            path = Path(audio).expanduser()
+            audio = (path if path.exists() else self.corpus.root / path).resolve()
+            known = [each for each in self.corpus.utterances if each.audio.resolve() == audio]
+        if len(known) == 1:  # Its labels say where the speech is, and so how loud.
+            waveform = read_levelled(known[0], encoder.level)
+        else:
+            waveform = levelled(as_waveform(audio, sample_rate), encoder.level)
+        with analysing(encoder.network, self.seed, "frames"), torch.no_grad():
+            return encoder.recording_frames(waveform, encoder.layer(layer)).float().cpu().numpy()
+
+    def vectors(self, chosen: np.ndarray, layers: Sequence[Layer]) -> list[np.ndarray]:
+        """Give `activations` for some tokens. A model that is cheap runs on those alone."""
+        if self.encoder.costly and self.cache:
+            return [self.activations(layer)[chosen] for layer in layers]
+        rising, places = np.unique(chosen, return_inverse=True)
+        batches = self.encoder.batches(self.token_arrays, rising)
+        parts = [self.encoder.vectors(batch, layers, self.pooling) for batch in batches]
+        return [torch.cat([x[layer.name] for x in parts]).numpy()[places] for layer in layers]
+
+    def under_edits(
+        self, chosen: np.ndarray, layer: Layer, trials: Sequence[Edits], label: str = ""
+    ) -> np.ndarray:
+        """Give a layer's vectors for rising tokens under each of the trials: (trials, n, units)."""
+        encoder, parts = self.encoder, []
+        batches = encoder.batches(self.token_arrays, chosen)
+        for batch in tracked(batches, len(chosen), label) if label else batches:
+            outputs: dict[str, Any] = {}
+            found = (encoder.vectors(batch, [layer], self.pooling, x, outputs) for x in trials)
+            parts.append(np.stack([each[layer.name].numpy() for each in found]))
+        return np.concatenate(parts, axis=1)
+
+    def edited(self, edits: Edits) -> Self:
+        """Give the subject whose model runs with these edits, by the name of their layer.
+
+        An edit maps frames (items, frames, units) to new ones, or is "skip" for a whole block.
+        """
+        variant = f"edited {self.variant}".strip()
+        return replace(self, encoder=self.encoder.edited(edits), variant=variant, _stored={})
+
+    def untrained(self, seed: int | None = None) -> Self:
+        """Give the subject whose model has its weights drawn afresh."""
+        seed = self.seed if seed is None else seed
+        variant = f"untrained ({seed}) {self.variant}".strip()
+        return replace(self, encoder=self.encoder.untrained(seed), variant=variant)
+
+    @property
     def log_mel(self) -> np.ndarray:
-        return self._run(log_mel_encoder(self.pooling), "the log-mel control")[LOG_MEL]
-
-    @cached_property
-    def probes(self) -> dict[str, list[Probe]]:
-        """By layer, a probe for each of `targets`, and then each again with shuffled labels."""
-        both = [*self.targets, *(shuffled(x, self.folds, self.seed) for x in self.targets)]
-        vectors = self.trained
-        layers = track(self.encoder.layers, "Probing the layers")
-        return {layer: self.fit(vectors[layer], both) for layer in layers}
+        """Give each token's 64 log-mel bands, the control for what the input gives away."""
+        return replace(self, encoder=log_mel_encoder(), variant=LOG_MEL).activations(LOG_MEL)
 
     def fit(self, vectors: np.ndarray, targets: Sequence[Target]) -> list[Probe]:
         """Probe any vectors (tokens, units) just as the layers are probed."""
-        return fit_probes(vectors, targets, self.folds, self.settings.method)
+        return fit_probes(vectors, targets, self.folds, self.probing.method)
 
     @cached_property
-    def predicting_layer(self) -> str:
+    def probes(self) -> dict[str, list[Probe]]:
+        """Give, by layer, a probe of each of `targets`, and then of each with shuffled labels."""
+        both = [*self.targets, *(shuffled(x, self.folds, self.seed) for x in self.targets)]
+        vectors = {layer: self.activations(layer) for layer in self.layers}
+        return {k: self.fit(x, both) for k, x in track(vectors.items(), "Probing the layers")}
+
+    def best_layer(self, among: Sequence[str] | None = None) -> str:
         """Name the layer whose phone probe did best on the speakers that tuned it."""
-        return max(reversed(self.probes), key=lambda layer: self.probes[layer][0].tuned)
+        return max(reversed(among or self.layers), key=lambda layer: self.probes[layer][0].tuned)
 
     @cached_property
     def predictions(self) -> np.ndarray:
-        """Give the model's own scored class, or else the probe's; -1 for a token not scored."""
-        if not self.encoder.classifies:
-            return self.probes[self.predicting_layer][0].guess
-        guess = self.tokens.classes.fold[self.trained[LOGITS].argmax(1)]
-        return np.where(self.folds.scored, guess, -1)
+        """Give the model's own scored class, or else the best probe's; -1 where there is none."""
+        if self.encoder.output:
+            guess = self.token_arrays.classes.fold[self.activations(self.encoder.output).argmax(1)]
+            return np.where(self.folds.scored, guess, -1)
+        if shortage(self.target("phone"), self.folds):
+            return np.full(len(self.token_arrays), -1)
+        return self.probes[self.best_layer()][0].guess
 
     @property
     def predictor(self) -> str:
-        own = self.encoder.classifies
-        return "the model's own output" if own else f"the probe of layer {self.predicting_layer}"
-
-    def _run(self, encoder: Encoder, label: str) -> Activations:
-        fingerprint = self.corpus.fingerprint
-        return activations(encoder, self.tokens, fingerprint, label, self.scratch, self.cache)
-
-    def _supply(self, target: Target) -> tuple[int, int, int]:
-        """Count the tokens and classes that fit in the poorest round, and the tokens scored."""
-        applies, group = target.label >= 0, self.folds.group
-        fitting = [target.label[applies & (group != each.scored)] for each in self.folds.rounds]
-        classes = min(len(np.unique(labels)) for labels in fitting)
-        return min(map(len, fitting)), classes, int((applies & self.folds.scored).sum())
+        own = self.encoder.output is not None
+        return "the model's own output" if own else f"the probe of layer {self.best_layer()}"

@@ -6,7 +6,7 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
-from phonecnn.analyses.base import Question
+from phonecnn.analyses.base import Analysis
 from phonecnn.callbacks.any_model import AnyModel
 from phonecnn.report.section import Section, Table
 from tests.any_models import Net, blank_figures  # noqa: F401
@@ -28,20 +28,23 @@ class Mine(pl.LightningModule):
         return None
 
 
-class Says(Question):
+class Says(Analysis):
     title = "Says"
 
     def __init__(self, name):
         self.name = name
 
-    def ask(self, inquiry):
+    def compute(self, subject):
+        return None
+
+    def sections(self, result, history=()):
         table = Table(self.name, "Said", [{"n": 1}])
         return [Section(self.name, self.title, 1, [f"Said {self.name}."], tables=[table])]
 
 
-def examine(folder, question):
+def examine(folder, analysis):
     corpus = {"synthetic_speakers": 6, "synthetic_utterances": 2, "max_utterances": 6}
-    callback = AnyModel(None, ["net.conv"], 100, questions=[Says(question)], **corpus)
+    callback = AnyModel(None, ["net.conv"], 100, analyses=[Says(analysis)], **corpus)
     loader = torch.utils.data.DataLoader(torch.zeros(1, 1))
     trainer(folder, 0, [callback], precision="32-true").test(Mine(), loader, verbose=False)
 

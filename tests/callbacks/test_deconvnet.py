@@ -9,9 +9,12 @@ import torch
 from markupsafe import escape
 from torch import nn
 
-from phonecnn.callbacks.base import Subject
+from calibration.made_subjects import sections_of
+from phonecnn.analyses.deconvnet.analysis import FeatureProjection
+from phonecnn.analyses.runner import check_analyses
 from phonecnn.callbacks.deconvnet import Deconvnet
 from phonecnn.data.segments import SegmentData
+from phonecnn.encoders.trained import encoder_of
 from phonecnn.errors import UserError
 from phonecnn.layers.units import unit_layers
 from phonecnn.models.loading import load
@@ -19,6 +22,7 @@ from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import write_report
+from phonecnn.subject.subject import Subject
 from tests.analyses.deconvnet.test_projection import Residual
 from tests.commands import QUICK, REFERENCE_SPLIT, assert_same_weights, metrics, rows, train
 from tests.wandb_files import offline_runs
@@ -106,8 +110,9 @@ def test_it_runs_under_each_stage(data, tmp_path, stage):
 def test_a_residual_network_with_awkward_labels_of_no_known_class(data, tmp_path):
     labels = [f"{a}{b}" for b, a in itertools.product(["", *"123"], AWKWARD)]
     labels = labels[: len(data.classes.labels)]
-    model = Marked(data.front_end, replace(data.classes, labels=labels, phone_set="other")).eval()
-    sections = Deconvnet().analyse(Subject(model, data, "test"))
+    data.classes = replace(data.classes, labels=labels, phone_set="other")
+    model = Marked(data.front_end, data.classes).eval()
+    sections = sections_of(FeatureProjection(), Subject(encoder_of(model), data))
     for section in sections:
         save_section(tmp_path, section)
     page = write_report(tmp_path, Style(dpi=20)).read_text()
@@ -132,7 +137,7 @@ def test_a_residual_network_with_awkward_labels_of_no_known_class(data, tmp_path
 def test_bad_options_are_refused_before_training(data, options, message):
     model = PhoneCNN(data.front_end, data.classes, dense=[4])
     with pytest.raises(UserError, match=message):
-        Deconvnet(**options).check(Subject(model, data, "val"))
+        check_analyses(Subject(encoder_of(model), data), Deconvnet(**options).analyses)
 
 
 @pytest.mark.slow

@@ -10,12 +10,12 @@ from phonecnn.analyses.profile.comparing import Answers, compare
 from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.encoders.base import weights_digest
 from phonecnn.encoders.hub import open_hub_model
-from phonecnn.encoders.sequence import Hearing
+from phonecnn.encoders.sequence import Chunking
 from phonecnn.errors import UserError
-from phonecnn.layers.lesions import recording, replaying, skipping
+from phonecnn.layers.hooks import SKIP
 from phonecnn.layers.measuring import noise
-from phonecnn.subject.subject import Inquiry
-from tests.any_models import FAMILIES, save_tiny
+from phonecnn.subject.subject import Subject
+from tests.any_models import FAMILIES, batch_vectors, hear, save_tiny
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
@@ -28,8 +28,8 @@ def wav2vec2(tmp_path_factory):
     return save_tiny("wav2vec2", tmp_path_factory.mktemp("base"))
 
 
-def opened(folder, *weights, **hearing):
-    return open_hub_model(str(folder), Hearing(**hearing), *weights)
+def opened(folder, *weights, **chunking):
+    return open_hub_model(str(folder), Chunking(**chunking), *weights)
 
 
 @torch.no_grad()
@@ -37,7 +37,7 @@ def test_layers_are_the_librarys_hidden_states_on_its_own_input(folder):
     encoder, wave = opened(folder), noise(20_000)[0] + 0.1
     inputs = encoder.extractor(wave.numpy(), sampling_rate=16_000, return_tensors="pt")
     theirs = encoder.network(next(iter(inputs.values())), output_hidden_states=True)
-    (ours,) = encoder.frames([wave], list(encoder.layers))
+    ours = {name: encoder.frames(wave, layer) for name, layer in encoder.layers.items()}
     assert list(ours) == ["0", "1", "2"]
     wanted = [*theirs.hidden_states[:-1], theirs.last_hidden_state]
     for values, state in zip(ours.values(), wanted, strict=True):
@@ -45,7 +45,7 @@ def test_layers_are_the_librarys_hidden_states_on_its_own_input(folder):
         torch.testing.assert_close(values, state[0, : len(values)], atol=1e-3, rtol=1e-3)
     normed = folder.name.startswith(("stable", "whisper"))
     assert ("final layer norm" in encoder.notes[0]) == normed
-    assert encoder.layers["2"].endswith("layer_norm") == normed
+    assert encoder.layers["2"].module.endswith("layer_norm") == normed
 
 
 @torch.no_grad()
@@ -55,10 +55,10 @@ def test_a_click_is_found_in_the_frame_of_its_time(folder):
     if hasattr(encoder.network, "feature_extractor"):
         position = encoder.network.encoder.pos_conv_embed
         position.register_forward_hook(lambda module, inputs, output: 0 * output)
-    timing = encoder.taps["0"].timing
+    timing = encoder.layers["0"].timing
 
     def heard(at):
-        return encoder.frames([quiet.index_fill(0, torch.tensor(at), 0.9)], ["0"])[0]["0"]
+        return encoder.frames(quiet.index_fill(0, torch.tensor(at), 0.9), encoder.layer(0))
 
     # Late and early in a frame's share of time, so that a shift of 10 ms either way would show.
     for at in (round(timing.first + 20 * timing.hop + shift) for shift in (-100, 0, 100)):
@@ -75,8 +75,7 @@ def test_the_batch_size_changes_no_vector(folder):
     data = TokenData(synthetic_speakers=3, synthetic_utterances=1)
     data.setup()
     tokens = Tokens.of(data)
-    runs = [opened(folder, batch_size=n).passes(tokens, np.arange(len(tokens))) for n in (1, 3)]
-    one, three = ([run()["2"] for _, run in each] for each in runs)
+    one, three = (batch_vectors(opened(folder, batch_size=n), tokens, "2") for n in (1, 3))
     assert len(three) == (1 if folder.name.startswith("whisper") else 3)
     torch.testing.assert_close(torch.cat(one), torch.cat(three), atol=1e-4, rtol=1e-4)
 
@@ -84,17 +83,28 @@ def test_the_batch_size_changes_no_vector(folder):
 @torch.no_grad()
 def test_a_skipped_block_equals_one_that_adds_nothing_with_or_without_replay(folder):
     encoder, wave, spans = opened(folder), noise(8000)[0].numpy(), np.array([[2000, 5000]])
-    network, first = encoder.network, encoder.removable["1"]
-    with recording(network, encoder.stages[:-1]) as outputs:
-        intact = encoder.hear(wave, spans)
-    with skipping(network, first):
-        plain = encoder.hear(wave, spans)
-        with replaying(network, outputs):
-            replayed = encoder.hear(wave, spans)
+    outputs, runs = {}, []
+    intact = hear(encoder, wave, spans, outputs=outputs)
+    plain = hear(encoder, wave, spans, edits={"1": SKIP})
+    first = next(encoder.network.get_submodule(encoder.removable["1"].module).children())
+    with first.register_forward_hook(lambda *_: runs.append(1)):
+        replayed = hear(encoder, wave, spans, edits={"1": SKIP}, outputs=outputs)
+    assert not runs
     torch.testing.assert_close(plain, replayed)
     torch.testing.assert_close(plain["1"], intact["0"])
     assert not torch.allclose(plain["2"], intact["2"], atol=1e-3)
-    torch.testing.assert_close(encoder.hear(wave, spans), intact)
+    torch.testing.assert_close(hear(encoder, wave, spans), intact)
+
+
+@pytest.mark.parametrize("layer", ["0", "1", "2"])
+def test_an_edit_is_the_same_with_stored_stages_and_spoils_none_of_them(folder, layer):
+    encoder, wave, spans = opened(folder), noise(8000)[0].numpy(), np.array([[2000, 5000]])
+    edits, outputs, intact = {layer: torch.Tensor.neg_}, {}, hear(encoder, wave, spans)
+    plain = hear(encoder, wave, spans, edits=edits)
+    torch.testing.assert_close(plain[layer], -intact[layer])
+    for _ in range(2):
+        torch.testing.assert_close(hear(encoder, wave, spans, edits=edits, outputs=outputs), plain)
+        torch.testing.assert_close(hear(encoder, wave, spans, outputs=outputs), intact)
 
 
 def test_the_untrained_twin_has_other_weights_and_the_same_ones_each_time(folder):
@@ -151,8 +161,7 @@ def test_chosen_layers_keep_their_depth_in_the_whole_network(wav2vec2, tmp_path)
     for name, layers in (("all", None), ("some", [1, 2])):
         encoder, folder = opened(wav2vec2), tmp_path / name
         encoder.choose_layers(layers)
-        inquiry = Inquiry(encoder, data.corpus, Tokens.of(data), folder, tmp_path, cache=False)
-        Answers.of(inquiry, 10, []).write(folder)
+        Answers.of(Subject(encoder, data, cache=False), 10, []).write(folder)
     _, some = compare([Answers.read(tmp_path / name) for name in ("all", "some")]).models
     assert some.partner == [1, 2]
     assert [each.value for each in some.difference] == [0, 0]

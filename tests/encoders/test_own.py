@@ -12,10 +12,10 @@ from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.encoders.own import OwnEncoder
-from phonecnn.encoders.sequence import Hearing
+from phonecnn.encoders.sequence import Chunking
 from phonecnn.errors import UserError
 from phonecnn.layers.measuring import noise
-from tests.any_models import Net
+from tests.any_models import Net, batch_vectors, hear
 
 
 def energy(left, right, after=None):
@@ -29,38 +29,38 @@ def energy(left, right, after=None):
 @pytest.mark.parametrize(("left", "right"), [(0, 0), (200, 200), (120, 120), (399, 0), (0, 399)])
 def test_a_click_is_found_in_the_frame_of_its_time_whatever_the_padding(left, right):
     encoder = OwnEncoder(energy(left, right), ["conv"], 100)
-    timing = encoder.taps["conv"].timing
+    timing = encoder.layers["conv"].timing
     assert timing.hop == 160 and timing.first == pytest.approx(200 - left, abs=16)
     for at in (3000, 3060, 9120):
         wave = torch.zeros(16_000).index_fill(0, torch.tensor(at), 1)
-        frames = encoder.frames([wave], ["conv"])[0]["conv"]
+        frames = encoder.frames(wave, encoder.layer("conv"))
         chosen = timing.select(np.array([[at - 1, at + 1]]), len(frames), "middle_third")
         assert frames.argmax() == chosen[0, 0]
 
 
 def test_a_click_is_found_in_the_log_mel_control():
-    encoder, wave = log_mel_encoder("centre"), np.zeros(16_000, np.float32)
+    encoder, wave = log_mel_encoder(), np.zeros(16_000, np.float32)
     wave[5000] = 1
     starts = np.arange(4120, 6000, 160)
-    levels = encoder.hear(wave, np.stack([starts - 80, starts + 80], 1) + 80)[LOG_MEL].mean(1)
+    levels = hear(encoder, wave, np.stack([starts, starts + 160], 1), "centre")[LOG_MEL].mean(1)
     assert starts[levels.argmax()] <= 5000 < starts[levels.argmax()] + 160
 
 
 def test_a_layer_that_hears_everything_keeps_the_time_of_its_input():
     encoder = OwnEncoder(energy(399, 0, nn.InstanceNorm1d(1)), ["conv", "after"], 100)
-    assert encoder.taps["after"].timing == encoder.taps["conv"].timing
+    assert encoder.layers["after"].timing == encoder.layers["conv"].timing
 
 
 def test_each_layer_has_its_own_rate_axis_and_start():
     network = energy(0, 0, nn.AvgPool1d(2))
-    taps = OwnEncoder(network, ["after", "conv"], [50, 100]).taps
-    assert [(name, tap.timing) for name, tap in taps.items()] == [
+    layers = OwnEncoder(network, ["after", "conv"], [50, 100]).layers
+    assert [(name, layer.timing) for name, layer in layers.items()] == [
         ("conv", (200, 160)),
         ("after", (280, 320)),
     ]
-    assert OwnEncoder(network, ["conv"], 100, first_frame_ms=5).taps["conv"].timing == (80, 160)
+    assert OwnEncoder(network, ["conv"], 100, first_frame_ms=5).layers["conv"].timing == (80, 160)
     encoder = OwnEncoder(Net().eval(), ["conv", "block", "rnn"], 100)
-    assert [tap.axis for tap in encoder.taps.values()] == [2, 2, 0]
+    assert [layer.time_axis for layer in encoder.layers.values()] == [2, 2, 0]
     assert list(encoder.removable) == ["block"]
 
 
@@ -96,8 +96,8 @@ def test_a_recording_in_pieces_gives_what_it_gives_whole(tmp_path):
     tokens, network = Tokens.of(data), nn.Sequential(nn.Identity(), nn.AvgPool1d(10))
 
     def vectors(seconds):
-        encoder = OwnEncoder(network, ["1"], 1600, hearing=Hearing(piece_seconds=seconds))
-        return [run()["1"] for _, run in encoder.passes(tokens, np.arange(len(tokens)))]
+        encoder = OwnEncoder(network, ["1"], 1600, chunking=Chunking(piece_seconds=seconds))
+        return batch_vectors(encoder, tokens, "1")
 
     whole, cut = vectors(30), vectors(2)
     assert len(whole) == 2 and len(cut) >= 8

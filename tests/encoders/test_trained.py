@@ -4,10 +4,11 @@ import torch
 
 from phonecnn.data.classes import Classes
 from phonecnn.data.context import LOG_MEL
-from phonecnn.encoders.trained import ClassifierEncoder
+from phonecnn.encoders.trained import encoder_of
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.models.phone_resnet.model import PhoneResNet
+from tests.any_models import hear
 
 CLASSES = Classes.found_in(["aa", "s"], "arpabet", balanced=False)
 FRONT_END = FrontEnd(LOG_MEL, 400 + 31 * 160)
@@ -21,13 +22,11 @@ def test_a_click_counts_most_for_the_phone_in_whose_middle_it_lies(resnet):
     layer = "stem.conv" if resnet else "conv1"
     weight = model.network.get_submodule(layer).weight.zero_()
     weight[:, 0, :, weight.shape[-1] // 2] = 1
-    encoder, spans = (
-        ClassifierEncoder("model", model.eval(), "centre", [layer]),
-        np.array([[8000, 11_000]]),
-    )
+    encoder, spans = encoder_of(model), np.array([[8000, 11_000]])
+    encoder.choose_layers([layer])
     times, levels = np.arange(9000, 10_000, 40), []
     for at in times:
         waveform = np.zeros(20_000, np.float32)
         waveform[at] = 1
-        levels.append(encoder.hear(waveform, spans)[layer].mean())
+        levels.append(hear(encoder, waveform, spans, "centre")[layer].mean())
     assert abs(times[np.argmax(levels)] - 9500) <= 100

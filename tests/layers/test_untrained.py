@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from phonecnn.layers.units import untrained_copy
+from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.keyword_cnn.network import keyword_network
 from phonecnn.models.phone_resnet.network import resnet
 

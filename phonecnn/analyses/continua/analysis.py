@@ -3,25 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from phonecnn.analyses.base import Question
-from phonecnn.analyses.continua.listening import Continuum, listen, voice_onset, vowel_path
+from phonecnn.analyses.base import Analysis, Rows
+from phonecnn.analyses.continua.listening import Continuum, Heard, listen, voice_onset, vowel_path
 from phonecnn.analyses.continua.report import continua_section
 from phonecnn.corpus.synthesis.sounds import SOUNDS
-from phonecnn.encoders.trained import AutoencoderEncoder, ClassifierEncoder
 from phonecnn.errors import require, require_choice, require_count, require_number
 from phonecnn.phonetics.classes import describe
 from phonecnn.report.section import Section
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
 
 _PLOSIVES = (("b", "p"), ("d", "t"), ("g", "k"))
+_CENTRED = (
+    "This model's input is centred on the phone, which grows with the voice onset time. A peak of "
+    "discrimination may therefore come from that shift."
+)
+
+
+class Listened(NamedTuple):
+    """What the `judge` heard, and the `obstacles` to any other continuum."""
+
+    heard: list[Heard]
+    judge: str
+    obstacles: list[str]
+    centred: bool
 
 
 @dataclass(frozen=True)
-class Continua(Question):
-    """`plosives` and `vowels` each name two of the synthesiser's phones, or are None.
+class Continua(Analysis[Listened]):
+    """A listening experiment on synthetic speech.
 
-    `labels` says what the corpus calls them, where that differs.
+    `plosives` and `vowels` each name two of the synthesiser's phones, or are None. `labels` says
+    what the corpus calls them, where that differs.
     """
 
     name = "continua"
@@ -57,34 +71,37 @@ class Continua(Question):
             "analyses.continua.onsets_ms is a rising list of at least three times.",
         )
 
-    def ask(self, inquiry: Inquiry) -> list[Section]:
-        encoder, classes = inquiry.encoder, inquiry.tokens.classes
-        # An autoencoder's input has its mean taken away, which leaves nothing of one steady sound.
-        if isinstance(encoder, AutoencoderEncoder) or classes.phone_set == "words":
-            return []
+    def unsupported(self, subject: Subject) -> str | None:
+        if subject.encoder.ensemble:
+            return "An autoencoder's input loses its mean, which leaves nothing of a steady sound."
+        if subject.data.classes.phone_set == "words":
+            return "The model's classes are words, and the stimuli are phones."
+        return None if self.plosives or self.vowels else "No continuum is named."
+
+    def compute(self, subject: Subject) -> Listened:
         made = []
         if self.plosives:
-            closure = not {"cl", "vcl"} & set(classes.labels)
+            closure = not {"cl", "vcl"} & set(subject.data.classes.labels)
             made.append(voice_onset(self.plosives, self.onsets_ms, self.voices, closure))
         if self.vowels:
             made.append(vowel_path(self.vowels, self.vowel_steps, self.voices))
         named = [each.relabelled(self.labels or {}) for each in made]
-        obstacles = [_obstacle(inquiry, each) for each in named]
-        heard = [listen(inquiry, x) for x, why in zip(named, obstacles, strict=True) if not why]
-        notes = [why for why in obstacles if why]
+        obstacles = [_obstacle(subject, each) for each in named]
+        heard = [listen(subject, x) for x, why in zip(named, obstacles, strict=True) if not why]
+        judge, centred = subject.predictor if heard else "", not subject.encoder.takes_waveforms
+        return Listened(heard, judge, [why for why in obstacles if why], centred)
+
+    def sections(self, result: Listened, history: Rows = ()) -> list[Section]:
+        heard, judge, notes, centred = result
         if not heard:
-            return [Section(self.name, self.title, 45, notes=notes)] if notes else []
-        crossed = [x.continuum.name for x in heard if x.boundary is not None]
-        if encoder.classifies and "vot" in crossed:
-            notes.append(
-                "This model's input is centred on the phone, which grows with the voice onset "
-                "time. A peak of discrimination may therefore come from that shift."
-            )
-        return [continua_section(heard, inquiry.predictor, notes)]
+            return [Section(self.name, self.title, 45, notes=notes)]
+        if centred and any(x.continuum.name == "vot" and x.boundary is not None for x in heard):
+            notes = [*notes, _CENTRED]
+        return [continua_section(heard, judge, notes)]
 
 
-def _obstacle(inquiry: Inquiry, continuum: Continuum) -> str:
-    encoder, classes = inquiry.encoder, inquiry.tokens.classes
+def _obstacle(subject: Subject, continuum: Continuum) -> str:
+    encoder, classes = subject.encoder, subject.token_arrays.classes
     scored = dict(zip(classes.labels, classes.scored_as, strict=True))
     absent = f"There is no continuum from {' to '.join(continuum.ends)}"
     if len({scored[end] for end in continuum.ends if end in scored}) < 2:
@@ -93,6 +110,6 @@ def _obstacle(inquiry: Inquiry, continuum: Continuum) -> str:
             "in analyses.continua.labels={ih:I,eh:E}."
         )
     longest = max(x.phone[1] - x.phone[0] for own in continuum.stimuli for x in own)
-    if isinstance(encoder, ClassifierEncoder) and longest > encoder.model.front_end.longest:
+    if longest > encoder.longest:
         return f"{absent}, since its sounds are longer than the model's input."
     return ""

@@ -12,12 +12,12 @@ from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.synthesis.rendering import render
 from phonecnn.corpus.synthesis.speaking import CLOSURE, sound_of, vot_continuum, vowel_continuum
 from phonecnn.corpus.synthesis.voices import make_voice
-from phonecnn.encoders.base import LOGITS
+from phonecnn.encoders.base import Encoder, Vectors
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.progress import track
 from phonecnn.seeding import generator
 from phonecnn.stats.intervals import SHARE, Estimate, SpeakerJackknife
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
 
 
 class Stimulus(NamedTuple):
@@ -137,28 +137,32 @@ class Heard:
         return float(np.mean(self.crossings))
 
 
-def listen(inquiry: Inquiry, continuum: Continuum) -> Heard:
+def listen(subject: Subject, continuum: Continuum) -> Heard:
     """Play each stimulus alone. The judge is the model's own output, or else the best probe."""
-    encoder, classes = inquiry.encoder, inquiry.tokens.classes
-    control, grid = log_mel_encoder(inquiry.pooling), (len(continuum.stimuli), len(continuum.steps))
-    # Pooling a phone that grows from step to step would fake a peak of discrimination. A
-    # classifier's input, though, is made from the phone's own span.
-    heard, rows = [], 1 if encoder.classifies else 2
-    for each in track([x for own in continuum.stimuli for x in own], "Listening"):
-        spans = np.array([each.phone, each.window])
-        heard.append(control.hear(each.wave, spans) | encoder.hear(each.wave, spans[:rows]))
+    encoder, classes = subject.encoder, subject.token_arrays.classes
+    control, grid = log_mel_encoder(), (len(continuum.stimuli), len(continuum.steps))
+
+    def hear(model: Encoder, stimulus: Stimulus) -> Vectors:
+        # Pooling a phone that grows from step to step would fake a peak of discrimination. A
+        # classifier's input, though, is made from the phone's own span.
+        spans = [stimulus.phone, stimulus.window] if model.takes_waveforms else [stimulus.phone]
+        batch = model.batch_of(stimulus.wave, np.array(spans))
+        return model.vectors(batch, model.usual, subject.pooling)
+
+    stimuli = [stimulus for own in continuum.stimuli for stimulus in own]
+    heard = [hear(control, each) | hear(encoder, each) for each in track(stimuli, "Listening")]
     vectors, compared = (
         {name: torch.stack([x[name][row] for x in heard]).double().numpy() for name in heard[0]}
         for row in (0, -1)
     )
-    if encoder.classifies:
-        logits = vectors[LOGITS]
+    if encoder.output:
+        logits = vectors[encoder.output.name]
         scores = np.stack(
             [logits[:, classes.fold == k].max(1) for k in range(len(classes.scored))], 1
         )
     else:
-        layer = inquiry.predicting_layer
-        fitted = inquiry.probes[layer][0].fitted.values()
+        layer = subject.best_layer()
+        fitted = subject.probes[layer][0].fitted.values()
         scores = np.mean([linear(vectors[layer]) for linear in fitted], axis=0)
     first, second = (classes.fold[classes.labels.index(end)] for end in continuum.ends)
     with np.errstate(invalid="ignore"):  # An end that a probe never met scores -inf.

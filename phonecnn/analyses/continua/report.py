@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.continua.listening import Heard
-from phonecnn.analyses.deconvnet.listening import audible
 from phonecnn.report.estimates import cells, line
 from phonecnn.report.section import Figure, Section, Sound, Table
+from phonecnn.report.sounds import audible
 
 
 def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Section:

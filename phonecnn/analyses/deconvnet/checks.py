@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from phonecnn.analyses.deconvnet.projection import field_cells, respond
-from phonecnn.layers.units import UnitLayer
+from phonecnn.encoders.base import Encoder
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT
 from phonecnn.stats.rank_tests import centred_ranks
 
 DELETED_SHARES = (0.1, 0.25, 0.5)
 RANDOM_ORDERS = 2
-LEAST_SIGN_AGREEMENT = 0.5
 STEP = 0.05
 OWN, FLIPPED, RANDOM_SIGNS = "own", "sign flipped", "random signs"
 ANOTHER_UNIT, UNTRAINED = "another unit", "untrained network"
@@ -78,8 +79,8 @@ class Maps(NamedTuple):
 
 
 def check_pictures(
-    network: nn.Module,
-    layer: UnitLayer,
+    encoder: Encoder,
+    layer: Layer,
     given: Tensor,
     target: np.ndarray,
     maps: Maps,
@@ -103,7 +104,7 @@ def check_pictures(
         field = altered[:, 0, rows, frames]
         field.copy_(torch.from_numpy(contents).view(field.shape))
         targets = np.tile(target, (len(contents), 1))
-        return respond(network, layer.output, altered, targets).cpu().numpy()
+        return respond(encoder, layer, altered, targets).cpu().numpy()
 
     noise = rng.random((RANDOM_ORDERS, len(seen)))
     strengths = np.abs(np.vstack([own, untrained[0], others, noise]))

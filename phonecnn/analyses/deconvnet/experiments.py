@@ -1,19 +1,20 @@
 """Both of Kemper's (2015) experiments on one convolutional layer, with checks and baselines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor, nn
+from torch import Tensor
 
 from phonecnn.analyses.deconvnet.checks import Checks, Maps, check_pictures
 from phonecnn.analyses.deconvnet.projection import BATCH, crop, gradient, project
 from phonecnn.analyses.deconvnet.similarity import Likeness, choose_pairs, likeness
+from phonecnn.analyses.deconvnet.spectrograms import Read
 from phonecnn.analyses.deconvnet.survey import Tops
-from phonecnn.layers.units import UnitLayer
+from phonecnn.encoders.base import Encoder
+from phonecnn.layers.layer import Layer
 from phonecnn.seeding import generator
 
-Read = Callable[[np.ndarray], Tensor]
 OTHER_UNITS = 4
 
 
@@ -51,17 +52,17 @@ class Similarity:
 
 @dataclass(frozen=True)
 class Projector:
-    """Projects the units of `network`, and of its `untrained` copies, under a `rule`.
+    """Projects the units of `encoder`, and of its `untrained` copies, under a `rule`.
 
     `mean` (rows, frames) is the mean training spectrogram, in the input's units.
     """
 
-    network: nn.Module
-    untrained: Sequence[nn.Module]
+    encoder: Encoder
+    untrained: Sequence[Encoder]
     rule: str
     mean: np.ndarray
 
-    def top_inputs(self, layer: UnitLayer, tops: Tops, read: Read) -> Projections:
+    def top_inputs(self, layer: Layer, tops: Tops, read: Read) -> Projections:
         """Experiment 1: project and check the inputs for which a unit fires."""
         chosen = (tops.value > 0) | (not layer.rectified)
         firing = np.flatnonzero(chosen.any(1))
@@ -71,14 +72,14 @@ class Projector:
         }
         return self._project(layer, tops, chosen, read, others)
 
-    def top_averages(self, layer: UnitLayer, tops: Tops, averages: Tensor, k: int) -> Projections:
+    def top_averages(self, layer: Layer, tops: Tops, averages: Tensor, k: int) -> Projections:
         """Experiment 2: project every unit's top k average inputs, whether it fires or not."""
         chosen = np.indices(tops.value.shape)[1] < k
         return self._project(layer, tops, chosen, lambda items: averages[items], others={})
 
     def _project(
         self,
-        layer: UnitLayer,
+        layer: Layer,
         tops: Tops,
         chosen: np.ndarray,
         read: Read,
@@ -94,35 +95,35 @@ class Projector:
         for start in range(0, len(item), BATCH):
             part = slice(start, start + BATCH)
             inputs, at = read(item[part]), targets[part]
-            own = self._maps(self.network, layer, inputs, at)
+            own = self._maps(self.encoder, layer, inputs, at)
             copies = self.untrained if others else self.untrained[:1]
             untrained = np.stack([self._maps(each, layer, inputs, at) for each in copies], axis=1)
             patches[0, part] = crop(own, layer.fields, at[:, 1:])
             patches[1, part] = crop(untrained[:, 0], layer.fields, at[:, 1:])
             if not others:
                 continue
-            slopes = gradient(self.network, layer.output, inputs, at)[:, 0].cpu().numpy()
+            slopes = gradient(self.encoder, layer, inputs, at)[:, 0].cpu().numpy()
             rivals = self._rivals(layer, inputs, at, np.stack([others[unit] for unit in at[:, 0]]))
             for given, target, maps in zip(
                 inputs, at, map(Maps, own, slopes, rivals, untrained), strict=True
             ):
-                place = self.network, layer, given, target
+                place = self.encoder, layer, given, target
                 checks.append(check_pictures(*place, maps, self.mean, self.rule, rng))
         return Projections(targets, item, tops.value[chosen], patches[0], patches[1], checks)
 
     def _rivals(
-        self, layer: UnitLayer, inputs: Tensor, targets: np.ndarray, units: np.ndarray
+        self, layer: Layer, inputs: Tensor, targets: np.ndarray, units: np.ndarray
     ) -> np.ndarray:
         """Project other `units` (n, k) at the targets' positions: (n, k, rows, frames)."""
         count = units.shape[1]
         moved = np.column_stack([units.ravel(), targets[:, 1:].repeat(count, axis=0)])
-        maps = self._maps(self.network, layer, inputs.repeat_interleave(count, dim=0), moved)
+        maps = self._maps(self.encoder, layer, inputs.repeat_interleave(count, dim=0), moved)
         return maps.reshape(*units.shape, *inputs.shape[2:])
 
     def _maps(
-        self, network: nn.Module, layer: UnitLayer, inputs: Tensor, targets: np.ndarray
+        self, encoder: Encoder, layer: Layer, inputs: Tensor, targets: np.ndarray
     ) -> np.ndarray:
-        return project(network, layer.output, inputs, targets, self.rule)[:, 0].cpu().numpy()
+        return project(encoder, layer, inputs, targets, self.rule)[:, 0].cpu().numpy()
 
 
 def similarities(first: Projections, second: Projections) -> list[Similarity]:

@@ -5,30 +5,31 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
 from phonecnn.analyses.deconvnet.projection import crop, project
-from phonecnn.analyses.deconvnet.study import Material, Method, selectivity_of, survey_of
-from phonecnn.layers.units import UnitLayer
+from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
+from phonecnn.analyses.deconvnet.study import Method, selectivity_of, survey_of
+from phonecnn.encoders.base import Encoder
+from phonecnn.layers.layer import Layer
 
 FOLLOWED_UNITS = 4
 
 
 def snapshot(
-    network: nn.Module, layers: Sequence[UnitLayer], given: Material, method: Method
+    encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method: Method
 ) -> dict[str, dict[str, Any]]:
     """Give each layer's share of firing units, their median best AUC, and a few projections.
 
     The `patches` are those of the first units' top inputs, and blank for one that never fires.
     All values are plain or tensors, so that they fit in a checkpoint.
     """
-    seen, found = survey_of(network, layers, given, 1), {}
+    seen, found = survey_of(encoder, layers, given, 1), {}
     for layer in layers:
         assert layer.fields
         tops, units = seen.tops[layer.name], np.arange(min(layer.units, FOLLOWED_UNITS))
         fires = (tops.value[:, 0] > 0) | (not layer.rectified)
         targets = np.stack([units, *np.unravel_index(tops.position[units, 0], layer.shape[1:])], 1)
-        maps = project(network, layer.output, given.read(tops.item[units, 0]), targets, method.rule)
+        maps = project(encoder, layer, given.read(tops.item[units, 0]), targets, method.rule)
         patches = crop(maps[:, 0].cpu().numpy(), layer.fields, targets[:, 1:])
         best = selectivity_of(seen.responses[layer.name], given, method).best_auc
         found[layer.name] = {

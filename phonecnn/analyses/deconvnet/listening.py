@@ -12,7 +12,6 @@ from phonecnn.features.front_end import FrontEnd
 
 CONTEXT = SAMPLE_RATE * 80 // 1000
 _WINDOW, _HOP, _FFT = 256, 64, 512
-_PEAK, _FADE = 0.7, 80
 
 
 class Clip(NamedTuple):
@@ -64,13 +63,6 @@ def projected_part(clip: Clip, projection: np.ndarray, front_end: FrontEnd) -> n
     )
     masked = spectrum * torch.from_numpy(mask).float()
     return torch.istft(masked, _FFT, _HOP, _WINDOW, window, length=len(heard)).numpy()
-
-
-def audible(samples: np.ndarray) -> np.ndarray:
-    """Bring a sound to a comfortable peak, and fade its ends so that they do not click."""
-    distance = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
-    faded = samples * (distance / _FADE).clip(max=1)
-    return (faded * _PEAK / max(np.abs(faded).max(), 1e-4)).astype(np.float32)
 
 
 def _interpolation(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

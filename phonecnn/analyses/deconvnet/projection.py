@@ -2,18 +2,18 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from phonecnn.layers.capture import evaluating
+from phonecnn.encoders.base import Encoder
+from phonecnn.layers.fields import Fields
+from phonecnn.layers.layer import Layer
 from phonecnn.layers.rules import ReluRule
-from phonecnn.layers.units import run_up_to
-from phonecnn.layers.view import Fields
 
 BATCH = 64
 
 
 def project(
-    network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray, rule: str = "guided"
+    encoder: Encoder, layer: Layer, inputs: Tensor, targets: np.ndarray, rule: str = "guided"
 ) -> Tensor:
     """Pass a signal of 1 from each input's target down to that input. The shape is the inputs'.
 
@@ -23,26 +23,26 @@ def project(
     suits a network that has other activations than ReLUs. The network is left as it was.
     """
     maps = []
-    with torch.inference_mode(False), torch.enable_grad(), evaluating(network):
+    with torch.inference_mode(False), torch.enable_grad():
         for start in range(0, len(inputs), BATCH):
             batch = inputs[start : start + BATCH].detach().clone().requires_grad_()
             with ReluRule(rule) as relus:
-                output = run_up_to(network, layer, batch.clone())
+                output = encoder.run(batch.clone(), [layer])[layer.name]
             relus.require_applied(output)
             chosen = _pick(output, targets[start : start + BATCH])
             maps.append(torch.autograd.grad(chosen.sum(), batch)[0])
     return torch.cat(maps) if maps else torch.zeros_like(inputs)
 
 
-def gradient(network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray) -> Tensor:
+def gradient(encoder: Encoder, layer: Layer, inputs: Tensor, targets: np.ndarray) -> Tensor:
     """Give the true slope of each target's activation, against which any rule can be checked."""
-    return project(network, layer, inputs, targets, "gradient")
+    return project(encoder, layer, inputs, targets, "gradient")
 
 
-def respond(network: nn.Module, layer: str, inputs: Tensor, targets: np.ndarray) -> Tensor:
+def respond(encoder: Encoder, layer: Layer, inputs: Tensor, targets: np.ndarray) -> Tensor:
     """Give each input's activation at its target, (n,)."""
-    with torch.no_grad(), evaluating(network):
-        return _pick(run_up_to(network, layer, inputs), targets)
+    with torch.no_grad():
+        return _pick(encoder.run(inputs, [layer])[layer.name], targets)
 
 
 def field_cells(fields: Fields, position: np.ndarray, grid: tuple[int, ...]) -> tuple[slice, slice]:
@@ -69,7 +69,7 @@ def uncrop(
 
 
 def _in_field(fields: Fields, position: np.ndarray, cells: tuple[slice, ...]) -> tuple[slice, ...]:
-    firsts = [field.start + at * field.stride for field, at in zip(fields, position, strict=True)]
+    firsts = [field.first(at) for field, at in zip(fields, position, strict=True)]
     return tuple(slice(x.start - by, x.stop - by) for x, by in zip(cells, firsts, strict=True))
 
 

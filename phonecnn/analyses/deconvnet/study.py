@@ -1,15 +1,14 @@
 """From a network and its held-out items to all that is known of its units."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from torch import Tensor, nn
 
 from phonecnn.analyses.deconvnet.checks import Limits
-from phonecnn.analyses.deconvnet.experiments import Projector, Read, similarities
+from phonecnn.analyses.deconvnet.experiments import Projector, similarities
+from phonecnn.analyses.deconvnet.spectrograms import BATCH, Spectrograms
 from phonecnn.analyses.deconvnet.survey import (
-    OwnFrames,
     Survey,
     batch_responses,
     survey,
@@ -18,36 +17,10 @@ from phonecnn.analyses.deconvnet.survey import (
 from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
 from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS, draws_needed
 from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC, Selectivity, selectivity
-from phonecnn.layers.units import UnitLayer, untrained_copy
-from phonecnn.phonetics.classes import Phone
-from phonecnn.seeding import generator
+from phonecnn.encoders.base import Encoder
+from phonecnn.layers.layer import Layer
 
 LEAST_DRAWS = 4
-_BATCH = 128
-
-
-@dataclass(frozen=True)
-class Material:
-    """Items to study a network on. `read` gives the network's inputs for some of their indices.
-
-    `labels` index `names`. Selectivity uses the `sampled` indices, whose `covariates` are (n, k).
-    `mean` (rows, frames) is the mean training spectrogram, in the input's units.
-    """
-
-    read: Read
-    labels: np.ndarray
-    names: Sequence[str]
-    speakers: np.ndarray
-    sampled: np.ndarray
-    mean: np.ndarray
-    covariates: np.ndarray | None = None
-    phones: Mapping[str, Phone | None] = field(default_factory=dict)
-    own_frames: OwnFrames | None = None
-
-    def batches(self, chosen: np.ndarray | None = None) -> Iterator[Tensor]:
-        chosen = np.arange(len(self.labels)) if chosen is None else chosen
-        for start in range(0, len(chosen), _BATCH):
-            yield self.read(chosen[start : start + _BATCH])
 
 
 @dataclass(frozen=True)
@@ -69,7 +42,7 @@ class Study:
     `classes` are those that occur, and `intensity` is the mean of each one's inputs' maxima.
     """
 
-    material: Material
+    spectrograms: Spectrograms
     method: Method
     layers: list[LayerFeatures]
     selectivity: dict[str, Selectivity]
@@ -83,27 +56,22 @@ class Study:
 
     @property
     def phonetic(self) -> bool:
-        return any(x and x.kind != "neither" for x in self.material.phones.values())
+        return any(x and x.kind != "neither" for x in self.spectrograms.phones.values())
 
 
-def draw_items(count: int, most: int) -> np.ndarray:
-    """Give all indices, or a random `most` of them in order."""
-    return np.sort(generator(0, "items").permutation(count)[:most])
-
-
-def survey_of(network: nn.Module, layers: Sequence[UnitLayer], given: Material, top: int) -> Survey:
+def survey_of(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, top: int) -> Survey:
     sampled = np.isin(np.arange(len(given.labels)), given.sampled)
-    return survey(network, layers, given.batches(), given.labels, top, sampled, given.own_frames)
+    return survey(encoder, layers, given.batches(), given.labels, top, sampled, given.own_frames)
 
 
-def selectivity_of(responses: np.ndarray, given: Material, method: Method) -> Selectivity:
+def selectivity_of(responses: np.ndarray, given: Spectrograms, method: Method) -> Selectivity:
     labels, speakers = given.labels[given.sampled], given.speakers[given.sampled]
     settings = given.covariates, given.phones, method.fdr, method.least_auc
     return selectivity(responses, labels, given.names, speakers, *settings)
 
 
 def untrained_responses(
-    copies: Sequence[nn.Module], layers: Sequence[UnitLayer], given: Material
+    copies: Sequence[Encoder], layers: Sequence[Layer], given: Spectrograms
 ) -> dict[str, np.ndarray]:
     """Pool each layer's responses (sampled items, units) over as many copies as it needs."""
     draws = {layer.name: _draws(layer) for layer in layers}
@@ -120,28 +88,26 @@ def untrained_responses(
     return {name: np.vstack(values) for name, values in batches.items()}
 
 
-def _draws(layer: UnitLayer) -> int:
+def _draws(layer: Layer) -> int:
     """Even a wide layer takes several, since all its units depend on one draw of those below."""
     return max(draws_needed(layer.units), LEAST_DRAWS)
 
 
-def study(
-    network: nn.Module, layers: Sequence[UnitLayer], given: Material, method: Method
-) -> Study:
+def study(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method: Method) -> Study:
     """Run both experiments and the checks on the convolutions, and test all layers' units."""
-    copies = [untrained_copy(network, seed) for seed in range(max(map(_draws, layers)))]
+    copies = [encoder.untrained(seed) for seed in range(max(map(_draws, layers)))]
     untrained = {
         name: selectivity_of(values, given, method)
         for name, values in untrained_responses(copies, layers, given).items()
     }
-    seen = survey_of(network, layers, given, method.top)
+    seen = survey_of(encoder, layers, given, method.top)
     tuned = {name: selectivity_of(values, given, method) for name, values in seen.responses.items()}
     averages, count = unit_range(seen.averages), len(seen.classes)
     rankings, untrained_rankings = (
-        survey(each, layers, averages.split(_BATCH), seen.classes, count, None, given.own_frames)
-        for each in (network, copies[0])
+        survey(each, layers, averages.split(BATCH), seen.classes, count, None, given.own_frames)
+        for each in (encoder, copies[0])
     )
-    projector, found = Projector(network, copies[:LEAST_DRAWS], method.rule, given.mean), []
+    projector, found = Projector(encoder, copies[:LEAST_DRAWS], method.rule, given.mean), []
     for layer in (each for each in layers if each.fields):
         ranking = rankings.tops[layer.name]
         first = projector.top_inputs(layer, seen.tops[layer.name], given.read)

@@ -1,18 +1,17 @@
 """One pass over the items, which keeps what every analysis of the units needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from phonecnn.analyses.deconvnet.spectrograms import OwnFrames
+from phonecnn.encoders.base import Encoder
 from phonecnn.errors import require
-from phonecnn.layers.capture import capturing, evaluating
-from phonecnn.layers.item_codes import own_positions
-from phonecnn.layers.units import UnitLayer, run_up_to
-
-OwnFrames = Callable[[Tensor], Tensor | None]
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.units import own_positions
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,8 @@ class Survey:
 
 
 def survey(
-    network: nn.Module,
-    layers: Sequence[UnitLayer],
+    encoder: Encoder,
+    layers: Sequence[Layer],
     batches: Iterable[Tensor],
     labels: np.ndarray,
     top: int,
@@ -62,18 +61,14 @@ def survey(
     responses = {x.name: np.empty((sampled.sum(), x.units), dtype=np.float32) for x in layers}
     tops: dict[str, Tops] = {}
     sums, peaks, seen, kept = torch.zeros(()), np.zeros(len(classes)), 0, 0
-    with (
-        evaluating(network),
-        torch.no_grad(),
-        capturing(network, [x.output for x in layers]) as out,
-    ):
+    with torch.no_grad():
         for inputs in batches:
             items = np.arange(seen, seen + len(inputs))
             rows = slice(kept, kept + sampled[items].sum())
-            network(inputs)
+            out = encoder.run(inputs, layers)
             own = own_frames(inputs) if own_frames else None
             for layer in layers:
-                found = _at_positions(out[layer.output], layer, own).max(2)
+                found = _at_positions(out[layer.name], layer, own).max(2)
                 value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
                 require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
                 chosen = value[sampled[items]]
@@ -93,14 +88,12 @@ def survey(
 
 @torch.no_grad()
 def batch_responses(
-    network: nn.Module, layers: Sequence[UnitLayer], inputs: Tensor, own: Tensor | None
+    encoder: Encoder, layers: Sequence[Layer], inputs: Tensor, own: Tensor | None
 ) -> dict[str, np.ndarray]:
     """Give `Survey.responses` for one batch, and compute nothing after the last of `layers`."""
-    with capturing(network, [layer.output for layer in layers]) as out:
-        run_up_to(network, layers[-1].output, inputs)
-    found = {}
+    out, found = encoder.run(inputs, layers), {}
     for layer in layers:
-        values = _at_positions(out[layer.output], layer, own).amax(2).float()
+        values = _at_positions(out[layer.name], layer, own).amax(2).float()
         found[layer.name] = (values.relu() if layer.rectified else values).cpu().numpy()
     return found
 
@@ -113,7 +106,7 @@ def unit_range(averages: Tensor) -> Tensor:
     return scaled
 
 
-def _at_positions(outputs: Tensor, layer: UnitLayer, own: Tensor | None) -> Tensor:
+def _at_positions(outputs: Tensor, layer: Layer, own: Tensor | None) -> Tensor:
     """Give (n, units, positions), with -inf at those that do not belong to the `own` frames."""
     if own is None or layer.fields is None:
         return outputs.reshape(len(outputs), layer.units, -1)

@@ -18,7 +18,7 @@ from phonecnn.analyses.selectivity.learning import (
     unit_verdict,
 )
 from phonecnn.analyses.selectivity.tuning import Selectivity
-from phonecnn.layers.units import UnitLayer
+from phonecnn.layers.layer import Layer
 
 SOUND = "learned, picture holds"
 DOUBTFUL = "learned, picture doubtful"
@@ -35,7 +35,7 @@ class LayerFeatures:
     over untrained networks, and `untrained_ranking` is that of one of them.
     """
 
-    layer: UnitLayer
+    layer: Layer
     inputs: Projections
     averages: Projections
     ranking: Tops

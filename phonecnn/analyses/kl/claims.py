@@ -92,14 +92,14 @@ def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int 
     return Gain(over_speakers, over_members, side(over_speakers) if agree else 0)
 
 
-class RankTest(NamedTuple):
+class OrderTest(NamedTuple):
     """Spearman's rho, and the exact one-sided p of one as low."""
 
     rho: float
     p: float
 
 
-def weak_classes_vary_more(matrix: Tensor, pairs: Sequence[Tensor]) -> dict[str, RankTest] | None:
+def weak_classes_vary_more(matrix: Tensor, pairs: Sequence[Tensor]) -> dict[str, OrderTest] | None:
     """Rank classes, each a mask of a (members, P, P) KL matrix, by their level and their spread.
 
     The spread between members is that of single pairs, since the mean of a large class varies less
@@ -116,7 +116,7 @@ def weak_classes_vary_more(matrix: Tensor, pairs: Sequence[Tensor]) -> dict[str,
     return {"absolute": _rank_test(level, spread), "relative": _rank_test(level, spread / level)}
 
 
-def _rank_test(first: np.ndarray, second: np.ndarray) -> RankTest:
+def _rank_test(first: np.ndarray, second: np.ndarray) -> OrderTest:
     ranks, other = (stats.zscore(stats.rankdata(each)) for each in (first, second))
     found = stats.permutation_test(
         (ranks,),
@@ -125,7 +125,7 @@ def _rank_test(first: np.ndarray, second: np.ndarray) -> RankTest:
         n_resamples=np.inf,
         alternative="less",
     )
-    return RankTest(float(found.statistic), float(found.pvalue))
+    return OrderTest(float(found.statistic), float(found.pvalue))
 
 
 class TokenTest(NamedTuple):

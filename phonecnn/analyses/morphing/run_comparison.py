@@ -43,7 +43,7 @@ def agreement(frames: Tensor, outputs: Tensor) -> Agreement:
 
 
 @dataclass(frozen=True)
-class Morphing:
+class MorphedPairs:
     """Held-out results for each of the ordered `pairs`, (pairs, 2), of source and target member.
 
     `r` holds each rung's correlation, averaged over the target's components. Components are
@@ -80,7 +80,7 @@ def morph_all_pairs(
     wide_width: int | None = None,
     iterations: int = 100,
     rays: int = 200,
-) -> Morphing:
+) -> MorphedPairs:
     """Fit the ladder of maps on (members, N, D) codes, and score it on those of other speakers.
 
     The `tanh` morph has `width` units, by default D. It cannot fold at that width, so folds are
@@ -114,7 +114,7 @@ def morph_all_pairs(
         along.append(along_rays(morphs["wide_tanh"], codes, torch.tensor(DISTANCES), rays, seed))
 
     joined = {rung: torch.cat(parts, dim=1).cpu().numpy() for rung, parts in scores.items()}
-    return Morphing(
+    return MorphedPairs(
         pairs.numpy(),
         {rung: both[0] for rung, both in joined.items()},
         {rung: both[1] for rung, both in joined.items()},

@@ -6,7 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from phonecnn.analyses.morphing.maps import families
-from phonecnn.analyses.morphing.run_comparison import Morphing
+from phonecnn.analyses.morphing.run_comparison import MorphedPairs
 
 
 class Verdict(Enum):
@@ -26,7 +26,7 @@ class Kinship:
     verdict: Verdict
 
 
-def link_strengths(result: Morphing) -> np.ndarray:
+def link_strengths(result: MorphedPairs) -> np.ndarray:
     """Give (members, members): the tanh morph's lowest r, both ways and by both averages.
 
     One strong direction can carry the mean over components, but not that over principal axes.
@@ -35,7 +35,7 @@ def link_strengths(result: Morphing) -> np.ndarray:
     return np.minimum(scores, scores.T)
 
 
-def kinship(trained: Morphing, untrained: Morphing, threshold: float) -> Kinship:
+def kinship(trained: MorphedPairs, untrained: MorphedPairs, threshold: float) -> Kinship:
     """Judge the groups that links of `threshold` leave.
 
     One family needs a single group and a mean link of `threshold`, or a chain could join unrelated

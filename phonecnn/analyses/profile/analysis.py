@@ -1,36 +1,40 @@
 """Which layer knows which sounds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
-from phonecnn.analyses.base import Question
+import numpy as np
+
+from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.kl import separation
 from phonecnn.analyses.profile.probing import (
+    Profile,
     missed_by_abx,
     probe_profile,
     rank_probes,
     with_input,
 )
-from phonecnn.analyses.profile.report.profile import Profile, profile_sections
+from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
 from phonecnn.errors import require_count
 from phonecnn.progress import track
 from phonecnn.report.section import Section
 from phonecnn.seeding import generator
 from phonecnn.stats.cka import FEWEST_TOKENS, cka
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
 
 
 @dataclass(frozen=True)
-class Layers(Question):
+class LayerProfile(Analysis[Profile]):
     """Probes, ABX, KL and CKA.
 
     ABX takes up to `abx_tokens` of each phone from each of `abx_speakers` scored speakers. KL takes
     between `kl_min_tokens` and `kl_tokens` of each phone, on `kl_max_width` principal components.
     """
 
-    name = "profile"
+    name = "layers"
     title = "Layer profile"
 
     abx_tokens: int = 5
@@ -45,32 +49,42 @@ class Layers(Question):
         for option, value in vars(self).items():
             require_count(f"analyses.layers.{option}", value, least.get(option, 1))
 
-    def ask(self, inquiry: Inquiry) -> list[Section]:
-        tokens, scored, seed = inquiry.tokens, inquiry.folds.scored, inquiry.seed
-        probed, vectors = probe_profile(inquiry), with_input(inquiry)
+    def check(self, subject: Subject) -> None:
+        subject.targets  # noqa: B018 (refuses those that cannot be probed)
+
+    def compute(self, subject: Subject) -> Profile:
+        encoder, tokens, seed = subject.encoder, subject.token_arrays, subject.seed
+        probed, vectors, scored = probe_profile(subject), with_input(subject), subject.folds.scored
         usable = scored & tokens.is_speech
         cells = draw_cells(
             tokens.phone, tokens.speaker, usable, self.abx_tokens, self.abx_speakers, seed
         )
         errors = {layer: abx(x, cells) for layer, x in track(vectors.items(), "Measuring ABX")}
         least = min(self.kl_min_tokens, self.kl_tokens)
-        apart = separation(vectors, tokens, self.kl_tokens, least, self.kl_max_width, seed)
         drawn = generator(seed, "cka").permutation(scored.nonzero()[0])[: self.cka_tokens]
-        likeness = cka(each[drawn] for each in vectors.values())
-        caveats, notes = (
-            ([], []) if inquiry.test_only else exposure(inquiry.encoder.name, inquiry.corpus)
-        )
-        Answers.of(inquiry, self.cka_tokens, caveats).write(inquiry.folder)
-        found = Profile(
+        caveats, notes = ([], []) if encoder.model else exposure(encoder.name, subject.corpus)
+        return Profile(
+            modules={name: str(layer) for name, layer in encoder.layers.items()},
+            widths={layer: vectors[layer].shape[1] for layer in subject.layers},
             probed=probed,
-            probe_ranking=rank_probes(inquiry),
+            probe_ranking=rank_probes(subject),
             abx=errors,
-            abx_ranking=rank_abx([errors[layer] for layer in inquiry.encoder.layers]),
-            missed_by_abx=missed_by_abx(inquiry, errors),
-            separation=apart,
-            cka=likeness,
+            abx_ranking=rank_abx([errors[layer] for layer in subject.layers]),
+            missed_by_abx=missed_by_abx(subject, errors),
+            separation=separation(vectors, tokens, self.kl_tokens, least, self.kl_max_width, seed),
+            cka=cka(each[drawn] for each in vectors.values()),
             compared=len(drawn),
+            answers=Answers.of(subject, self.cka_tokens, caveats),
+            unit="word" if tokens.classes.phone_set == "words" else "phone",
+            method=subject.probing.method,
+            folds=subject.folds,
+            speakers=len(np.unique(tokens.speaker[scored])),
+            model_notes=encoder.notes,
+            exposure_notes=notes,
         )
-        first, *others = profile_sections(inquiry, found)
-        told = replace(first, findings=[*first.findings, *caveats], notes=[*first.notes, *notes])
-        return [told, *others]
+
+    def sections(self, result: Profile, history: Rows = ()) -> list[Section]:
+        return profile_sections(result)
+
+    def export(self, result: Profile, folder: Path) -> None:
+        result.answers.write(folder)

@@ -16,7 +16,7 @@ from phonecnn.stats.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, Spea
 from phonecnn.stats.ranking import ALPHA, Ranking, rank
 from phonecnn.store.atomic import replacing
 from phonecnn.store.run_folder import damaged
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
 
 _ARRAYS = ("keys", "speaker", "right", "sample")
 
@@ -42,11 +42,11 @@ class Answers:
     known_depths: list[float] | None = None
 
     @classmethod
-    def of(cls, inquiry: Inquiry, most: int, caveats: list[str]) -> "Answers":
+    def of(cls, subject: Subject, most: int, caveats: list[str]) -> "Answers":
         tokens, encoder, scored = (
-            inquiry.tokens,
-            inquiry.encoder,
-            np.flatnonzero(inquiry.folds.scored),
+            subject.token_arrays,
+            subject.encoder,
+            np.flatnonzero(subject.folds.scored),
         )
         keys = np.array(
             [
@@ -58,18 +58,18 @@ class Answers:
         )
         # The test speakers come first, since they are scored in every job.
         sample = np.sort(scored[np.lexsort((keys[scored], tokens.split[scored] != "test"))[:most]])
-        right = [inquiry.probes[x][0].guess[scored] == tokens.phone[scored] for x in encoder.layers]
+        right = [subject.probes[x][0].guess[scored] == tokens.phone[scored] for x in encoder.layers]
         return cls(
             encoder.name,
             encoder.public_name,
             caveats,
             list(encoder.layers),
-            hashlib.sha256(keys.tobytes() + inquiry.folds.group.tobytes()).hexdigest(),
+            hashlib.sha256(keys.tobytes() + subject.folds.group.tobytes()).hexdigest(),
             keys[scored],
             np.unique(tokens.speaker[scored], return_inverse=True)[1],
             np.array(right),
             keys[sample],
-            [inquiry.trained[layer][sample] for layer in encoder.layers],
+            [subject.activations(layer)[sample] for layer in encoder.layers],
             encoder.depths,
         )
 

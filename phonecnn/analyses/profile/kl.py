@@ -31,7 +31,7 @@ _SHUFFLES = 19
 
 
 @dataclass(frozen=True)
-class Separation:
+class LayerKL:
     """`kl` has each layer's mean KL in nats by broad class, or None where chance explains it.
 
     `floor` is, by layer, the most that any class got with shuffled labels.
@@ -45,7 +45,7 @@ class Separation:
 
 def separation(
     layers: Mapping[str, np.ndarray], tokens: Tokens, most: int, least: int, width: int, seed: int
-) -> Separation | None:
+) -> LayerKL | None:
     """Measure on `width` principal components, with `least` to `most` tokens of each phone.
 
     Give None if fewer than two phones have that many, by five speakers or more.
@@ -82,7 +82,7 @@ def separation(
             strict = jackknife(figures, UNBOUNDED, counts, alpha)
             valid = strict.value > floor[layer] and above_zero(strict)
             kl[layer][name] = jackknife(figures, (0, np.inf), counts) if valid else None
-    return Separation(kl, floor, len(drawn), len(chosen))
+    return LayerKL(kl, floor, len(drawn), len(chosen))
 
 
 def pairwise_kl(

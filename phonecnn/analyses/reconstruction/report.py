@@ -1,11 +1,11 @@
 """An autoencoder's explained variance, member by member."""
 
-from phonecnn.analyses.reconstruction.variance import Reconstruction
+from phonecnn.analyses.reconstruction.variance import KeptVariance
 from phonecnn.report.section import Section, Table
 
 
 def reconstruction_section(
-    result: Reconstruction, settings: list[dict[str, float]], split: str, standardized: bool
+    result: KeptVariance, settings: list[dict[str, float]], split: str, standardized: bool
 ) -> Section:
     """`settings` holds each member's number and optimiser settings."""
     mean, low, high = result.mean
@@ -41,7 +41,7 @@ def reconstruction_section(
     )
 
 
-def _collapse(result: Reconstruction, names: list[str]) -> str:
+def _collapse(result: KeptVariance, names: list[str]) -> str:
     failed = [name for name, bad in zip(names, result.collapsed, strict=True) if bad]
     if not failed:
         return ""

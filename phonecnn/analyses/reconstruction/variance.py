@@ -13,7 +13,7 @@ COLLAPSED_BELOW = 0.5
 
 
 @dataclass(frozen=True)
-class Reconstruction:
+class KeptVariance:
     """Shares of the held-out variance: each member's, their mean's, and that of PCA of `width`."""
 
     members: np.ndarray
@@ -33,7 +33,7 @@ def explained_variance(
     held_out: Tensor,
     speakers: np.ndarray,
     width: int,
-) -> Reconstruction:
+) -> KeptVariance:
     """Score `rebuild`, (n, C) to (members, n, C), and PCA fitted on `training`, on `held_out`.
 
     The mean's 95% interval comes from the jackknife over `speakers`, one per held-out frame.
@@ -54,4 +54,4 @@ def explained_variance(
     with np.errstate(invalid="ignore"):
         figures = 1 - (weights @ np.mean(members, axis=0)) / (weights @ total)
     mean_share = jackknife(figures, UP_TO_ONE, np.bincount(speaker))
-    return Reconstruction(shares, mean_share, float(1 - pca.sum() / total.sum()), width)
+    return KeptVariance(shares, mean_share, float(1 - pca.sum() / total.sum()), width)

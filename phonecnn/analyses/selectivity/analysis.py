@@ -1,31 +1,42 @@
 """Which units know which sounds."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
-import torch
 
-from phonecnn.analyses.base import Question
+from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.selectivity.attribution import attribute
 from phonecnn.analyses.selectivity.covariates import loudness_and_duration
 from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS, draws_needed, surely_learned
 from phonecnn.analyses.selectivity.report.cards import TopToken, Unit, units_section
 from phonecnn.analyses.selectivity.report.layers import selectivity_section
 from phonecnn.analyses.selectivity.tuning import Selectivity, selectivity
-from phonecnn.data.items import Items
 from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.errors import require_count
+from phonecnn.layers.layer import layer_names
 from phonecnn.progress import track
 from phonecnn.report.section import Section
 from phonecnn.seeding import derive_seed, generator
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
+
+
+class TestedUnits(NamedTuple):
+    """Each layer's selectivity, trained and untrained, on so many `tokens`, and the best units."""
+
+    trained: dict[str, Selectivity]
+    untrained: dict[str, Selectivity]
+    tokens: int
+    best: list[Unit]
 
 
 @dataclass(frozen=True)
-class Units(Question):
-    """Selectivity on up to `max_tokens` scored tokens, and `top` examples on each of `cards`.
+class UnitSelectivity(Analysis[TestedUnits]):
+    """Selectivity on up to `max_tokens` scored tokens.
 
-    A classifier of ours is left to its own callbacks, which tell more.
+    A model that takes waveforms also gets `cards` for its best units, with `top` examples on each.
     """
 
     name = "units"
@@ -34,40 +45,38 @@ class Units(Question):
     cards: int = 8
     top: int = 3
     max_tokens: int = 8000
+    layers: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         require_count("analyses.units.cards", self.cards, least=0)
         require_count("analyses.units.top", self.top)
         require_count("analyses.units.max_tokens", self.max_tokens, least=50)
 
-    def ask(self, inquiry: Inquiry) -> list[Section]:
-        if inquiry.encoder.classifies:
-            return []
-        tokens, scored = inquiry.tokens, np.flatnonzero(inquiry.folds.scored)
-        chosen = np.sort(generator(inquiry.seed, "units").permutation(scored)[: self.max_tokens])
-        items = Items(
-            tokens.utterances,
-            tokens.utterance,
-            tokens.spans,
-            tokens.label,
-            tokens.rows[:, 0],
-            tokens.store,
+    def check(self, subject: Subject) -> None:
+        layer_names(self.layers, subject.layers, "analyses.units.layers")
+
+    def compute(self, subject: Subject) -> TestedUnits:
+        layers = layer_names(self.layers, subject.layers, "analyses.units.layers")
+        tokens, scored = subject.token_arrays, np.flatnonzero(subject.folds.scored)
+        chosen = np.sort(generator(subject.seed, "units").permutation(scored)[: self.max_tokens])
+        classes, items = tokens.classes, tokens.items(chosen)
+        clips, level = classes.phone_set == "words", subject.encoder.level
+        test = partial(
+            selectivity,
+            labels=tokens.phone[chosen],
+            names=classes.scored,
+            speakers=items.speaker,
+            covariates=loudness_and_duration(items, np.arange(len(items)), level, clips),
+            phones=classes.phones,
         )
-        classes = tokens.classes
-        clips = classes.phone_set == "words"
-        covariates = loudness_and_duration(items, chosen, inquiry.encoder.level, clips)
-        given = tokens.phone[chosen], classes.scored, tokens.speaker[chosen], covariates
-        found, untrained, further = {}, {}, _further_draws(inquiry, chosen)
-        for layer in track(inquiry.encoder.layers, "Testing the units"):
-            found[layer] = selectivity(inquiry.trained[layer][chosen], *given, classes.phones)
-            pooled = np.hstack([inquiry.untrained[layer][chosen], *(x[layer] for x in further)])
-            untrained[layer] = selectivity(pooled, *given, classes.phones)
-        section = selectivity_section(found, untrained, len(chosen))
-        if not isinstance(inquiry.encoder, SequenceEncoder):
-            return [section]
-        marks = {layer: surely_learned(found[layer], untrained[layer]) for layer in found}
-        phones = np.unique(tokens.phone[tokens.is_speech])
-        best = _best(found, marks, phones)[: self.cards]
+        blank = _untrained_units(subject, layers, chosen)
+        found, untrained = {}, {}
+        for layer in track(layers, "Testing the units"):
+            found[layer] = test(subject.activations(layer)[chosen])
+            untrained[layer] = test(blank(layer))
+        marks = {layer: surely_learned(found[layer], untrained[layer]) for layer in layers}
+        best = _best(found, marks, np.unique(tokens.phone[tokens.is_speech]))
+        shown = best[: self.cards] if subject.encoder.takes_waveforms else []
         units = [
             Unit(
                 layer,
@@ -76,37 +85,41 @@ class Units(Question):
                 untrained=untrained[layer],
                 contrast=phone,
                 learned=bool(marks[layer][unit]),
-                tops=self._tops(inquiry, layer, unit),
+                tops=self._tops(subject, layer, unit),
             )
-            for layer, unit, phone in track(best, "Attributing")
+            for layer, unit, phone in (track(shown, "Attributing") if shown else ())
         ]
-        return [section, *([units_section(units)] if units else [])]
+        return TestedUnits(found, untrained, len(chosen), units)
 
-    def _tops(self, inquiry: Inquiry, layer: str, unit: int) -> list[TopToken]:
-        encoder, tokens = inquiry.encoder, inquiry.tokens
-        assert isinstance(encoder, SequenceEncoder)
-        scored = np.flatnonzero(inquiry.folds.scored)
-        values, tops = inquiry.trained[layer][:, unit], []
+    def sections(self, result: TestedUnits, history: Rows = ()) -> list[Section]:
+        section = selectivity_section(result.trained, result.untrained, result.tokens)
+        return [section, units_section(result.best)] if result.best else [section]
+
+    def _tops(self, subject: Subject, layer: str, unit: int) -> list[TopToken]:
+        encoder, tokens = cast(SequenceEncoder, subject.encoder), subject.token_arrays
+        scored = np.flatnonzero(subject.folds.scored)
+        values, tops = subject.activations(layer)[:, unit], []
         for index in scored[np.argsort(-values[scored], kind="stable")[: self.top]]:
             utterance = tokens.utterances[tokens.utterance[index]]
             start, end = tokens.spans[index].tolist()
             label = tokens.classes.scored[tokens.phone[index]]
-            why = attribute(encoder, layer, unit, utterance, start, end)
+            why = attribute(encoder, layer, unit, utterance, start, end, subject.pooling)
             tops.append(TopToken(label, utterance, start, end, float(values[index]), why))
         return tops
 
 
-def _further_draws(inquiry: Inquiry, chosen: np.ndarray) -> list[dict[str, np.ndarray]]:
-    """Run more untrained networks on the chosen tokens, if a layer is too narrow for one to do."""
-    layers = inquiry.encoder.layers
-    draws = max(draws_needed(inquiry.trained[layer].shape[1]) for layer in layers)
-    width, found = -(-UNTRAINED_UNITS // draws), []
+def _untrained_units(
+    subject: Subject, layers: list[str], chosen: np.ndarray
+) -> Callable[[str], np.ndarray]:
+    """Give a reader of a layer's untrained units, of several copies if one has too few."""
+    draws = max(draws_needed(subject.activations(layer).shape[1]) for layer in layers)
+    width, read = -(-UNTRAINED_UNITS // draws), [subject.encoder.layer(name) for name in layers]
+    first, further = subject.untrained(), []
     for draw in range(1, draws):
-        twin = inquiry.encoder.untrained(derive_seed(inquiry.seed, "units", draw))
-        passes = (run() for _, run in twin.passes(inquiry.tokens, chosen))
-        parts = [{layer: each[layer][:, :width].clone() for layer in layers} for each in passes]
-        found.append({layer: torch.cat([x[layer] for x in parts]).numpy() for layer in layers})
-    return found
+        twin = replace(subject.untrained(derive_seed(subject.seed, "units", draw)), cache=False)
+        narrow = (vectors[:, :width].copy() for vectors in twin.vectors(chosen, read))
+        further.append(dict(zip(layers, narrow, strict=True)))
+    return lambda name: np.hstack([first.activations(name)[chosen], *(x[name] for x in further)])
 
 
 def _best(

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phonecnn.analyses.deconvnet.checks import LEAST_SIGN_AGREEMENT
 from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.errors import UserError
-from phonecnn.layers.rules import ReluRule
+from phonecnn.layers.modes import cudnn_flags
+from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, ReluRule
 
 HOP = 80
 METHODS = {"guided": "guided backprop × input", "gradient": "gradient × input"}
@@ -38,14 +38,23 @@ class Attribution:
 
 
 def attribute(
-    encoder: SequenceEncoder, layer: str, unit: int, utterance: Utterance, start: int, end: int
+    encoder: SequenceEncoder,
+    name: str,
+    unit: int,
+    utterance: Utterance,
+    start: int,
+    end: int,
+    pooling: str = "middle_third",
 ) -> Attribution:
     """Explain a unit's pooled response to a token, heard with 0.75 s of audio on each side.
 
     The rule is guided backprop if plain ReLUs are all that the layer depends on and its map has
     the gradient's signs, and else the gradient.
     """
-    middle, hop = (start + end) // 2, encoder.taps[layer].timing.hop
+    layer = encoder.layer(name)
+    timing = layer.timing
+    assert timing
+    middle, hop = (start + end) // 2, timing.hop
     start, end = max(start, middle - _HEARD), min(end, middle + _HEARD)
     first = round(max(start - _HEARD, 0) // hop * hop)
     audio = read_levelled(utterance, encoder.level, first, end + _HEARD)
@@ -64,10 +73,10 @@ def attribute(
 
     def effect_by(rule: str) -> Tensor | None:
         gains = torch.ones(spectrum.shape, requires_grad=True)
-        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+        with torch.enable_grad(), cudnn_flags(enabled=False):
             with ReluRule(rule) as relus:
-                frames = encoder.frames([sound(gains)], [layer])[0][layer]
-            chosen = encoder.taps[layer].timing.select(span, len(frames), encoder.hearing.pooling)
+                frames = encoder.frames(sound(gains), layer)
+            chosen = timing.select(span, len(frames), pooling)
             response = frames[slice(*chosen[0]), unit].mean()
             if not response.requires_grad:
                 return None

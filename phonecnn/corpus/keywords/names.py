@@ -9,7 +9,7 @@ from phonecnn.corpus.files import File
 from phonecnn.corpus.keywords.fields import named_speakers, word_in_name
 from phonecnn.corpus.namesakes import namesakes
 from phonecnn.corpus.speaker_names import speakers_by_path, speakers_by_pattern
-from phonecnn.corpus.speaker_table import folded_name
+from phonecnn.corpus.table_cells import folded_name
 from phonecnn.errors import UserError, require
 
 UNKNOWN, SILENCE, NOISE = "_unknown_", "_silence_", "_background_noise_"

@@ -12,7 +12,7 @@ from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search
 from phonecnn.corpus.labels.tier_choice import PHONES
 from phonecnn.corpus.labels.tiers import Span, Tier, Track, number, with_gaps
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.corpus.speaker_table import HEADINGS, channel_index, folded_name
+from phonecnn.corpus.table_cells import HEADINGS, channel_index, folded_name
 from phonecnn.errors import UserError, require
 from phonecnn.store.spreadsheet import MissingColumnError, Row, read_table
 from phonecnn.store.user_text import read_user_text

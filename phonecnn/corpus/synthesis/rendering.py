@@ -11,7 +11,7 @@ import numpy as np
 
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.records import SAMPLE_RATE, Interval
-from phonecnn.corpus.synthesis.sounds import Sound
+from phonecnn.corpus.synthesis.sounds import SpeechSound
 from phonecnn.corpus.synthesis.voices import Voice
 
 HOP = 80
@@ -40,7 +40,7 @@ class Speech:
 
 
 def render(
-    sounds: Sequence[Sound], voice: Voice, rng: np.random.Generator, intonation: float = 0.0
+    sounds: Sequence[SpeechSound], voice: Voice, rng: np.random.Generator, intonation: float = 0.0
 ) -> Speech:
     """Render sounds just as they are given; only pitch, breath and F4 upwards are the voice's.
 
@@ -72,7 +72,9 @@ def render(
     return Speech(wave.astype(np.float32), intervals, tract[:, :3])
 
 
-def _tract(sounds: Sequence[Sound], intervals: Sequence[Interval], times: np.ndarray) -> np.ndarray:
+def _tract(
+    sounds: Sequence[SpeechSound], intervals: Sequence[Interval], times: np.ndarray
+) -> np.ndarray:
     """Give F1, F2, F3 and the damping at each time: `(times, 4)`."""
     knots, values = [], []
     for sound, (start, end, _) in zip(sounds, intervals, strict=True):
@@ -107,7 +109,7 @@ def _pulses(pitch: float, intonation: float, length: int, rng: np.random.Generat
     return train / np.sqrt(harmonics / 2)
 
 
-def _noise(sound: Sound, length: int, rng: np.random.Generator) -> np.ndarray:
+def _noise(sound: SpeechSound, length: int, rng: np.random.Generator) -> np.ndarray:
     centre, width = sound.noise_band
     size = 1 << max(length, 256).bit_length()
     shape = 1 / (1 + ((np.fft.rfftfreq(size, 1 / SAMPLE_RATE) - centre) / width) ** 4)

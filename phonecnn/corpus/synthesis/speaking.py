@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from phonecnn.corpus.synthesis.rendering import Speech, render
-from phonecnn.corpus.synthesis.sounds import SOUNDS, Formants, Sound
+from phonecnn.corpus.synthesis.sounds import SOUNDS, Formants, SpeechSound
 from phonecnn.corpus.synthesis.voices import Voice
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.seeding import generator
@@ -14,7 +14,7 @@ from phonecnn.seeding import generator
 CLOSURE = 0.05
 
 
-def sound_of(label: str, voice: Voice) -> Sound:
+def sound_of(label: str, voice: Voice) -> SpeechSound:
     """Give a phone's target for a voice's vocal tract and tempo."""
     require_choice("A synthetic phone", label, SOUNDS)
     sound = SOUNDS[label]
@@ -56,7 +56,7 @@ def vowel(
     formants: Formants, voice: Voice, duration: float = 0.12, label: str = "ah", seed: int = 0
 ) -> Speech:
     """Make a steady vowel with exactly these formants in Hz, at the voice's pitch."""
-    return render([Sound(label, duration, formants)], voice, generator(seed, "vowel"))
+    return render([SpeechSound(label, duration, formants)], voice, generator(seed, "vowel"))
 
 
 def vowel_continuum(
@@ -103,7 +103,7 @@ def vot_continuum(
     return syllables
 
 
-def _shifted(sound: Sound, factors: np.ndarray) -> Sound:
+def _shifted(sound: SpeechSound, factors: np.ndarray) -> SpeechSound:
     def shift(formants: Formants) -> Formants:
         f1, f2, f3 = (factors * formants).tolist()
         return f1, f2, f3

@@ -113,10 +113,9 @@ class Autoencoder(SpeechModel):
         chunks = self.inputs(frames).split(4096)
         return torch.cat([self.network.pre_activations(each)[layer] for each in chunks], dim=1)
 
-    def untrained(self, members: int, frames: Tensor) -> "Autoencoder":
+    def first_runs_at_start(self, members: int, frames: Tensor) -> "Autoencoder":
         """Give the first `members` runs as they start, with the scalings that `frames` give."""
-        settings: dict[str, Any] = self.settings | {"members": members}
-        blank = type(self)(self.front_end, self.classes, self.seed, **settings)
+        blank = self.at_start(members=members)
         blank.network.to(self.network.unit.device, self.network.unit.dtype)
         for stage in range(1, self.stages + 1):
             blank.network.begin_stage(stage, frames)

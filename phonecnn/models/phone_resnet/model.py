@@ -15,7 +15,7 @@ from phonecnn.data.spectral_augmentation import SpectralAugmentation
 from phonecnn.errors import UserError, require, require_count, require_number
 from phonecnn.features.context import cut_windows, frame_start, recording_frames, window_frames
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.capture import capturing, evaluating
+from phonecnn.layers.modes import evaluating
 from phonecnn.models.classifier import Audio, Classifier
 from phonecnn.models.new_audio import as_spans, as_waveform
 from phonecnn.models.optim.muon import Muon
@@ -38,6 +38,7 @@ class PhoneResNet(Classifier):
 
     kind = "phone_resnet"
     monitor = "val/accuracy"
+    network: nn.Sequential
     row_centres: Tensor
 
     def __init__(
@@ -77,7 +78,7 @@ class PhoneResNet(Classifier):
         with seeded(seed, "init"):
             self.network = resnet(self.input_shape, len(classes.labels), **layers)
             self.frame_head = nn.Conv2d(channels[2], len(classes.labels), 1)
-        self._tapped = f"spectral{blocks[1] or ''}"
+        self._spectral_end = list(dict(self.network.named_children())).index("temporal")
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -108,10 +109,10 @@ class PhoneResNet(Classifier):
             inputs, sources = self.augmentation(self.inputs(batch.stored[:, :2]), self.row_centres)
         # The spectral stage has a position for every second frame.
         frame_labels = batch.stored[:, 2, 0].gather(1, sources[:, ::2]).long()
-        with capturing(self.network, [self._tapped]) as outputs:
-            logits = self.network(_channels_last(inputs))
+        spectral = self.network[: self._spectral_end](_channels_last(inputs))
+        logits = self.network[self._spectral_end :](spectral)
         self._step("train", logits.detach(), batch)
-        frame_logits = self.frame_head(outputs[self._tapped])[:, :, 0]
+        frame_logits = self.frame_head(spectral)[:, :, 0]
         frame_loss = self._loss(frame_logits, frame_labels).mean(1)
         loss = self._loss(logits, batch.labels) + self.settings["frame_weight"] * frame_loss
         return loss.sum() * batch.weight

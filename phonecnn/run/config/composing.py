@@ -1,27 +1,31 @@
 """From overrides to plain, resolved configs, through Hydra."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
-from hydra import initialize_config_dir
-from hydra.core.global_hydra import GlobalHydra
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.utils import setup_globals
+from hydra.core.singleton import Singleton
+from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
 from phonecnn.run.config.arguments import CONF, Arguments
-from phonecnn.run.config.overrides import PATHS, as_hydra_reads, quoted
+from phonecnn.run.config.overrides import PATHS, as_hydra_reads, literal, quoted
 from phonecnn.run.config.values import flatten
 
 Overrides = dict[str, str]
@@ -33,7 +37,8 @@ class Composer:
 
     def __init__(self, config_name: str, arguments: Arguments) -> None:
         self.config_name = config_name
-        self.loader = GlobalHydra.instance().config_loader()
+        self.loader = ConfigLoaderImpl(create_config_search_path(str(CONF.resolve())))
+        self.values = arguments.values
         typed = [as_hydra_reads(override) for override in arguments.overrides]
         if arguments.config_dir:
             require(arguments.config_dir.is_dir(), f"{arguments.config_dir} is not a folder.")
@@ -63,9 +68,10 @@ class Composer:
 
     def with_hydra(self, overrides: Overrides) -> DictConfig:
         try:
-            return self.loader.load_configuration(
-                self.config_name, list(overrides.values()), RunMode.RUN, from_shell=True
-            )
+            with own_hydra():
+                return self.loader.load_configuration(
+                    self.config_name, list(overrides.values()), RunMode.RUN, from_shell=True
+                )
         except (HydraException, OmegaConfBaseException) as error:
             raise UserError(self._explain(error, overrides)) from None
         except ValueError as error:
@@ -75,12 +81,18 @@ class Composer:
             ) from None
 
     def compose(self, overrides: Overrides) -> tuple[dict[str, Any], dict[str, str]]:
-        """Give the resolved config, with absolute paths, and the choice made in each group."""
+        """Give the resolved config, with absolute paths, and the choice made in each group.
+
+        Its entry `typed` lists the options that were given.
+        """
         config = self.with_hydra(overrides)
-        groups = dict(config.hydra.runtime.choices)
+        groups, typed = dict(config.hydra.runtime.choices), set(overrides)
+        for key, value in self.values.items():
+            typed.update(_assign(config, key, value))
         try:
             own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-            plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+            with own_hydra():
+                plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
         except OmegaConfBaseException as error:
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
         for key in PATHS:
@@ -90,7 +102,7 @@ class Composer:
                 hub = "hf:" * str(value).startswith("hf:")
                 path = Path(str(value).removeprefix(hub)).expanduser().resolve()
                 holder[name] = f"{hub}{path}" if not hub or path.is_dir() else value
-        return plain, groups
+        return plain | {"typed": sorted(typed - {"output_dir"})}, groups
 
     def _expand(self, overrides: list[str]) -> dict[str, list[str]]:
         choices = {}
@@ -132,35 +144,67 @@ class Composer:
 
     def _no_option(self, key: str, others: Overrides) -> str:
         config, groups = self.compose(others)
-        close = get_close_matches(key, [*flatten(config), *groups], n=1)
         return (
-            f"There is no option {key}. "
-            + (f"Did you mean {close[0]}? " if close else "")
+            _unknown(key, [*flatten(config), *groups])
             + ("Any other Trainer argument takes a plus: +trainer.… " * ("trainer." in key))
             + "Add --cfg job to see every option."
         )
 
 
 @contextmanager
-def composing(config_name: str, arguments: Arguments) -> Iterator[Composer]:
-    setup_globals()
-    with initialize_config_dir(str(CONF.resolve()), job_name=config_name, version_base="1.3"):
-        yield Composer(config_name, arguments)
+def own_hydra() -> Iterator[None]:
+    """Set Hydra's global state for this block alone, since the caller may be a Hydra app."""
+    instances, resolvers = Singleton._instances, BaseContainer._resolvers
+    theirs = {
+        kind: instances.pop(kind, None) for kind in (version.VersionBase, JobRuntime, HydraConfig)
+    }
+    BaseContainer._resolvers = dict(resolvers)
+    try:
+        version.setbase("1.3")
+        JobRuntime().set("name", "phonecnn")
+        setup_globals()
+        yield
+    finally:
+        BaseContainer._resolvers = resolvers
+        for kind, instance in theirs.items():
+            instances.pop(kind, None)
+            instances.update({kind: instance} if instance else {})
+
+
+def _assign(config: DictConfig, key: str, value: Any) -> list[str]:
+    """Set an option, or each of a dict's within a block, and give the keys that were set."""
+    known = flatten(cast(Any, OmegaConf.to_container(config)))
+    is_block = any(each.startswith(f"{key}.") for each in known)
+    is_object = isinstance(value, dict) and "_target_" in value
+    if isinstance(value, dict) and is_block and not is_object:
+        return [done for name, x in value.items() for done in _assign(config, f"{key}.{name}", x)]
+    may_be_new = is_object or key == "in_memory" or key.startswith("trainer.")
+    require(key in known or is_block or may_be_new, _unknown(key, known).strip())
+    try:
+        OmegaConf.update(config, key, literal(value), merge=False, force_add=True)
+    except OmegaConfBaseException:
+        raise UserError(
+            f"{key} is {value!r}. Give numbers, texts, paths, lists or dicts."
+        ) from None
+    return [key]
+
+
+def _unknown(key: str, known: Iterable[str]) -> str:
+    close = get_close_matches(key, list(known), n=1)
+    return f"There is no option {key}. " + (f"Did you mean {close[0]}? " if close else "")
 
 
 def single_config(config_name: str, arguments: Arguments) -> dict[str, Any] | None:
-    """Give the config of a command that cannot sweep, or None if it was only to be shown.
-
-    Its entry `typed` lists the options that the command gave.
-    """
+    """Give the config of a command that cannot sweep, or None if it was only to be shown."""
     require(not arguments.multirun, "This command cannot sweep. Leave out -m.")
-    with composing(config_name, arguments) as composer:
-        config, _ = composer.compose(composer.jobs()[0])
+    composer = Composer(config_name, arguments)
+    config, _ = composer.compose(composer.jobs()[0])
     if arguments.show_config:
         show_config(config)
         return None
-    return config | {"typed": sorted(composer.choices)}
+    return config
 
 
 def show_config(config: dict[str, Any]) -> None:
-    console.print(yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+    options = {key: value for key, value in config.items() if key != "typed"}
+    console.print(yaml.safe_dump(options, sort_keys=False, allow_unicode=True))

@@ -1,7 +1,9 @@
 """Overrides as users type them, rewritten so that Hydra reads paths and names as text."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -51,8 +53,18 @@ def as_hydra_reads(override: str) -> str:
 
 def quoted(text: str) -> str:
     """Give text as a value that neither Hydra's grammar nor an interpolation changes."""
-    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
-    return QuotedString(literal, Quote.single).with_quotes()
+    return QuotedString(literal(text), Quote.single).with_quotes()
+
+
+def literal(value: Any) -> Any:
+    """Give a value from Python as a plain one, in which no text is an interpolation."""
+    if isinstance(value, Mapping):
+        return {str(key): literal(each) for key, each in value.items()}
+    if isinstance(value, str | Path):
+        return re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
+    if hasattr(value, "tolist"):  # Of NumPy or pandas.
+        return literal(value.tolist())
+    return [literal(each) for each in value] if isinstance(value, Sequence) else value
 
 
 def _quoted_entry(entry: re.Match[str]) -> str:

@@ -5,7 +5,8 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-from phonecnn.errors import UserError
+from phonecnn.errors import UserError, require
+from phonecnn.run.config.arguments import NOTHING, InMemory
 
 
 def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -45,9 +46,18 @@ def bind(option: str, config: dict[str, Any], default: Any = None) -> partial[An
         raise UserError(f"{option}._target_ is {name!r}, which does not import: {error}") from None
 
 
-def build_each(option: str, configs: dict[str, Any] | None) -> list[Any]:
+def build_each(option: str, configs: dict[str, Any] | None, given: InMemory = NOTHING) -> list[Any]:
     """Build a group of named entries. An entry set to null is switched off."""
-    return [build(f"{option}.{name}", each) for name, each in (configs or {}).items() if each]
+    built = []
+    for name, config in (configs or {}).items():
+        key = f"{option}.{name}"
+        require(isinstance(config, dict | None), f"{key} is {config!r}. Give its options, or null.")
+        if config and config.get("in_memory"):
+            require(key in given.objects, f"{key} was in memory. Call phonecnn from Python again.")
+            built.append(given.objects[key])
+        elif config:
+            built.append(build(key, config))
+    return built
 
 
 def _nested(option: str, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A job's data module and trainers, made from its plain config."""
+"""A job's trainers, made from its plain config."""
 
 import logging
 import warnings
@@ -16,9 +16,7 @@ from pytorch_lightning.plugins.environments import (
     TorchElasticEnvironment,
 )
 
-from phonecnn.data.module import SpeechData
 from phonecnn.errors import UserError, require, require_count
-from phonecnn.features.settings import FeatureSettings
 from phonecnn.run.config.values import build
 from phonecnn.run.job import cluster
 from phonecnn.run.job.checkpointing import AtomicCheckpointIO
@@ -49,14 +47,6 @@ def quieten_lightning() -> None:
     warnings.filterwarnings(
         "ignore", message=".*(LeafSpec|Total length of `list`|returned `None`).*"
     )
-
-
-def open_data(config: dict[str, Any]) -> SpeechData:
-    require_count("seed", config["seed"], least=0)
-    for group in ("data", "model"):
-        require("seed" not in config.get(group, {}), f"There is no {group}.seed. Give seed=.")
-    features = build("features", config["features"], FeatureSettings)
-    return build("data", config["data"], features=features, seed=config["seed"])
 
 
 def training_trainer(
@@ -115,9 +105,6 @@ def _check_limits(settings: dict[str, Any]) -> None:
 
 def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:
     """Make a trainer for one device, in float32, whatever the training took."""
-    for callback in callbacks:
-        if hasattr(callback, "run_folder"):
-            callback.run_folder = folder
     return pl.Trainer(
         accelerator=device.type,
         devices=[device.index or 0] if device.type == "cuda" else 1,

@@ -11,7 +11,6 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
 from phonecnn.store.checkpoints import write_checkpoint
-from phonecnn.store.migration import migrate_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
 _LATER = "while training goes on"
@@ -36,9 +35,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         self._pending.append(self._writer.submit(self._write, self._pending[-1:], copy, Path(path)))
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        loaded = super().load_checkpoint(path, weights_only=True)
-        # Under ddp_spawn, Lightning also hands bare weights back to the first process this way.
-        return migrate_checkpoint(loaded) if "phonecnn" in loaded else loaded
+        return super().load_checkpoint(path, weights_only=True)
 
     def teardown(self) -> None:
         self._wait(leaving=0)

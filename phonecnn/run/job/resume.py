@@ -8,6 +8,7 @@ from typing import Any
 from phonecnn.errors import require
 from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.written_files import DRAWN, EXPORTED, require_replaceable
+from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.config.values import build, flatten
 from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder, locked
@@ -38,7 +39,9 @@ def require_unused(folder: Path) -> None:
     )
 
 
-def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
+def require_continuable(
+    folder: RunFolder, wanted: dict[str, Any], given: InMemory = NOTHING
+) -> None:
     """Refuse a config or a corpus other than that which gave the folder's results."""
     if not folder.finished:
         require_replaceable(folder.path)
@@ -67,22 +70,26 @@ def require_continuable(folder: RunFolder, wanted: dict[str, Any]) -> None:
 
         build("report", wanted["report"], Style)
         require_replaceable(folder.path, DRAWN)
-    if adds_epochs(saved, wanted):
-        require_replaceable(folder.path, (*DRAWN, *["metrics.json"] * folder.finished))
+    if _is_redone(saved, wanted):
+        require_replaceable(folder.path, (*DRAWN, *EXPORTED, *["metrics.json"] * folder.finished))
         _epochs_trained(folder)
-    if "analyses" in wanted:
-        from phonecnn.run.job.analysing import require_unchanged
+    _require_same_inputs(folder, saved, wanted, given)
 
-        require_unchanged(folder, saved, wanted)
+
+def _require_same_inputs(
+    folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any], given: InMemory
+) -> None:
+    # Only a folder with results waits for torch.
+    from phonecnn.run.job import provenance
+    from phonecnn.run.sources.opening import open_subject
+
+    if "analyses" in wanted:
+        subject = open_subject(wanted | {"trainer": {"accelerator": "cpu"}}, given)
+        provenance.require_same_subject(folder, saved, wanted, subject)
         return
-    source = json.dumps({key: wanted[key] for key in ("data", "features")})
-    fingerprint, splits = _corpus(source)
-    require_same_corpus(folder, saved, fingerprint)
-    # TIMIT's split follows its folders, which the fingerprint leaves out.
-    require(
-        not folder.splits_file.exists() or folder.read_splits() == splits,
-        f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
-    )
+    fingerprint, splits = _corpus(json.dumps({key: wanted[key] for key in ("data", "features")}))
+    provenance.require_same_corpus(folder, saved, fingerprint)
+    provenance.require_same_splits(folder, splits)
 
 
 def is_same_job(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
@@ -93,18 +100,16 @@ def _settings(config: dict[str, Any], free: tuple[str, ...]) -> dict[str, Any]:
     return flatten({key: value for key, value in config.items() if key not in free})
 
 
-def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: str) -> None:
-    require(
-        saved.get("provenance", {}).get("corpus", fingerprint) == fingerprint,
-        f"The audio, labels or speakers in {saved['data'].get('root')}"
-        + (", or the classes in data.phones," if saved["data"].get("phones") else "")
-        + f" have changed since {folder.config_file} was written. Give another output_dir.",
-    )
-
-
 def adds_epochs(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
     old, new = (config.get("trainer", {}).get("max_epochs") for config in (saved, wanted))
     return isinstance(old, int) and isinstance(new, int) and 0 <= old < new
+
+
+def _is_redone(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """No config tells whether an edit or an analysis in memory is still the same."""
+    groups = (wanted.get(name) or {} for name in ("analyses", "callbacks"))
+    blocks = [wanted, *(block for group in groups for block in group.values() if block)]
+    return adds_epochs(saved, wanted) or any("in_memory" in block for block in blocks)
 
 
 def _can_stop_sooner(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> bool:
@@ -132,7 +137,7 @@ def adopt(folder: RunFolder, wanted: dict[str, Any]) -> None:
             folder.write_config(wanted)
             return
         saved = folder.read_config()
-        if folder.finished and adds_epochs(saved, wanted):
+        if folder.finished and _is_redone(saved, wanted):
             OwnFiles(folder.path).remove(folder.metrics_file)
         if not folder.finished:
             save_style(folder.path, wanted["report"], folder.path)
@@ -150,8 +155,8 @@ def forget_corpora() -> None:
 
 
 @cache
-def _corpus(source: str) -> tuple[str, dict[str, list[str]]]:
-    from phonecnn.run.job.assembling import open_data  # Only a folder with results waits for torch.
+def _corpus(source: str) -> tuple[str, dict[str, Any]]:
+    from phonecnn.run.sources.data import open_data
 
     data = open_data(json.loads(source) | {"seed": 0})
-    return data.corpus.fingerprint, {name: list(x) for name, x in data.splits.by_name().items()}
+    return data.corpus.fingerprint, data.splits.by_name()

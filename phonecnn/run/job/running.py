@@ -3,8 +3,9 @@
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from phonecnn.errors import UserError, explain
+from phonecnn.errors import UserError, explain, require
 from phonecnn.progress import console
+from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.job import cluster
 from phonecnn.run.job.worker import run_in_worker
 from phonecnn.store.atomic import write_text
@@ -14,7 +15,10 @@ from phonecnn.store.run_folder import RunFolder, locked
 
 
 def run_job(
-    folder: RunFolder, config: dict[str, Any] | None = None, share_gpus: bool = False
+    folder: RunFolder,
+    config: dict[str, Any] | None = None,
+    share_gpus: bool = False,
+    given: InMemory = NOTHING,
 ) -> None:
     """Take the job as far as its end, or record why not and raise that as a `UserError`.
 
@@ -23,7 +27,7 @@ def run_job(
     """
     config = config or folder.read_config()
     if not cluster.is_leader():
-        _execute(folder, config, None)
+        _execute(folder, config, None, given)
         return
     with locked(folder.path, "job"):
         if folder.finished:
@@ -42,7 +46,7 @@ def run_job(
                 using_cache(),
                 cluster.slot(folder.path.parent) if share_gpus else nullcontext() as slot,
             ):
-                _execute(folder, config, slot)
+                _execute(folder, config, slot, given)
         except Exception as error:
             reason = explain(error)
             with suppress(OSError):  # The reason may be a full disk.
@@ -50,15 +54,16 @@ def run_job(
             raise UserError(reason) from None
 
 
-def _execute(folder: RunFolder, config: dict[str, Any], slot: int | None) -> None:
+def _execute(folder: RunFolder, config: dict[str, Any], slot: int | None, given: InMemory) -> None:
     if "analyses" in config:
         from phonecnn.run.job.analysing import analyse
 
-        analyse(folder, config, slot)
+        analyse(folder, config, slot, given)
         return
     if cluster.is_distributed(config.get("trainer", {})) and not cluster.ranks_are_started():
+        require(not given.objects, "On several devices, name callbacks by their _target_.")
         run_in_worker(folder, config)
         return
     from phonecnn.run.job.training import train_and_test
 
-    train_and_test(folder, config, slot)
+    train_and_test(folder, config, slot, given)

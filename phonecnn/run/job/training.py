@@ -1,50 +1,48 @@
 """The work of one job: prepare the data, train, test, analyse and report."""
 
-import platform
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from phonecnn import __version__
+from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
-from phonecnn.errors import require, require_choice
+from phonecnn.encoders.trained import encoder_of
+from phonecnn.errors import require_choice
 from phonecnn.models.base import SpeechModel
 from phonecnn.progress import console
 from phonecnn.report.section import Section
-from phonecnn.report.section_files import load_sections, save_section
+from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section, corpus_text
 from phonecnn.report.sections.training import training_section
 from phonecnn.report.style import Style
-from phonecnn.report.writing import clear_report, write_report
+from phonecnn.report.writing import clear_report
+from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.config.values import build, build_each
 from phonecnn.run.exits import STOPPED
 from phonecnn.run.job import cluster
 from phonecnn.run.job.assembling import (
-    open_data,
     quieten_lightning,
-    testing_trainer,
     training_trainer,
 )
 from phonecnn.run.job.checkpointing import Checkpoints
+from phonecnn.run.job.concluding import analyses_of, conclude, examine
 from phonecnn.run.job.epoch_log import EpochLog
-from phonecnn.run.job.resume import require_same_corpus
+from phonecnn.run.job.provenance import record_provenance, require_same_corpus
 from phonecnn.run.job.tracking import Tracker, tracking
-from phonecnn.run.sources.corpus_record import corpus_record
-from phonecnn.store.atomic import json_text, write_json
-from phonecnn.store.checkpoints import read_checkpoint
-from phonecnn.store.own_files import OwnFiles
+from phonecnn.run.sources.data import open_data
+from phonecnn.store.checkpoints import read_checkpoint, restore_callbacks
 from phonecnn.store.run_folder import RunFolder
+from phonecnn.subject.subject import Subject
 
-_PACKAGES = ("torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soundfile")
 
-
-def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None = None) -> None:
+def train_and_test(
+    folder: RunFolder, config: dict[str, Any], slot: int | None = None, given: InMemory = NOTHING
+) -> None:
     """Every rank trains. The leader alone goes on to test, from the checkpoint, and to write."""
     quieten_lightning()
     leader = cluster.is_leader()
@@ -52,9 +50,9 @@ def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None =
     require_choice("test_checkpoint", config["test_checkpoint"], ("best", "last"))
     style = build("report", config["report"], Style)
     log = EpochLog(config["trainer"]["enable_progress_bar"])
-    analyses = _analyses(config)
+    callbacks = _callbacks(config, given)
     trainer = training_trainer(
-        config["trainer"], folder.path, [*analyses, log, Checkpoints(folder)], slot
+        config["trainer"], folder.path, [*callbacks, log, Checkpoints(folder)], slot
     )
     data = open_data(config)
     require_same_corpus(folder, config, data.corpus.fingerprint)
@@ -75,46 +73,17 @@ def train_and_test(folder: RunFolder, config: dict[str, Any], slot: int | None =
             data.front_end = front_end
             clear_report(folder.path)
             save_section(folder.path, replace(found, heading=f"What {model.kind} learned"))
-            _test(folder, config, data, trainer.strategy.root_device)
+            _test(folder, config, data, trainer.strategy.root_device, given)
             conclude(folder, style, tracker)
 
 
-def record_provenance(
-    folder: RunFolder, config: dict[str, Any], data: SpeechData
-) -> dict[str, Any]:
-    """Write the splits, and add to the config what else it takes to repeat the run."""
-    versions = {"phonecnn": __version__, "python": platform.python_version()}
-    versions |= {name: version(name) for name in _PACKAGES}
-    corpus = {"corpus": data.corpus.fingerprint, "synthetic": data.corpus.synthetic}
-    corpus["automatic_labels"] = data.corpus.automatic
-    config = config | {"provenance": corpus | {"versions": versions}}
-    folder.write_config(config)
-    write_json(folder.splits_file, data.splits.by_name())
-    if "analyses" not in config:
-        write_json(folder.corpus_file, corpus_record(data))
-    return config
-
-
-def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:
-    """Write the report and, if no analysis failed, the metrics that mark the job as finished."""
-    page = write_report(folder.path, style)
-    sections = load_sections(folder.path)
-    console.print("\n".join(finding for section in sections for finding in section.findings))
-    console.print(f"Report{' (synthetic speech)' * sections[0].synthetic}: {page}")
-    tracker.publish()
-    failed = [f"{section.title} failed: {section.error}" for section in sections if section.error]
-    require(not failed, " ".join([*failed, "The checkpoints and the rest of the report are kept."]))
-    metrics = {name: value for section in sections for name, value in section.metrics.items()}
-    OwnFiles(folder.path).write_text(folder.metrics_file, json_text(dict(sorted(metrics.items()))))
-
-
-def _analyses(config: dict[str, Any]) -> list[pl.Callback]:
-    callbacks = build_each("results", config["results"]) + build_each(
-        "callbacks", config["callbacks"]
-    )
+def _callbacks(config: dict[str, Any], given: InMemory) -> list[pl.Callback]:
+    callbacks = build_each("results", config["results"])
+    callbacks += build_each("callbacks", config["callbacks"], deepcopy(given))
     for callback in callbacks:
-        if hasattr(callback, "after_fit"):
+        if isinstance(callback, Analyze):
             callback.after_fit = False  # The test follows, and they run there.
+    analyses_of(callbacks)  # Refuses two of one name.
     return callbacks
 
 
@@ -147,23 +116,24 @@ def _fit(
 
 
 def _test(
-    folder: RunFolder, config: dict[str, Any], data: SpeechData, device: torch.device
+    folder: RunFolder,
+    config: dict[str, Any],
+    data: SpeechData,
+    device: torch.device,
+    given: InMemory,
 ) -> None:
     """Test new objects made from the files, so that it does not matter how training was run."""
     last = read_checkpoint(folder.checkpoint("last"))
     which = config["test_checkpoint"]
     tested = last if which == "last" else read_checkpoint(folder.checkpoint(which))
-    model, analyses, log = _model(config, data), _analyses(config), EpochLog()
+    model, callbacks, log = _model(config, data), _callbacks(config, given), EpochLog()
     model.load_state_dict(tested["state_dict"])
-    for callback in [*analyses, log]:
-        if state := last["callbacks"].get(callback.state_key):
-            callback.load_state_dict(state)
+    restore_callbacks([*callbacks, log], last)
     if log.rows:
         section = _training_section(log.rows, tested["epoch"] + 1, which, model.monitor)
         save_section(folder.path, replace(section, synthetic=data.corpus.synthetic))
-    # Without TF32, so that a GPU's test agrees with what `load` gives on a CPU.
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        testing_trainer(device, folder.path, analyses).test(model, datamodule=data, verbose=False)
+    subject = Subject(encoder_of(model.to(device).eval()), data, seed=config["seed"])
+    examine(subject, callbacks, folder.path)
 
 
 def _training_section(

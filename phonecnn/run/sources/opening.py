@@ -1,8 +1,8 @@
-"""From `source=` to a model and the data that it is analysed on."""
+"""From `source=` to a subject: a model, and the data that it is analysed on."""
 
 import hashlib
 import json
-from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +10,46 @@ import torch
 import yaml
 from torch import nn
 
+from phonecnn.callbacks.analyze import Analyze
 from phonecnn.corpus.capping import cap_utterances
 from phonecnn.data.tokens import TokenData
 from phonecnn.encoders.base import Encoder, weights_digest
 from phonecnn.encoders.hub import open_hub_model
 from phonecnn.encoders.own import OwnEncoder
-from phonecnn.encoders.sequence import Hearing
+from phonecnn.encoders.sequence import Chunking
 from phonecnn.encoders.weights import load_weights
-from phonecnn.errors import UserError, require
-from phonecnn.run.config.values import build
-from phonecnn.run.sources.runs import Source, open_run
+from phonecnn.errors import UserError, require, require_choice, require_count
+from phonecnn.layers.timing import POOLINGS
+from phonecnn.layers.untrained import snapshot
+from phonecnn.run.config.arguments import NOTHING, InMemory
+from phonecnn.run.config.values import build, build_each
+from phonecnn.run.sources.runs import open_run, run_callbacks
 from phonecnn.seeding import seeded
 from phonecnn.store.user_text import read_user_text
+from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.subject import Subject
 
-lent_module: ContextVar[nn.Module] = ContextVar("lent_module")
-"""What `source: {in_memory: ...}` stands for, while `phonecnn.analyze` runs."""
-
+_WAS_IN_MEMORY = "This job's model was in memory. Call phonecnn.analyze again."
 _OWN = ("frame_rate", "first_frame_ms", "normalize")
 _OF_MODEL = ("source", "layers", *_OWN, "weights", "weights_prefix")
 _NOT_OF_CORPUS = ("max_utterances", "batch_size", "new_speakers")
 
 
-def open_source(config: dict[str, Any], device: torch.device) -> Source:
-    """Load the model and read the corpus. `Source.prepare` does the rest."""
+def open_subject(
+    config: dict[str, Any], given: InMemory = NOTHING, slot: int | None = None
+) -> Subject:
+    """Load the model and prepare the corpus. `slot` spreads jobs over the machine's GPUs."""
+    require_count("seed", config["seed"], least=0)
+    probing, device = build("probes", config["probes"], ProbeSettings), _device(config, slot)
+    if isinstance(given.source, Subject):
+        require(
+            "first_format" not in config, "That folder is of format 1. Give another output_dir."
+        )
+        return (
+            given.source
+            if probing == given.source.probing
+            else replace(given.source, probing=probing)
+        )
     config = _with_file(config)
     source, options = config["source"], config["data"]
     require(
@@ -40,9 +57,10 @@ def open_source(config: dict[str, Any], device: torch.device) -> Source:
         "Name the model: source=outputs/my-run, source=hf:facebook/wav2vec2-base-960h, or "
         "+source._target_=my_package.Net.",
     )
+    require("in_memory" not in config, _WAS_IN_MEMORY)
+    require_choice("pooling", config["pooling"], POOLINGS)
     reading = {key: value for key, value in options.items() if key not in _NOT_OF_CORPUS}
-    level = config["features"]["level"]
-    hearing = Hearing(config["pooling"], config["piece_seconds"], options["batch_size"], level)
+    chunking = Chunking(config["piece_seconds"], options["batch_size"], config["features"]["level"])
     if isinstance(source, str):
         _refuse(config, _OWN, "your own nn.Module")
     if isinstance(source, str) and not source.startswith("hf:"):
@@ -51,48 +69,79 @@ def open_source(config: dict[str, Any], device: torch.device) -> Source:
             "features.level" not in config["typed"],
             "A run keeps the features.level that it was trained with. Leave it out.",
         )
-        opened = open_run(config, reading, device)
+        encoder, data, reading = open_run(config, reading, device)
     else:
-        require(not config.get("callbacks"), "callbacks= is for our own runs. Leave it out.")
         require(config["weights"] or not config["weights_prefix"], "weights_prefix needs weights.")
         data = build("data", reading, TokenData, seed=config["seed"])
-        opened = Source(_encoder(config, hearing, device), data, reading)
-    data = opened.data
+        encoder = _encoder(config, chunking, device, given.source)
     data.corpus, data.splits = cap_utterances(data.corpus, data.splits, options["max_utterances"])
     data.notes += [note for note in data.corpus.notes if note not in data.notes]
-    content = [weights_digest(opened.encoder.network), *(config[key] for key in _OF_MODEL)]
-    opened.fingerprint = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-    return opened
+    if encoder.model:
+        data.setup_for(encoder.model.front_end, encoder.model.classes)
+    else:
+        data.setup()
+    settings = {key: config[key] for key in ("pooling", "seed", "cache")}
+    return Subject(encoder, data, probing=probing, reading=reading, **settings)
 
 
-def _encoder(config: dict[str, Any], hearing: Hearing, device: torch.device) -> Encoder:
+def source_callbacks(config: dict[str, Any], subject: Subject) -> list[Any]:
+    """Give those that `callbacks=` names and, for one of our runs, those that it brings."""
+    if subject.encoder.model:
+        return run_callbacks(_with_file(config), subject)
+    callbacks = build_each("callbacks", config.get("callbacks"))
+    require(
+        all(isinstance(each, Analyze) for each in callbacks),
+        "This model is not a run of ours, so callbacks= can only name analyses, such as kl.",
+    )
+    return callbacks
+
+
+def model_fingerprint(config: dict[str, Any], encoder: Encoder) -> str:
+    content = [weights_digest(encoder.network), *(_with_file(config)[key] for key in _OF_MODEL)]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _encoder(
+    config: dict[str, Any], chunking: Chunking, device: torch.device, module: nn.Module | None
+) -> Encoder:
     source, weights, prefix = config["source"], config["weights"], config["weights_prefix"] or ""
     if isinstance(source, str):
         name = source.removeprefix("hf:")
         folder = Path(name).expanduser()
-        hub = open_hub_model(str(folder) if folder.is_dir() else name, hearing, weights, prefix)
+        hub = open_hub_model(str(folder) if folder.is_dir() else name, chunking, weights, prefix)
         hub.choose_layers(config["layers"])
         hub.network.to(device)
         return hub
-    if "in_memory" in source:
-        network = lent_module.get(None)
-        require(network is not None, "This job's model was in memory. Call phonecnn.analyze again.")
-    else:
-        with seeded(config["seed"], "own module"):
-            network = build("source", source)
+    require(module is not None or "in_memory" not in source, _WAS_IN_MEMORY)
+    with seeded(config["seed"], "own module"):
+        # A copy, since the user's module may be trained further while its subject lives.
+        network = build("source", source) if module is None else snapshot(module)
     require(
         isinstance(network, nn.Module),
         f"source gives a {type(network).__name__}, not an nn.Module.",
     )
-    assert network is not None
     if weights is not None:
         load_weights(network, weights, prefix)
-    if "in_memory" not in source:
-        network.to(device).eval()
-    encoder = OwnEncoder(network, config["layers"], *(config[key] for key in _OWN), hearing)  # type: ignore[call-arg]
-    if weights is None and "in_memory" not in source:
+    if module is None:
+        network.to(device)
+    options = {key: config[key] for key in _OWN}
+    encoder = OwnEncoder(network.eval(), config["layers"], chunking=chunking, **options)
+    if weights is None and module is None:
         encoder.notes = ["No weights= were given, so the model is as its constructor leaves it."]
     return encoder
+
+
+def _device(config: dict[str, Any], slot: int | None) -> torch.device:
+    accelerator = config["trainer"]["accelerator"]
+    require(
+        len(config["trainer"]) == 1,
+        "An analysis takes trainer.accelerator alone. Remove the others.",
+    )
+    require_choice("trainer.accelerator", accelerator, ("auto", "cpu", "cuda", "gpu"))
+    if accelerator != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", (slot or 0) % torch.cuda.device_count())
+    require(accelerator in ("auto", "cpu"), "There is no GPU. Leave out trainer.accelerator.")
+    return torch.device("cpu")
 
 
 def _refuse(config: dict[str, Any], options: tuple[str, ...], meant: str) -> None:

@@ -14,8 +14,8 @@ from phonecnn.corpus.unheard import former_splits, read_alike, unheard_splits, w
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import UserError, require
-from phonecnn.run.job.assembling import open_data
 from phonecnn.run.sources.corpus_record import CorpusRecord, read_corpus_record
+from phonecnn.run.sources.data import open_data
 from phonecnn.store.run_folder import RunFolder
 
 Options = dict[str, Any]

@@ -1,52 +1,34 @@
 """One of our own runs as the source: its model, its kind of data, and its callbacks."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.types import RunMode
-from omegaconf import OmegaConf
 
+from phonecnn.analyses.base import Analysis
 from phonecnn.data.module import SpeechData
 from phonecnn.data.speaker_levels import speaker_levels
 from phonecnn.encoders.base import Encoder
-from phonecnn.encoders.trained import AutoencoderEncoder, ClassifierEncoder
+from phonecnn.encoders.trained import encoder_of
 from phonecnn.errors import require
 from phonecnn.features.training_level import TrainingLevel
-from phonecnn.models.autoencoders.base import Autoencoder
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.loading import load
-from phonecnn.run.config.arguments import CONF
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.values import build_each, flatten
 from phonecnn.run.sources.run_corpus import asked_options, open_corpus, own_corpus
-from phonecnn.store.checkpoints import read_checkpoint
+from phonecnn.store.checkpoints import read_checkpoint, restore_callbacks
 from phonecnn.store.run_folder import RunFolder
+from phonecnn.subject.subject import Subject
 
 
-@dataclass
-class Source:
-    """`reading` holds the corpus's options. Only a run of ours has a `model` and `callbacks`."""
-
-    encoder: Encoder
-    data: SpeechData
-    reading: dict[str, Any]
-    model: SpeechModel | None = None
-    callbacks: list[pl.Callback] = field(default_factory=list)
-    fingerprint: str = ""
-
-    def prepare(self) -> None:
-        if self.model is None:
-            self.data.setup()
-        else:
-            self.data.setup_for(self.model.front_end, self.model.classes)
-
-
-def open_run(config: dict[str, Any], reading: dict[str, Any], device: torch.device) -> Source:
+def open_run(
+    config: dict[str, Any], reading: dict[str, Any], device: torch.device
+) -> tuple[Encoder, SpeechData, dict[str, Any]]:
+    """Give the run's model, its corpus or the one that is asked for, and that corpus's options."""
     run = RunFolder(Path(config["source"]))
     require(
         run.path.is_dir(),
@@ -68,11 +50,10 @@ def open_run(config: dict[str, Any], reading: dict[str, Any], device: torch.devi
     )
     if data.corpus.fingerprint != trained["provenance"]["corpus"]:
         _restore_training_level(model, run, trained)
-    name, layers = f"{model.kind} ({run.path.name})", config["layers"]
-    given = name, model, config["pooling"], layers
-    encoder = (AutoencoderEncoder if isinstance(model, Autoencoder) else ClassifierEncoder)(*given)
-    callbacks = _callbacks(run, trained, config.get("callbacks"), model.kind, data)
-    return Source(encoder, data, options, model, callbacks)
+    encoder = encoder_of(model)
+    encoder.name = f"{model.kind} ({run.path.name})"
+    encoder.choose_layers(config["layers"])
+    return encoder, data, options
 
 
 def _restore_training_level(model: SpeechModel, run: RunFolder, trained: dict[str, Any]) -> None:
@@ -86,43 +67,42 @@ def _restore_training_level(model: SpeechModel, run: RunFolder, trained: dict[st
         front_end.training_level = TrainingLevel.of(levels)
 
 
-def _callbacks(
-    run: RunFolder, trained: dict[str, Any], asked: Any, kind: str, data: SpeechData
-) -> list[pl.Callback]:
+def run_callbacks(config: dict[str, Any], subject: Subject) -> list[pl.Callback]:
     """Give those that the run trained with or, if it had none, those that its model brings."""
-    wanted = trained["callbacks"] if asked is None else asked
-    if asked is None and not wanted:
-        wanted = _usual_callbacks(kind)
-    saved = {**trained["results"], **(wanted if asked is None else {})}
+    run, data, model = RunFolder(Path(config["source"])), subject.data, subject.encoder.model
+    assert model
+    trained, asked = run.read_config(), config.get("callbacks")
+    saved = dict(trained["results"])
+    if asked is None:
+        usual = Arguments([f"model={model.kind}"])
+        saved |= trained["callbacks"] or (single_config("train", usual) or {})["callbacks"]
     foreign = [name for name, each in saved.items() if each and not _is_ours(each, pl.Callback)]
-    if foreign:
-        data.notes.append(
-            f"These callbacks of the run are not ours, and were not run: {', '.join(foreign)}."
-        )
+    note = f"These callbacks of the run are not ours, and were not run: {', '.join(foreign)}."
+    if foreign and note not in data.notes:
+        data.notes.append(note)
     chosen = {name: each for name, each in saved.items() if name not in foreign} | (asked or {})
     callbacks = build_each("callbacks", chosen)
-    states = read_checkpoint(run.checkpoint("last"))["callbacks"]
-    # What a callback saw in training fits only its own settings and the run's own corpus.
-    if asked is None and data.corpus.fingerprint == trained["provenance"]["corpus"]:
-        for callback in callbacks:
-            if state := states.get(callback.state_key):
-                callback.load_state_dict(state)
+    # What a callback saw in training fits only its own settings, model and corpus.
+    same = data.corpus.fingerprint == trained["provenance"]["corpus"] and not subject.variant
+    if asked is None and same:
+        restore_callbacks(callbacks, read_checkpoint(run.checkpoint("last")))
     return callbacks
-
-
-def _usual_callbacks(kind: str) -> Any:
-    loader = ConfigLoaderImpl(create_config_search_path(str(CONF.resolve())))
-    config = loader.load_configuration("train", [f"model={kind}"], RunMode.RUN)
-    return OmegaConf.to_container(config.callbacks, resolve=True)
 
 
 def _is_ours(config: dict[str, Any], base: type) -> bool:
     """A run folder may come from anyone, so its config does not choose what code runs."""
-    target = str(config.get("_target_"))
+    targets = [x for key, x in flatten(config).items() if key.rpartition(".")[2] == "_target_"]
     if (
-        not target.startswith("phonecnn.")
-        or sum("_target_" in repr(x) for x in flatten(config).items()) > 1
+        "in_memory" in config
+        or "_target_" not in config
+        or repr(config).count("_target_") != len(targets)
     ):
+        return False
+    return all(_names_ours(x, base if x == config.get("_target_") else Analysis) for x in targets)
+
+
+def _names_ours(target: Any, base: type) -> bool:
+    if not str(target).startswith("phonecnn."):
         return False
     found = resolve_name(target)
     return (

@@ -11,13 +11,14 @@ from omegaconf import DictConfig
 
 from phonecnn.errors import UserError
 from phonecnn.progress import console
-from phonecnn.run.config.composing import Composer, Overrides
+from phonecnn.run.config.composing import Composer, Overrides, own_hydra
 from phonecnn.run.config.overrides import quoted
 from phonecnn.run.job.running import run_job
 from phonecnn.run.sweep.planning import Plan
 from phonecnn.store.run_folder import RunFolder
 
 
+@own_hydra()
 def launch(composer: Composer, plans: list[Plan], output: Path) -> None:
     """Return when all jobs have ended. What became of each is in its folder."""
     config = composer.with_hydra(plans[0].overrides | _no_hydra_files(output))

@@ -7,6 +7,8 @@ from typing import Any
 
 from phonecnn.errors import require
 from phonecnn.report.written_files import DRAWN, require_replaceable
+from phonecnn.run.config.arguments import NOTHING, InMemory
+from phonecnn.run.config.asking import with_asked
 from phonecnn.run.config.composing import Composer, Overrides
 from phonecnn.run.config.styling import restyled
 from phonecnn.run.config.values import flatten
@@ -29,7 +31,7 @@ class Plan:
     config: dict[str, Any]
 
 
-def check_run(composer: Composer, output: Path) -> Plan:
+def check_run(composer: Composer, output: Path, given: InMemory = NOTHING) -> Plan:
     """Plan a single run, and write nothing."""
     require(
         not SweepRecord.file(output).exists(),
@@ -45,7 +47,7 @@ def check_run(composer: Composer, output: Path) -> Plan:
     if old and not folder.has_results and not is_same_job(folder.read_config(), config):
         config, _ = _job(composer, overrides, [], of_format_1=False)
     config = _in_saved_style(config, output)
-    require_continuable(folder, config)
+    require_continuable(folder, config, given)
     return Plan(folder, overrides, config)
 
 
@@ -108,13 +110,14 @@ def _job(
     """
     config, groups = composer.compose(overrides)
     del config["output_dir"]
-    config["typed"] = sorted(overrides.keys() - {"output_dir"})
     if of_format_1:
         plain = {key: text for key, text in overrides.items() if key != "experiment"}
         plain |= {"model": f"model={groups.get('model')}"}
         experiment = groups.get("experiment")
         config = with_former_defaults(config, experiment, lambda: composer.compose(plain)[0])
     values = flatten(config) | groups
+    if "ask" in config:
+        config = with_asked(config)
     typed = {key: text.partition("=")[2] for key, text in overrides.items()}
     settings = {key: values.get(key, typed.get(key)) for key in swept}
     return config, {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}

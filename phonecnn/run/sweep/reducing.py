@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from phonecnn.errors import explain
+from phonecnn.analyses.runner import attempt
 from phonecnn.progress import console
 from phonecnn.report.redactions import sweep_redactions
 from phonecnn.report.section import Section, Table
@@ -72,7 +72,10 @@ def _notice(old: list[str]) -> str:
 
 
 def _reduce(name: str, config: dict[str, Any], jobs: list[SweepJob]) -> Section | None:
-    try:
-        return bind(f"reducers.{name}", config)(jobs)
-    except Exception as error:
-        return Section(name, name.capitalize(), order=50, error=explain(error))
+    sections: list[Section | None] = []
+
+    def work() -> None:
+        sections.append(bind(f"reducers.{name}", config)(jobs))
+
+    attempt(name, name.capitalize(), work, sections.append)
+    return sections[0]

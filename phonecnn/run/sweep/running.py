@@ -7,8 +7,8 @@ from pathlib import Path
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
-from phonecnn.run.config.arguments import Arguments
-from phonecnn.run.config.composing import Composer, composing, show_config
+from phonecnn.run.config.arguments import NOTHING, Arguments, InMemory
+from phonecnn.run.config.composing import Composer, show_config
 from phonecnn.run.config.styling import restyled
 from phonecnn.run.job import cluster
 from phonecnn.run.job.resume import adds_epochs, adopt, forget_corpora
@@ -20,41 +20,46 @@ from phonecnn.store.run_folder import locked
 from phonecnn.store.sweep_folder import SweepRecord
 
 
-def run_command(config_name: str, arguments: Arguments) -> Path | None:
+def run_command(config_name: str, arguments: Arguments, given: InMemory = NOTHING) -> Path | None:
     """Give the folder that was written, if one was."""
     forget_corpora()
-    with using_cache(), composing(config_name, arguments) as composer:
-        config, groups = composer.compose(composer.jobs()[0])
-        if arguments.show_config:
-            show_config(config)
-            return None
-        if cluster.command_is_repeated(config.get("trainer", {})):
-            require(
-                config["output_dir"] and not composer.multirun,
-                "Several tasks run this command together, so it needs an output_dir and cannot "
-                "be a sweep. For a sweep on a cluster, use hydra/launcher=submitit_slurm.",
-            )
-        label = groups.get("experiment") or groups.get("model") or config_name
+    composer = Composer(config_name, arguments)
+    config, groups = composer.compose(composer.jobs()[0])
+    if arguments.show_config:
+        show_config(config)
+        return None
+    if cluster.command_is_repeated(config.get("trainer", {})):
+        require(
+            config["output_dir"] and not composer.multirun,
+            "Several tasks run this command together, so it needs an output_dir and cannot be a "
+            "sweep. For a sweep on a cluster, use hydra/launcher=submitit_slurm.",
+        )
+    require(not (composer.multirun and given.objects), "A sweep names callbacks by their _target_.")
+    label = groups.get("experiment") or groups.get("model") or config_name
+    with using_cache():
         output = Path(config["output_dir"] or _new_folder(label))
         if not cluster.is_leader():
             _follow(composer, output)
             return None
         try:
             with locked(output, "command"):
-                (_run_sweep if composer.multirun else _run_single)(composer, output)
+                if composer.multirun:
+                    _run_sweep(composer, output)
+                else:
+                    _run_single(composer, output, given)
         except UserError:
             # Bad input leaves no folder behind, unless the user named it or it holds results.
             kept = ("checkpoints", "report.html", SweepRecord.file(output).name)
             if not config["output_dir"] and not any((output / name).exists() for name in kept):
                 shutil.rmtree(output)
             raise
-        return output
+    return output
 
 
-def _run_single(composer: Composer, output: Path) -> None:
-    plan = check_run(composer, output)
+def _run_single(composer: Composer, output: Path, given: InMemory) -> None:
+    plan = check_run(composer, output, given)
     adopt(plan.folder, plan.config)
-    run_job(plan.folder)
+    run_job(plan.folder, given=given)
 
 
 def _follow(composer: Composer, output: Path) -> None:
@@ -68,8 +73,8 @@ def _follow(composer: Composer, output: Path) -> None:
 
 
 def _run_sweep(composer: Composer, output: Path) -> None:
-    first = composer.jobs()[0]
-    style = restyled(composer.compose(first)[0]["report"], first, output)
+    first, _ = composer.compose(composer.jobs()[0])
+    style = restyled(first["report"], first["typed"], output)
     plans = plan_sweep(composer, output)
     waiting = [plan for plan in plans if not plan.folder.finished]
     console.print(f"{len(plans)} jobs in {output}, {len(plans) - len(waiting)} already finished.")

@@ -1,14 +1,13 @@
 """Ablation, removal and the listening experiment, on networks whose answers are planted."""
 
 from collections import OrderedDict
-from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
+from calibration.made_subjects import MadeEncoder
 from phonecnn.analyses.causes.ablation import ablate_units
 from phonecnn.analyses.causes.removal import remove_layers
 from phonecnn.analyses.causes.report.ablation import ablation_section
@@ -16,10 +15,9 @@ from phonecnn.analyses.causes.report.removal import removal_section
 from phonecnn.analyses.continua.listening import listen, voice_onset, vowel_path
 from phonecnn.analyses.continua.report import continua_section
 from phonecnn.data.tokens import TokenData, Tokens
-from phonecnn.encoders.base import LOGITS
+from phonecnn.encoders.base import TokenBatch
 from phonecnn.encoders.log_mel import log_mel_encoder
-from phonecnn.encoders.trained import ClassifierEncoder
-from phonecnn.subject.subject import Inquiry
+from phonecnn.subject.subject import Subject
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +28,7 @@ def data():
     return data
 
 
-def planted(data, tmp_path, early, late):
+def planted(data, early, late):
     """A classifier that is given each token's class, and needs one layer for each group."""
     tokens, labels = Tokens.of(data), data.classes.labels
     count = len(labels)
@@ -44,22 +42,16 @@ def planted(data, tmp_path, early, late):
     layers = {"first": layer(first), "second": layer(second), "relu": nn.ReLU()}
     network = nn.Sequential(OrderedDict(layers))
     rows = torch.eye(count)[tokens.label] * torch.tensor(first) * torch.tensor(second)
-    model = SimpleNamespace(
-        network=network, input_shape=(count,), parameters=network.parameters, inputs=lambda x: x
-    )
-    model.front_end = SimpleNamespace(settings=SimpleNamespace(level="absolute"))
-    tokens = replace(tokens, store=SimpleNamespace(take=lambda chosen: rows[chosen]))
-    return Inquiry(
-        ClassifierEncoder("planted", model, "centre"), data.corpus, tokens, tmp_path, tmp_path
-    )
+    encoder = MadeEncoder(["relu"], ["first", "second"], network, rows, classifies=True)
+    return Subject(encoder, data)
 
 
 BACK, FRONT = ("uw", "ow"), ("iy", "ih")
 
 
 @pytest.mark.parametrize(("early", "late", "sign"), [(BACK, FRONT, 1), (FRONT, BACK, -1)])
-def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late, sign):
-    found = remove_layers(planted(data, tmp_path, early, late), most=10_000)
+def test_removal_finds_which_vowels_need_which_layer(data, early, late, sign):
+    found = remove_layers(planted(data, early, late), ["first", "second"], most=10_000)
     needs_first, needs_second = ("back vowels", "front vowels")[::sign]
     assert found.intact["all"].value == 1
     assert found.falls["first"][needs_first].value > 0.2 < found.falls["second"][needs_second].value
@@ -71,8 +63,10 @@ def test_removal_finds_which_vowels_need_which_layer(data, tmp_path, early, late
     assert "not shown to lose" in found.claims["front consonants", "back consonants"]
 
 
-def test_a_layer_that_every_phone_needs_gives_a_note_and_no_verdict(data, tmp_path):
-    found = remove_layers(planted(data, tmp_path, data.classes.labels, FRONT), most=10_000)
+def test_a_layer_that_every_phone_needs_gives_a_note_and_no_verdict(data):
+    found = remove_layers(
+        planted(data, data.classes.labels, FRONT), ["first", "second"], most=10_000
+    )
     section = removal_section(found)
     assert len(section.findings) == 1 and "removal_claims" not in [x.name for x in section.tables]
     assert section.notes[1] == (
@@ -81,34 +75,36 @@ def test_a_layer_that_every_phone_needs_gives_a_note_and_no_verdict(data, tmp_pa
     )
 
 
-def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data, tmp_path):
-    inquiry = planted(data, tmp_path, (), ())
+def test_ablating_a_phones_own_unit_costs_it_all_and_random_ones_little(data):
+    subject = planted(data, (), ())
     # A bias that only the mean of a unit falls short of.
-    inquiry.encoder.network.append(nn.Threshold(0.5, 0))
-    (layer,) = ablate_units(inquiry, share=0.01, draws=9, per_phone=20)
+    subject.encoder.network.append(nn.Threshold(0.5, 0))
+    result = ablate_units(subject, ["relu"], share=0.01, draws=9, per_class=20)
+    (layer,) = result.layers
     found = {x.phone: x for x in layer.phones}
     for phone in ("iy", "s", "t"):
         assert found[phone].units == [data.classes.labels.index(phone)]
         assert found[phone].fall == 1 and found[phone].random_fall < 0.3
         assert found[phone].excess.value > 0.7 and found[phone].excess.low > 0.5
-    assert ablation_section([layer], 9).findings[0].startswith("Classes need the units")
+    assert ablation_section(result, 9).findings[0].startswith("Classes need the units")
 
 
-def hearing(data, tmp_path, answers):
+def hearing(data, answers):
     """Listen with a classifier that gives these answers to the five steps."""
-    inquiry, labels = planted(data, tmp_path, (), ()), data.classes.labels
+    subject, labels = planted(data, (), ()), data.classes.labels
 
-    def hear(waveform, spans):
+    def batch_of(waveform, spans):
         step = int(np.diff(spans)[0, 0]) // 160
-        logits = torch.eye(len(labels))[[labels.index(answers[step])]]
-        return {LOGITS: logits, "relu": logits}
+        return TokenBatch(
+            torch.eye(len(labels))[[labels.index(answers[step])]], np.zeros(1, int), spans
+        )
 
-    inquiry.encoder.hear = hear
-    return listen(inquiry, voice_onset(("b", "p"), [5, 15, 25, 35, 45], 2, closure=False))
+    subject.encoder.batch_of = batch_of
+    return listen(subject, voice_onset(("b", "p"), [5, 15, 25, 35, 45], 2, closure=False))
 
 
-def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):
-    heard = hearing(data, tmp_path, "bbbpp")
+def test_the_boundary_is_where_the_judge_changes_its_mind(data):
+    heard = hearing(data, "bbbpp")
     assert heard.boundary == 30 and heard.answers == list("bbbpp")
     assert heard.discrimination["relu"] == pytest.approx([0, 0, 90, 0])
     assert continua_section([heard], "it", []).metrics == {"continua/vot/boundary": 30}
@@ -123,16 +119,14 @@ def test_the_boundary_is_where_the_judge_changes_its_mind(data, tmp_path):
         ("bpbpp", "goes back and forth between the ends"),
     ],
 )
-def test_a_continuum_that_is_not_heard_as_meant_has_no_result(data, tmp_path, answers, why):
-    section = continua_section([hearing(data, tmp_path, answers)], "it", [])
+def test_a_continuum_that_is_not_heard_as_meant_has_no_result(data, answers, why):
+    section = continua_section([hearing(data, answers)], "it", [])
     assert not (section.findings or section.metrics or section.figures)
     assert section.notes[1] == f"No valid result from b to p: the model {why}."
 
 
-def test_a_probe_of_the_spectrum_hears_the_vowels_change_midway(data, tmp_path):
-    inquiry = Inquiry(
-        log_mel_encoder("middle_third"), data.corpus, Tokens.of(data), tmp_path, tmp_path
-    )
-    assert 25 <= listen(inquiry, vowel_path(("ih", "eh"), 5, voices=5)).boundary <= 75
-    through = listen(inquiry, vowel_path(("iy", "eh"), 5, voices=5))
+def test_a_probe_of_the_spectrum_hears_the_vowels_change_midway(data):
+    subject = Subject(log_mel_encoder(), data)
+    assert 25 <= listen(subject, vowel_path(("ih", "eh"), 5, voices=5)).boundary <= 75
+    through = listen(subject, vowel_path(("iy", "eh"), 5, voices=5))
     assert through.boundary is None and "ih" in through.answers

@@ -8,8 +8,11 @@ from torch import nn
 from torch.nn import functional
 
 from phonecnn.analyses.deconvnet.projection import crop, project
+from phonecnn.encoders.base import Encoder
 from phonecnn.errors import UserError
-from phonecnn.layers.units import unit_layers, untrained_copy
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.units import unit_layers
+from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.phone_cnn.network import convnet
 from phonecnn.seeding import seeded
 
@@ -61,8 +64,8 @@ def noise(*shape):
 def assert_matches_captum(network, reference, layer, inputs, rule):
     rng = np.random.default_rng(0)
     targets = rng.integers(layer.shape, size=(len(inputs), 3))
-    ours = project(network, layer.output, inputs, targets, rule)
-    method = CAPTUM[rule](reference.eval(), reference.get_submodule(layer.output))
+    ours = project(Encoder(network), layer, inputs, targets, rule)
+    method = CAPTUM[rule](reference.eval(), reference.get_submodule(layer.module))
     with warnings.catch_warnings(action="ignore"):
         theirs = [
             method.attribute(x[None], tuple(t))
@@ -87,7 +90,7 @@ def test_matches_captum_through_overlapping_pools(rule):
 )
 def test_every_way_to_write_a_relu_gives_the_same_map(style, rule):
     layers = unit_layers(Residual(style), SHAPE)
-    assert [(x.output, x.rectified) for x in layers] == [
+    assert [(x.module, x.rectified) for x in layers] == [
         ("norm", True),
         ("inner", False),
         ("last", False),
@@ -97,7 +100,12 @@ def test_every_way_to_write_a_relu_gives_the_same_map(style, rule):
 
 @pytest.mark.parametrize("style", ["clamp", "gelu"])
 def test_an_activation_without_a_rule_is_refused_but_has_a_gradient(style):
-    arguments = Residual(style), "last", noise(1, *SHAPE), np.array([[0, 5, 5]])
+    arguments = (
+        Encoder(Residual(style)),
+        Layer("last", "last"),
+        noise(1, *SHAPE),
+        np.array([[0, 5, 5]]),
+    )
     with pytest.raises(UserError, match="Choose the rule 'gradient'"):
         project(*arguments)
     assert project(*arguments, "gradient").any()
@@ -105,7 +113,7 @@ def test_an_activation_without_a_rule_is_refused_but_has_a_gradient(style):
 
 def test_a_first_layer_projection_is_the_filter_cropped_at_the_edge():
     network, targets = Residual(), np.array([[1, 5, 5], [1, 0, 9]])
-    maps = project(network, "stem", noise(2, *SHAPE), targets)[:, 0].numpy()
+    maps = project(Encoder(network), Layer("stem", "stem"), noise(2, *SHAPE), targets)[:, 0].numpy()
     inside, corner = crop(maps, unit_layers(network, SHAPE)[0].fields, targets[:, 1:])
     weights = network.stem.weight[1, 0].detach().numpy().copy()
     np.testing.assert_allclose(inside, weights)
@@ -122,7 +130,9 @@ def test_the_network_is_left_as_it_was_even_after_a_failure(unit):
     with torch.inference_mode():
         untrained_copy(network)
         try:
-            assert project(network, "last", inputs.clone(), np.array([[unit, 1, 1]])).any()
+            assert project(
+                Encoder(network), Layer("last", "last"), inputs.clone(), np.array([[unit, 1, 1]])
+            ).any()
         except IndexError:
             assert unit == 99
     assert network.norm.training and not network.inner.training

@@ -15,16 +15,18 @@ from phonecnn.analyses.deconvnet.study import Method, study, untrained_responses
 from phonecnn.analyses.deconvnet.survey import survey, unit_range
 from phonecnn.analyses.deconvnet.verdicts import DOUBTFUL, SILENT, SOUND
 from phonecnn.data.classes import Classes
+from phonecnn.encoders.base import Encoder
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
 from phonecnn.layers.rules import RULES
-from phonecnn.layers.units import unit_layers, untrained_copy
+from phonecnn.layers.units import unit_layers
+from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.seeding import seeded
 
 
 @pytest.fixture(scope="module")
-def material():
+def given():
     return vowels()
 
 
@@ -33,20 +35,22 @@ def network():
     return planted_network()
 
 
-def planted_unit(network, material, rule="guided"):
+def planted_unit(network, given, rule="guided"):
     """Study its pictures alone, with selectivity on next to no items."""
-    few = replace(material, sampled=material.sampled[:5], covariates=None)
-    return study(network, unit_layers(network, SHAPE, ["conv3"]), few, Method(rule)).features[0]
+    few = replace(given, sampled=given.sampled[:5], covariates=None)
+    return study(
+        Encoder(network), unit_layers(network, SHAPE, ["conv3"]), few, Method(rule)
+    ).features[0]
 
 
-def test_the_planted_unit_has_its_vowel_named_and_passes_the_checks(network, material):
-    first, _, third = study(network, unit_layers(network, SHAPE), material, Method()).layers
+def test_the_planted_unit_has_its_vowel_named_and_passes_the_checks(network, given):
+    first, _, third = study(Encoder(network), unit_layers(network, SHAPE), given, Method()).layers
     planted, dead = third.features
     assert [VOWELS[each] for each in third.selectivity.preferred(0)] == ["ae"]
     assert planted.verdict == SOUND and planted.learned and all(planted.passed.values())
     assert [kind for kind in planted.pictures if planted.holds(kind)] == [OWN]
     assert ANOTHER_UNIT not in planted.pictures
-    assert {VOWELS[each] for each in material.labels[third.inputs.item]} == {"ae"}
+    assert {VOWELS[each] for each in given.labels[third.inputs.item]} == {"ae"}
     place = third.layer.fields, third.inputs.targets[0, 1:], SHAPE[1:]
     profile, hz = uncrop(third.inputs.patches[0], *place).sum(1), np.arange(201) * 40
     assert hz[profile[:30].argmax()] == pytest.approx(680, abs=200)
@@ -63,61 +67,57 @@ def test_the_planted_unit_has_its_vowel_named_and_passes_the_checks(network, mat
 
 
 @pytest.mark.parametrize("copy", ["input", "magnitude", "spectrogram"])
-def test_a_projection_that_copies_its_input_fails(network, material, monkeypatch, copy):
-    mean = torch.from_numpy(material.mean)
+def test_a_projection_that_copies_its_input_fails(network, given, monkeypatch, copy):
+    mean = torch.from_numpy(given.mean)
     draw = {"input": torch.clone, "magnitude": torch.abs, "spectrogram": lambda x: x + mean}[copy]
     monkeypatch.setattr(experiments, "project", lambda net, layer, inputs, *_: draw(inputs))
-    planted = planted_unit(network, material)
+    planted = planted_unit(network, given)
     assert not planted.passed["weights"] and not planted.passed["input"]
 
 
-def test_a_projection_that_points_at_random_cells_fails_the_deletion(
-    network, material, monkeypatch
-):
+def test_a_projection_that_points_at_random_cells_fails_the_deletion(network, given, monkeypatch):
     monkeypatch.setattr(experiments, "project", lambda net, layer, x, *_: torch.randn_like(x))
     with seeded(0):
-        planted = planted_unit(network, material)
+        planted = planted_unit(network, given)
     assert planted.passed == {"weights": True, "input": True, "deletion": False, "sign": False}
 
 
-def test_a_blank_projection_is_not_called_a_copy(network, material, monkeypatch):
+def test_a_blank_projection_is_not_called_a_copy(network, given, monkeypatch):
     monkeypatch.setattr(experiments, "project", lambda net, layer, x, *_: torch.zeros_like(x))
-    assert _faults_note([planted_unit(network, material)]) == ["Why pictures fail: blank (1)."]
+    assert _faults_note([planted_unit(network, given)]) == ["Why pictures fail: blank (1)."]
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_a_projection_with_flipped_signs_fails_under_every_rule(
-    network, material, monkeypatch, rule
-):
-    monkeypatch.setattr(experiments, "project", lambda *given: -project(*given))
-    planted = planted_unit(network, material, rule)
+def test_a_projection_with_flipped_signs_fails_under_every_rule(network, given, monkeypatch, rule):
+    monkeypatch.setattr(experiments, "project", lambda *args: -project(*args))
+    planted = planted_unit(network, given, rule)
     assert planted.checks.sign_agreement < -0.5 and not planted.picture_holds
     assert planted.holds(FLIPPED)
 
 
-def test_untrained_units_are_pooled_over_draws_of_which_none_is_the_models_own(material):
+def test_untrained_units_are_pooled_over_draws_of_which_none_is_the_models_own(given):
     front_end = FrontEnd(FeatureSettings(hop=128), 2176)
     network = PhoneCNN(front_end, Classes.found_in("ab", "other", True), dense=[40]).network
     copies = [untrained_copy(network, seed) for seed in range(16)]
     assert not any(torch.equal(each.conv1.weight, network.conv1.weight) for each in copies)
-    layers, few = unit_layers(network, SHAPE), replace(material, sampled=np.array([3, 7]))
-    pooled = untrained_responses(copies, layers, few)
+    layers, few = unit_layers(network, SHAPE), replace(given, sampled=np.array([3, 7]))
+    pooled = untrained_responses([*map(Encoder, copies)], layers, few)
     assert [each.shape for each in pooled.values()] == [(2, 128)] * 4
-    last = copies[7][:5](material.read(few.sampled)).detach().amax((2, 3))
+    last = copies[7][:5](given.read(few.sampled)).detach().amax((2, 3))
     np.testing.assert_allclose(pooled["conv2"][:, -16:], last, atol=1e-6)
 
 
-def test_the_streaming_pass_matches_one_over_everything(network, material):
-    inputs, layers = material.read(np.arange(240)), unit_layers(network, SHAPE)
-    seen = survey(network, layers, inputs.split(7), material.labels, 4, material.labels < 2)
+def test_the_streaming_pass_matches_one_over_everything(network, given):
+    inputs, layers = given.read(np.arange(240)), unit_layers(network, SHAPE)
+    seen = survey(Encoder(network), layers, inputs.split(7), given.labels, 4, given.labels < 2)
     outputs = network[:4](inputs).detach().flatten(2)
     best = outputs.amax(2).topk(4, dim=0)
     np.testing.assert_array_equal(seen.tops["conv2"].item, best.indices.T)
     for unit, items in enumerate(best.indices.T):
         found = outputs[items, unit, seen.tops["conv2"].position[unit]]
         np.testing.assert_allclose(found, best.values[:, unit], rtol=1e-5)
-    np.testing.assert_allclose(seen.responses["conv2"], outputs.amax(2)[material.labels < 2], 1e-5)
-    own = inputs[material.labels == 3]
+    np.testing.assert_allclose(seen.responses["conv2"], outputs.amax(2)[given.labels < 2], 1e-5)
+    own = inputs[given.labels == 3]
     torch.testing.assert_close(seen.averages[3], own.mean(0))
     assert seen.intensity[3] == pytest.approx(own.flatten(1).amax(1).mean())
     assert [float(each) for each in unit_range(seen.averages)[3].aminmax()] == [0, 1]
@@ -132,5 +132,5 @@ def test_a_loud_neighbour_is_not_taken_for_the_item(stride, expected):
     own = torch.zeros(2, 9, dtype=torch.bool)
     own[0, 3:5] = own[1, 5] = True
     layers = unit_layers(network, (1, 1, 9))
-    seen = survey(network, layers, [inputs], np.arange(2), 2, own_frames=lambda _: own)
+    seen = survey(Encoder(network), layers, [inputs], np.arange(2), 2, own_frames=lambda _: own)
     assert seen.responses["0"].ravel().tolist() == expected

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from calibration.claims.genealogy import planted_tree
+from phonecnn.analyses.genealogy.analysis import genealogy_section
 from phonecnn.analyses.genealogy.report.generation import generation_section
-from phonecnn.analyses.genealogy.report.trees import genealogy_section
 from phonecnn.data.clips import LOG_MEL
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings

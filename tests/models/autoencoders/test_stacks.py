@@ -2,7 +2,8 @@ import pytest
 import torch
 
 from phonecnn.errors import UserError
-from phonecnn.layers.capture import capturing
+from phonecnn.layers.hooks import run_network
+from phonecnn.layers.layer import Layer
 from phonecnn.models.autoencoders.members import draw_member
 from phonecnn.models.autoencoders.stacks import SparseStack, TanhStack
 from phonecnn.models.optim.scg import ScaledConjugateGradient
@@ -130,8 +131,7 @@ def test_a_member_equals_the_same_run_trained_alone(frames, kind):
 )
 def test_pre_activations_are_the_codes_before_their_squashing(frames, kind, inverse):
     network = prepared(kind, frames)
-    with capturing(network, ["encoder", "bottleneck"]) as codes:
-        network(frames)
+    codes = run_network(network, frames, [Layer(x, x) for x in ("encoder", "bottleneck")])
     for layer, values in codes.items():
         torch.testing.assert_close(network.pre_activations(frames)[layer], inverse(values))
 

@@ -10,8 +10,10 @@ from phonecnn.analyses.deconvnet.projection import project
 from phonecnn.analyses.genealogy.filter_angles import angles
 from phonecnn.analyses.genealogy.tree import trace_genealogy
 from phonecnn.data.clips import ClipData
+from phonecnn.encoders.base import Encoder
 from phonecnn.errors import UserError
-from phonecnn.layers.view import list_layers
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.tracing import list_layers
 from phonecnn.models.keyword_cnn.model import KeywordCNN
 
 
@@ -47,7 +49,11 @@ def test_the_input_is_torchaudios_log_mel(data):
 def test_a_first_layer_projection_is_the_filter(data):
     network = build(data).network.eval()
     inputs = torch.randn(1, 1, 40, 98)
-    projection = np.asarray(project(network, "conv1", inputs, np.array([[1, 20, 50]]), "guided"))
+    projection = np.asarray(
+        project(
+            Encoder(network), Layer("conv1", "conv1"), inputs, np.array([[1, 20, 50]]), "guided"
+        )
+    )
     filter_ = network.conv1.weight[1, 0].detach()
     np.testing.assert_allclose(projection.squeeze()[17:25, 41:61], filter_, atol=1e-7)
 

@@ -6,7 +6,7 @@ from phonecnn.data.classes import Classes
 from phonecnn.errors import UserError
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.layers.view import list_layers
+from phonecnn.layers.tracing import list_layers
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.run.config.arguments import CONF
 

@@ -143,7 +143,7 @@ def test_every_convolution_has_a_receptive_field(frames, blocks, data):
     model = PhoneResNet(front_end, data.classes, blocks=blocks)
     layers = unit_layers(model.network, model.input_shape)
     assert len(layers) == 4 + 2 * sum(blocks)
-    assert all(layer.fields and "norm" in layer.output for layer in layers)
+    assert all(layer.fields and "norm" in layer.module for layer in layers)
 
 
 @pytest.mark.parametrize(

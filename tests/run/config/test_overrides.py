@@ -2,12 +2,12 @@ import pytest
 
 from phonecnn.errors import UserError
 from phonecnn.run.config.arguments import Arguments
-from phonecnn.run.config.composing import composing
+from phonecnn.run.config.composing import Composer
 
 
 def configs(*overrides, multirun=False, config_dir=None):
-    with composing("train", Arguments(list(overrides), multirun, False, config_dir)) as composer:
-        return [composer.compose(job)[0] for job in composer.jobs()]
+    composer = Composer("train", Arguments(list(overrides), multirun, False, config_dir))
+    return [composer.compose(job)[0] for job in composer.jobs()]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,17 @@ def test_a_finished_analysis_does_not_stand_for_a_corrected_speaker_column(own, 
 
 def test_the_report_opens_with_the_profile_and_has_every_part(own):
     sections = load_sections(own)
-    names = ["profile", "layers", "selectivity", "units", "removal", "continua", "tokens", "corpus"]
+    names = [
+        "profile",
+        "layers",
+        "selectivity",
+        "units",
+        "ablation",
+        "removal",
+        "continua",
+        "tokens",
+        "corpus",
+    ]
     assert [section.name for section in sections] == names
     layers = rows(own / "tables" / "layers.csv")
     assert list(layers[0])[:4] == [
@@ -164,9 +174,9 @@ def test_a_sweep_compares_models_and_a_second_analysis_runs_none(tmp_path, monke
     )
     assert load_sections(sweep)[0].name == "models"
 
-    passes = SequenceEncoder.passes
+    batches = SequenceEncoder.batches
     monkeypatch.setattr(
-        SequenceEncoder, "passes", lambda x, *rest: None if x.costly else passes(x, *rest)
+        SequenceEncoder, "batches", lambda x, *rest: None if x.costly else batches(x, *rest)
     )
     again = analyze(tmp_path / "again", f"source=hf:{hub}", *LAYERS_ONLY)
     assert metrics(again)["layers/0/probe_accuracy"] == accuracy[0]

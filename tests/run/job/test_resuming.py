@@ -114,7 +114,9 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(copy, monkeypatch):
 
 def test_a_failed_analysis_keeps_the_model_and_can_be_dropped(tiny_run, tmp_path):
     with pytest.raises(UserError, match="Following failed: ZeroDivisionError"):
-        train(tmp_path, *TINY, *FOLLOWER, "+callbacks.mine._target_=tests.followers.Broken")
+        train(
+            tmp_path, *TINY, *FOLLOWER, "+callbacks.mine.analysis._target_=tests.followers.Broken"
+        )
     assert_same_weights(tmp_path, tiny_run)
     assert "ZeroDivisionError" in (tmp_path / "report.html").read_text()
     assert metrics(train(tmp_path, *TINY)) == metrics(tiny_run)

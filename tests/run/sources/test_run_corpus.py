@@ -5,13 +5,12 @@ import shutil
 
 import pytest
 import soundfile
-import torch
 
 from phonecnn.corpus.synthetic import synthetic_corpus
 from phonecnn.errors import UserError
 from phonecnn.run.config.arguments import Arguments
-from phonecnn.run.config.composing import composing
-from phonecnn.run.sources.opening import open_source
+from phonecnn.run.config.composing import Composer
+from phonecnn.run.sources.opening import open_subject
 from phonecnn.run.sweep.planning import check_run
 from tests.commands import TINY, train
 from tests.corpus.trees import write
@@ -55,9 +54,8 @@ def moved(trained, tmp_path):
 
 def opened(run, root, *overrides):
     typed = [f"source={run}", f"data.root={root}", "callbacks=none", *overrides]
-    with composing("analyze", Arguments(typed)) as composer:
-        config = check_run(composer, run.parent / "unused").config
-    return open_source(config, torch.device("cpu"))
+    config = check_run(Composer("analyze", Arguments(typed)), run.parent / "unused").config
+    return open_subject(config)
 
 
 def disguise(root, convert=False):

@@ -1,14 +1,21 @@
-"""What a classifier loses without the units that prefer a class."""
+"""What a model loses without the units that prefer a class."""
 
 import numpy as np
 
-from phonecnn.analyses.causes.ablation import AblatedLayer
+from phonecnn.analyses.causes.ablation import AblatedLayer, Ablation
 from phonecnn.report.estimates import cells, named_layers
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 
+_PROBED = (
+    "This model gives no classes of its own, so recall is that of the intact model's probe of "
+    "layer {}. A residual stream carries a unit straight to it. So a fall shows which units that "
+    "layer's phones come from, and not that the model's own output needs them."
+)
 
-def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
+
+def ablation_section(result: Ablation, draws: int) -> Section:
+    found, probed = result
     rows = [
         {"layer": each.layer, "phone": x.phone, "tokens": x.tokens, "recall": x.recall}
         | {"fall": x.fall, "random_fall": x.random_fall, **cells("excess", x.excess), "p": x.p}
@@ -41,11 +48,12 @@ def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
         name="ablation",
         title="Unit ablation",
         order=40,
-        findings=[_finding(found)],
+        findings=[_finding(found, probed)],
         notes=[
             "An ablated unit gives its mean. Units are ranked by AUC on the speakers that are not "
             f"scored, and set against {draws} random draws. In tables/ablation.csv, p is the "
-            "share of those that lose as much. It describes one class, and is no test of learning."
+            "share of those that lose as much. It describes one class, and is no test of learning.",
+            *([_PROBED.format(probed)] if probed else []),
         ],
         tables=[
             Table("ablation_by_layer", "Mean fall in recall over the classes", summary, tested),
@@ -55,7 +63,7 @@ def ablation_section(found: list[AblatedLayer], draws: int) -> Section:
     )
 
 
-def _finding(found: list[AblatedLayer]) -> str:
+def _finding(found: list[AblatedLayer], probed: str | None) -> str:
     needed = [each for each in found if each.needed]
     shown = max(needed or found, key=lambda each: each.excess.value)
     if needed:
@@ -65,6 +73,8 @@ def _finding(found: list[AblatedLayer]) -> str:
         few = shown.excess.low is None or len(shown.phones) < FEWEST_SPEAKERS
         why = f", since that takes {FEWEST_SPEAKERS} speakers and as many classes" if few else ""
         verdict = f"The units that prefer a class are not shown to matter more than others{why}."
+    if probed:
+        verdict = f"To a probe of layer {probed}, {verdict[0].lower()}{verdict[1:]}"
     return (
         f"{verdict} Without its {len(shown.phones[0].units)} in {shown.layer}, a class's recall "
         f"falls by {100 * shown.fall:.1f} points on average, against "

@@ -1,12 +1,11 @@
 """A card for each convolutional feature: what it prefers, its top inputs, and the checks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from phonecnn.analyses.deconvnet.checks import Checks
-from phonecnn.analyses.deconvnet.listening import audible, projected_part, read_clip
+from phonecnn.analyses.deconvnet.listening import projected_part, read_clip
 from phonecnn.analyses.deconvnet.projection import field_cells, uncrop
 from phonecnn.analyses.deconvnet.study import Study
 from phonecnn.analyses.deconvnet.verdicts import DOUBTFUL, SOUND, Feature
@@ -14,8 +13,10 @@ from phonecnn.analyses.selectivity.learning import CONFOUNDED, SELECTIVE
 from phonecnn.analyses.selectivity.report.preferences import class_names, preference_facts
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
+from phonecnn.encoders.base import Convnet
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.report.section import Card, Example, Fact, Picture, Sound
+from phonecnn.report.sounds import audible
 
 # With these the page stays under 25 MB, whatever the network and the length of its inputs.
 SOUND_SECONDS = 300
@@ -25,11 +26,14 @@ _TONES = {SOUND: "good", DOUBTFUL: "mixed", SELECTIVE: "mixed", CONFOUNDED: "mix
 
 @dataclass(frozen=True)
 class Recordings:
-    """Where a study's items came from. `locate` is the model's."""
+    """Where a study's items came from, and the convnet that took them."""
 
     items: Items
-    front_end: FrontEnd
-    locate: Callable[[int, int], tuple[int, int, int]]
+    convnet: Convnet
+
+    @property
+    def front_end(self) -> FrontEnd:
+        return self.convnet.front_end
 
     @property
     def in_hz(self) -> bool:
@@ -60,9 +64,9 @@ def preferred_names(feature: Feature) -> list[str]:
 
 
 def _card(study: Study, feature: Feature, examples: list[Example]) -> Card:
-    names, checks, passed = study.material.names, feature.checks, feature.passed
+    names, checks, passed = study.spectrograms.names, feature.checks, feature.passed
     classes = preferred_names(feature)
-    phones = [study.material.phones.get(name) for name in classes]
+    phones = [study.spectrograms.phones.get(name) for name in classes]
     broad = {phone.broad_class or f"{phone.manner}s" for phone in phones if phone and phone.voicing}
     layer = feature.of
     facts = preference_facts(layer.selectivity, layer.untrained, feature.unit, feature.learned)
@@ -113,7 +117,9 @@ def _example(study: Study, feature: Feature, rank: int, source: Recordings, hear
     height, width = grid = front_end.shape
     rows, frames = field_cells(fields, position, grid)
     whole = uncrop(found.patches[index], fields, position, grid)
-    spectrogram = study.material.read(np.array([item]))[0, 0].cpu().numpy() + study.material.mean
+    spectrogram = (
+        study.spectrograms.read(np.array([item]))[0, 0].cpu().numpy() + study.spectrograms.mean
+    )
     patch = whole[rows, frames]
     box = frames.start / width, rows.start / height, patch.shape[1] / width, patch.shape[0] / height
 
@@ -129,12 +135,12 @@ def _example(study: Study, feature: Feature, rank: int, source: Recordings, hear
     utterance = source.items.utterances[source.items.utterance[item]]
     (start, end), sounds = source.items.spans[item].tolist(), []
     if heard:
-        clip = read_clip(utterance, front_end.settings.level, *source.locate(start, end))
+        clip = read_clip(utterance, front_end.settings.level, *source.convnet.locate(start, end))
         name = f"{feature.of.layer.name}-{feature.unit}-top{rank + 1}"
         sounds.append(Sound(f"{name}-input", "input", audible(clip.samples)))
         if source.in_hz:
             part = audible(projected_part(clip, whole, front_end))
             sounds.append(Sound(f"{name}-part", "part", part))
-    label = study.material.names[study.material.labels[item]]
+    label = study.spectrograms.names[study.spectrograms.labels[item]]
     where = f"Speaker {utterance.speaker}, {utterance.id}, at {start / SAMPLE_RATE:.2f} s"
     return Example(label, f"{source.milliseconds(item):.0f} ms", where, pictures, sounds)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.deconvnet.checks import LEAST_SIGN_AGREEMENT, OWN, PICTURES
+from phonecnn.analyses.deconvnet.checks import OWN, PICTURES
 from phonecnn.analyses.deconvnet.projection import field_cells
 from phonecnn.analyses.deconvnet.report.cards import Recordings, feature_cards, preferred_names
 from phonecnn.analyses.deconvnet.report.figures import checks_figure, gallery
@@ -24,7 +24,7 @@ from phonecnn.analyses.selectivity.learning import (
 )
 from phonecnn.analyses.selectivity.natural_classes import natural_class
 from phonecnn.analyses.selectivity.report.preferences import NO_VALID_RESULT
-from phonecnn.layers.rules import RULES
+from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, RULES
 from phonecnn.report.section import Section, Table
 
 _FEW = 3
@@ -85,7 +85,7 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
         title="Features",
         order=20,
         findings=findings,
-        notes=_notes(study, len(shown), firing),
+        notes=[*filter(None, [recordings.convnet.note]), *_notes(study, len(shown), firing)],
         metrics=dict(metrics),
         tables=[
             Table("verdicts", "Verdicts per layer", counts),
@@ -204,7 +204,7 @@ def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
 
 
 def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, Any]:
-    names, inputs = study.material.names, feature.of.inputs
+    names, inputs = study.spectrograms.names, feature.of.inputs
     found, unit = feature.of.selectivity, feature.unit
     ranked = [names[each] for each in feature.ranked_classes]
     row = {
@@ -219,13 +219,13 @@ def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, An
         "picture_holds": feature.picture_holds if feature.fires else None,
         **feature.checks._asdict(),
         "top_inputs": " ".join(
-            names[x] for x in study.material.labels[inputs.item[feature.projections]]
+            names[x] for x in study.spectrograms.labels[inputs.item[feature.projections]]
         ),
         "top_averages": " ".join(ranked[:JUDGED]),
         "averages_negative": bool(feature.of.ranking.value[feature.unit, 0] <= 0),
     }
     if study.phonetic:
-        phones = [study.material.phones.get(name) for name in ranked]
+        phones = [study.spectrograms.phones.get(name) for name in ranked]
         row["prefers_phonetically"] = natural_class(found, unit)
         row |= {"sensitive_to": sensitivity(phones), "front_back": front_back_score(phones)}
     return row | (_place(feature, feature.projections[0], recordings) if feature.fires else {})
@@ -250,7 +250,7 @@ def _input_rows(study: Study, recordings: Recordings) -> list[dict[str, Any]]:
             utterance = items.utterances[items.utterance[item]]
             rows.append(
                 {"layer": feature.of.layer.name, "unit": feature.unit, "rank": rank}
-                | {"label": study.material.names[items.label[item]]}
+                | {"label": study.spectrograms.names[items.label[item]]}
                 | {"activation": found.value[index], "duration_ms": recordings.milliseconds(item)}
                 | _place(feature, index, recordings)
                 | found.checks[index][OWN]._asdict()

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.deconvnet.checks import LEAST_SIGN_AGREEMENT, Checks
+from phonecnn.analyses.deconvnet.checks import Checks
 from phonecnn.analyses.deconvnet.projection import field_cells, uncrop
 from phonecnn.analyses.deconvnet.report import plot_checks, plot_projections
 from phonecnn.analyses.deconvnet.report.cards import preferred_names
 from phonecnn.analyses.deconvnet.study import Study
 from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.rules import RULES
+from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, RULES
 from phonecnn.report.section import Figure
 
 _ROWS, _COLUMNS = 4, 6
@@ -95,10 +95,10 @@ def _panel(study: Study, feature: Feature, front_end: FrontEnd, experiment: int)
         labels = preferred_names(feature)[:3]
         if labels and not feature.learned:
             labels = ["(", *labels, ")"]
-        source = [study.material.names[study.material.labels[found.item[index]]]]
+        source = [study.spectrograms.names[study.spectrograms.labels[found.item[index]]]]
         mark = "" if feature.picture_holds else " ×"
     else:
-        labels, source = [study.material.names[feature.ranked_classes[0]]], []
+        labels, source = [study.spectrograms.names[feature.ranked_classes[0]]], []
         mark = " *" if found.value[index] <= 0 else ""
     return {
         "title": feature.name + mark,

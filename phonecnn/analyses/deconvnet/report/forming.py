@@ -1,5 +1,6 @@
 """How the convolutional features formed during training."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from phonecnn.report.section import Figure, Section, Table
 _EPOCHS, _LAYERS = 6, 3
 
 
-def forming_section(history: list[dict[str, Any]]) -> Section:
-    """Each entry has its `epoch`, and under `layers` what `analysis.forming.snapshot` gave."""
+def forming_section(history: Sequence[dict[str, Any]]) -> Section:
+    """Each entry has its `epoch`, and under `layers` what `snapshot` gave."""
     names = list(history[0]["layers"])
     rows = [
         {"epoch": entry["epoch"], "layer": name, "firing": seen["firing"], "best_auc": seen["auc"]}
@@ -44,6 +45,6 @@ def forming_section(history: list[dict[str, Any]]) -> Section:
     )
 
 
-def _spread(values: list[Any], most: int) -> list[Any]:
+def _spread(values: Sequence[Any], most: int) -> list[Any]:
     count = min(len(values), most)
     return [values[round(index)] for index in np.linspace(0, len(values) - 1, count)]

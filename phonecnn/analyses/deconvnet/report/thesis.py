@@ -18,12 +18,14 @@ _KINDS = {"consonant": "consonants", "vowel": "vowels", "neither": "neither"}
 
 
 def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion]) -> Section:
-    material = study.material
-    first = np.concatenate([material.labels[x.inputs.item] for x in study.layers])
+    spectrograms = study.spectrograms
+    first = np.concatenate([spectrograms.labels[x.inputs.item] for x in study.layers])
     second = np.concatenate([x.classes[x.averages.item] for x in study.layers])
-    counts = [np.bincount(x, minlength=len(material.names))[study.classes] for x in (first, second)]
+    counts = [
+        np.bincount(x, minlength=len(spectrograms.names))[study.classes] for x in (first, second)
+    ]
     labels = [
-        {"label": material.names[index], "items": int((material.labels == index).sum())}
+        {"label": spectrograms.names[index], "items": int((spectrograms.labels == index).sum())}
         | {"experiment_1": one, "experiment_2": two, "intensity": intensity}
         for index, one, two, intensity in zip(study.classes, *counts, study.intensity, strict=True)
     ]
@@ -55,7 +57,7 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
         tables.insert(1, _sensitivity(study))
         figures.append(_front_back(study))
         notes.append(_vowel_note(study, labels))
-    if unknown := [name for name, phone in material.phones.items() if phone is None]:
+    if unknown := [name for name, phone in spectrograms.phones.items() if phone is None]:
         notes.append(f"These labels have no phonetic class: {', '.join(unknown)}.")
     if inversions:
         caption = (
@@ -103,7 +105,7 @@ def _similarity(study: Study) -> Table:
 
 
 def _rankings(study: Study, ranking: Tops) -> list[list[Phone | None]]:
-    phones = [study.material.phones.get(name) for name in study.material.names]
+    phones = [study.spectrograms.phones.get(name) for name in study.spectrograms.names]
     return [[phones[each] for each in classes] for classes in study.classes[ranking.item]]
 
 
@@ -139,7 +141,7 @@ def _front_back(study: Study) -> Figure:
 
 
 def _kind(study: Study, label: str) -> str:
-    phone = study.material.phones.get(label)
+    phone = study.spectrograms.phones.get(label)
     return _KINDS[phone.kind] if phone else "no class"
 
 

@@ -11,7 +11,7 @@ _WIDTH = "model.n_h"
 
 
 @dataclass(frozen=True)
-class Member:
+class Width:
     """One width of a family. Its `status` is its job's, or "missing" without a job or a record."""
 
     status: str = "missing"
@@ -25,7 +25,7 @@ class Family:
     """`settings` are the seed and the other swept ones. `members` has every width of the sweep."""
 
     settings: dict[str, Any]
-    members: dict[int, Member]
+    members: dict[int, Width]
 
     @property
     def name(self) -> str:
@@ -44,17 +44,17 @@ def find_families(jobs: list[SweepJob]) -> list[Family]:
             families.setdefault(family.name, family).members[width] = _member(job)
     widths = sorted({width for family in families.values() for width in family.members})
     return [
-        Family(family.settings, {width: family.members.get(width, Member()) for width in widths})
+        Family(family.settings, {width: family.members.get(width, Width()) for width in widths})
         for family in sorted(families.values(), key=_order)
     ]
 
 
-def _member(job: SweepJob) -> Member:
+def _member(job: SweepJob) -> Width:
     if not job.folder.finished:
-        return Member(job.status, job.name)
+        return Width(job.status, job.name)
     recorded = read_generation(job.folder.path)
     status = job.status if recorded else "missing"
-    return Member(status, job.name, recorded, job.folder.read_metrics())
+    return Width(status, job.name, recorded, job.folder.read_metrics())
 
 
 def _order(family: Family) -> list[tuple[float, str]]:

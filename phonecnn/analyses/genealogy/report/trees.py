@@ -1,4 +1,4 @@
-"""The genealogy of a sweep's first-layer filters. `genealogy_section` is a reducer."""
+"""The genealogy of a sweep's first-layer filters."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from phonecnn.analyses.genealogy.filter_angles import Shifts
 from phonecnn.analyses.genealogy.report import plot_by_width, plot_tree
-from phonecnn.analyses.genealogy.report.families import Family, find_families
+from phonecnn.analyses.genealogy.report.families import Family
 from phonecnn.analyses.genealogy.report.generation import filters_caption
 from phonecnn.analyses.genealogy.tree import (
     Genealogy,
@@ -16,10 +16,8 @@ from phonecnn.analyses.genealogy.tree import (
     repeatability,
     trace_genealogy,
 )
-from phonecnn.errors import require_count
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
-from phonecnn.store.run_folder import SweepJob
 
 Row = dict[str, Any]
 _ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
@@ -36,16 +34,6 @@ _MEANING = (
     "the nulls too. No filter descends from another, since each network has its own start. Only "
     "the share of parents with two children speaks of a split."
 )
-
-
-def genealogy_section(
-    jobs: list[SweepJob], draws: int = 999, shift_rows: int = 1, shift_frames: int = 3
-) -> Section | None:
-    """Trace a tree for each seed and each other swept setting, and compare the seeds' filters."""
-    require_count("reducers.genealogy.draws", draws, least=19)
-    require_count("reducers.genealogy.shift_rows", shift_rows, least=0)
-    require_count("reducers.genealogy.shift_frames", shift_frames, least=0)
-    return families_section(find_families(jobs), (shift_rows, shift_frames), draws)
 
 
 def families_section(families: list[Family], shifts: Shifts, draws: int) -> Section | None:

@@ -1,5 +1,6 @@
 """The separation of phones: its course in training, and where it ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -38,7 +39,7 @@ _SUMMARY = (
 class KLResults:
     """`tested` is `layer` with the tested weights, and `of_input` the network's input.
 
-    A record of `history` also has an epoch, a stage and a layer.
+    `unit` says what the items are.
     """
 
     separation: Separation
@@ -47,10 +48,12 @@ class KLResults:
     stage: int
     tested: Observation
     of_input: Observation
-    history: list[Record]
+    unit: str
 
 
-def kl_section(results: KLResults, unit: str) -> Section:
+def kl_section(results: KLResults, records: Sequence[Record] = ()) -> Section:
+    """Each of the `records` from training also has an epoch, a stage and a layer."""
+    unit = results.unit
     (record, divergences), sample = results.tested, results.separation.sample
     class_of, members = dict(results.separation.class_of), len(results.members)
     names = list(record["accuracy"] | record["kl"])
@@ -60,7 +63,7 @@ def kl_section(results: KLResults, unit: str) -> Section:
         return section
 
     # A record of format 1 has no floor of its own.
-    history = [{"paper_floor": record["paper_floor"]} | row for row in results.history]
+    history = [{"paper_floor": record["paper_floor"]} | row for row in records]
     stages, valid = _stages(history), valid_values(record, "kl")
     gains, verdicts = gains_table(stages)
     section.findings.extend([*_accuracy_finding(results, unit), *verdicts])

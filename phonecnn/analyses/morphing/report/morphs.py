@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.morphing.report import plot_rays
-from phonecnn.analyses.morphing.run_comparison import DISTANCES, QUANTILES, Morphing
+from phonecnn.analyses.morphing.run_comparison import DISTANCES, QUANTILES, MorphedPairs
 from phonecnn.analyses.morphing.run_families import Kinship, Verdict, kinship
 from phonecnn.report.section import Figure, Section, Table
 
@@ -19,7 +19,7 @@ RUNGS = {
 
 
 def morphing_section(
-    result: Morphing, untrained: Morphing, members: list[int], family_r: float, frames: int
+    result: MorphedPairs, untrained: MorphedPairs, members: list[int], family_r: float, frames: int
 ) -> Section:
     """`untrained` is the same comparison between runs before any training."""
     means = {rung: float(r.mean()) for rung, r in result.r.items()}
@@ -64,7 +64,7 @@ def morphing_section(
 
 
 def _add_safety(
-    section: Section, result: Morphing, members: list[int], family_r: float
+    section: Section, result: MorphedPairs, members: list[int], family_r: float
 ) -> list[dict[str, Any]]:
     """Add what is valid of the safe frames, and give each pair's row."""
     invalid = "No valid result for the safe frames"
@@ -135,7 +135,7 @@ def _add_families(section: Section, found: Kinship, members: list[int], family_r
         section.metrics["morph/families"] = len(found.groups)
 
 
-def _ladder_figure(result: Morphing) -> Figure:
+def _ladder_figure(result: MorphedPairs) -> Figure:
     def group(r: np.ndarray) -> dict[str, Any]:
         return {"values": r.tolist(), "mean": r.mean(), "low": None, "high": None}
 
@@ -146,7 +146,7 @@ def _ladder_figure(result: Morphing) -> Figure:
     return Figure("morph_ladder", "The ladder of maps", "comparison", data, caption, (7.0, 2.2))
 
 
-def _rays_figure(result: Morphing, members: list[int], fitted: np.ndarray) -> Figure:
+def _rays_figure(result: MorphedPairs, members: list[int], fitted: np.ndarray) -> Figure:
     order = fitted[np.lexsort((result.rays[fitted].min(axis=(1, 2)), result.safe[fitted]))]
     panels = {"All pairs that fit": result.rays[fitted].reshape(-1, len(DISTANCES))}
     for name, index in (("Median pair", order[len(order) // 2]), ("Least safe pair", order[0])):

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.profile.comparing import Answers, Compared, compare
-from phonecnn.analyses.scores.report.scores import percent
-from phonecnn.report.estimates import cells, line, points, rivals, tied_cell
+from phonecnn.report.estimates import cells, line, percent, points, rivals, tied_cell
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
 from phonecnn.stats.cka import FEWEST_TOKENS, cka

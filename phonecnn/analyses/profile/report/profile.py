@@ -1,27 +1,25 @@
 """The layer profile, with which a report on any model opens, and the tables behind it."""
 
-from dataclasses import dataclass
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from phonecnn.analyses.profile.abx import Abx
-from phonecnn.analyses.profile.kl import Separation
-from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed
-from phonecnn.analyses.scores.report.scores import percent
+from phonecnn.analyses.profile.kl import LayerKL
+from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed, Profile
 from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.report.estimates import (
     cells,
     line,
     named_layers,
+    percent,
     rivals,
     tied_cell,
 )
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.stats.probes import METHODS
-from phonecnn.stats.ranking import Ranking
-from phonecnn.subject.subject import Inquiry
 
 _CONDITIONS = {
     "probe": "probe",
@@ -36,38 +34,20 @@ _BEST_CAPTION = (
 )
 
 
-@dataclass(frozen=True)
-class Profile:
-    """What is known of each layer.
-
-    `abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control. The
-    rankings are of the model's own layers.
-    """
-
-    probed: list[Probed]
-    probe_ranking: Ranking
-    abx: dict[str, Abx]
-    abx_ranking: Ranking | None
-    missed_by_abx: list[str]
-    separation: Separation | None
-    cka: np.ndarray
-    compared: int
-
-
-def profile_sections(inquiry: Inquiry, found: Profile) -> list[Section]:
-    layers = list(inquiry.encoder.layers)
-    by_target = {x.name: [p for p in found.probed if p.target == x.name] for x in inquiry.targets}
-    phones, unit = by_target["phone"], _unit(inquiry)
+def profile_sections(found: Profile) -> list[Section]:
+    layers, by_target = list(found.modules), defaultdict(list)
+    for probed in found.probed:
+        by_target[probed.target].append(probed)
+    phones, unit = by_target["phone"], found.unit
     best = phones[found.probe_ranking.best]
-    speakers = len(np.unique(inquiry.tokens.speaker[inquiry.folds.scored]))
     metrics = {f"layers/{each.layer}/probe_accuracy": each.probe.natural.value for each in phones}
     for name in _CONDITIONS:
         metrics[f"probe/best_{name}_accuracy"] = getattr(best, name).natural.value
     caption = f"Accuracy of a linear probe of the {unit}, beside its three controls."
     method = (
-        inquiry.folds.method,
-        f"They use {METHODS[inquiry.settings.method]}, and score {best.tokens:,} tokens.",
-        _intervals(speakers),
+        found.folds.method,
+        f"They use {METHODS[found.method]}, and score {best.tokens:,} tokens.",
+        _intervals(found.speakers),
     )
     first = Section(
         name="profile",
@@ -80,18 +60,23 @@ def profile_sections(inquiry: Inquiry, found: Profile) -> list[Section]:
             f"log-mel features {best.logmel.natural.value:.1%} and shuffled labels "
             f"{best.shuffled.natural.value:.1%}.",
             *_abx_finding(found, layers),
+            *found.answers.caveats,
         ],
-        notes=[" ".join([*inquiry.encoder.notes, *method]), *_missed_note(found.missed_by_abx)],
+        notes=[
+            " ".join([*found.model_notes, *method]),
+            *_missed_note(found.missed_by_abx),
+            *found.exposure_notes,
+        ],
         metrics=metrics,
         figures=[_probe_figure("layers", "Layer profile", {unit: phones}, layers, caption)],
     )
-    return [first, _details(inquiry, found, by_target)]
+    return [first, _details(found, by_target)]
 
 
-def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]]) -> Section:
-    layers, names = list(inquiry.encoder.layers), list(found.abx)
+def _details(found: Profile, by_target: dict[str, list[Probed]]) -> Section:
+    layers, names = list(found.modules), list(found.abx)
     others = {name: each for name, each in by_target.items() if name != "phone"}
-    whole = [_layer_row(inquiry, each, found) for each in by_target["phone"]]
+    whole = [_layer_row(each, found) for each in by_target["phone"]]
     brief = [{key: x for key, x in row.items() if key in _BRIEF} for row in whole]
     likeness = [
         {"layer": names[row], "other": names[column], "cka": value}
@@ -134,10 +119,6 @@ def _details(inquiry: Inquiry, found: Profile, by_target: dict[str, list[Probed]
     )
 
 
-def _unit(inquiry: Inquiry) -> str:
-    return "word" if inquiry.tokens.classes.phone_set == "words" else "phone"
-
-
 def _intervals(speakers: int) -> str:
     if speakers < FEWEST_SPEAKERS:
         return f"There are no intervals, because they need {FEWEST_SPEAKERS} scored speakers."
@@ -160,7 +141,7 @@ def _probe_row(found: Probed) -> dict[str, Any]:
     return {"target": found.target, "layer": found.layer} | _scores(found)
 
 
-def _layer_row(inquiry: Inquiry, probed: Probed, found: Profile) -> dict[str, Any]:
+def _layer_row(probed: Probed, found: Profile) -> dict[str, Any]:
     layer, abx = probed.layer, found.abx[probed.layer]
     kl: dict[str, float | None] = {}
     if found.separation:
@@ -173,7 +154,7 @@ def _layer_row(inquiry: Inquiry, probed: Probed, found: Profile) -> dict[str, An
         | cells("abx_within", abx.within)
         | cells("abx_across", abx.across)
         | kl
-        | {"units": inquiry.trained[layer].shape[1], "is": inquiry.encoder.layers[layer]}
+        | {"units": found.widths[layer], "is": found.modules[layer]}
     )
 
 
@@ -246,7 +227,7 @@ def _abx_figure(abx: dict[str, Abx], layers: list[str]) -> list[Figure]:
     return [Figure("abx", "ABX discrimination", "profiles", data, caption)] if panels else []
 
 
-def _kl_notes(found: Separation | None) -> list[str]:
+def _kl_notes(found: LayerKL | None) -> list[str]:
     if found is None:
         return [f"No valid KL: too few phones have enough tokens by {FEWEST_SPEAKERS} speakers."]
     missing: dict[str, list[str]] = {}
@@ -258,7 +239,7 @@ def _kl_notes(found: Separation | None) -> list[str]:
     return [f"No valid KL, since chance could explain it, for {cases}."] if missing else []
 
 
-def _kl_figure(found: Separation | None) -> list[Figure]:
+def _kl_figure(found: LayerKL | None) -> list[Figure]:
     if found is None:
         return []
     rows = list(found.kl.values())

@@ -2,7 +2,7 @@
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.view import Layer
+from phonecnn.layers.layer import Layer
 from phonecnn.report.section import Section, Table
 
 

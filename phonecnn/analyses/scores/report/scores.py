@@ -4,8 +4,9 @@ import numpy as np
 
 from phonecnn.analyses.scores.classification import Classification
 from phonecnn.analyses.scores.report import plot_confusion
+from phonecnn.report.estimates import percent
 from phonecnn.report.section import Figure, Section, Table
-from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+from phonecnn.stats.intervals import FEWEST_SPEAKERS
 
 _MEANINGS = {
     "accuracy": "Share of items labelled right",
@@ -14,12 +15,6 @@ _MEANINGS = {
     "draw_accuracy": "Accuracy on a draw of equally many items per class",
 }
 _PRIOR_LEARNED = "The same as accuracy, since training was not balanced and so taught the prior"
-
-
-def percent(estimate: Estimate) -> str:
-    """Give a share for a sentence, with its interval if it has one."""
-    interval = "" if estimate.low is None else f" ({estimate.low:.1%} to {estimate.high:.1%})"
-    return f"{estimate.value:.1%}{interval}"
 
 
 def scores_section(result: Classification, split: str) -> Section:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from phonecnn.analyses.deconvnet.listening import audible
 from phonecnn.analyses.selectivity.attribution import HOP, METHODS, Attribution, level_of_half
 from phonecnn.analyses.selectivity.learning import CONFOUNDED, LEARNED, SELECTIVE, unit_verdict
 from phonecnn.analyses.selectivity.report.preferences import class_names, preference_facts
 from phonecnn.analyses.selectivity.tuning import Selectivity
 from phonecnn.corpus.records import SAMPLE_RATE, Utterance
 from phonecnn.report.section import Card, Example, Fact, Picture, Section, Sound, Table
+from phonecnn.report.sounds import audible
 
 _TONES = {LEARNED: "good", SELECTIVE: "mixed", CONFOUNDED: "mixed"}
 

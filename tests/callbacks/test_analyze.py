@@ -2,6 +2,7 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
+from phonecnn.callbacks.analyze import Analyze
 from phonecnn.callbacks.scores import Scores
 from phonecnn.data.segments import SegmentData
 from phonecnn.models.phone_cnn.model import PhoneCNN
@@ -20,7 +21,7 @@ def test_analyses_run_in_a_users_own_trainer(tmp_path, entry, split):
         accelerator="cpu",
         max_epochs=1,
         default_root_dir=tmp_path,
-        callbacks=[Follower(), Scores()],
+        callbacks=[Analyze(Follower()), Scores()],
         logger=False,
         enable_checkpointing=False,
     )

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from phonecnn.layers.view import list_layers
+from phonecnn.layers.tracing import list_layers
 
 
 class Residual(nn.Module):

@@ -1,36 +1,16 @@
 """A network as a list of named layers, each with a known place in frequency and time."""
 
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 
-from phonecnn.layers.capture import evaluating
-from phonecnn.layers.fields import Field
+from phonecnn.layers.fields import Field, Fields
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.modes import evaluating
 
-Fields = tuple[Field, Field]
 _KINDS = {nn.Conv2d: "conv", nn.Linear: "dense", nn.MaxPool2d: "pool", nn.ReLU: "relu"}
-
-
-@dataclass(frozen=True)
-class Layer:
-    """The output of one module.
-
-    `shape` is (units, rows, frames) or (units,). `fields` are the receptive fields over the
-    input's rows and frames, and None for a layer whose units have no position.
-    """
-
-    name: str
-    kind: str
-    shape: tuple[int, ...]
-    parameters: int
-    fields: Fields | None
-
-    @property
-    def units(self) -> int:
-        return self.shape[0]
 
 
 def list_layers(network: nn.Module, input_shape: tuple[int, ...]) -> list[Layer]:
@@ -39,6 +19,10 @@ def list_layers(network: nn.Module, input_shape: tuple[int, ...]) -> list[Layer]
     with evaluating(network), torch.no_grad():
         walk.run(next(network.parameters()).new_zeros(1, *input_shape))
     return walk.layers
+
+
+def kind_of(module: nn.Module) -> str:
+    return next((name for kind, name in _KINDS.items() if isinstance(module, kind)), "other")
 
 
 class _Tracer(fx.Tracer):
@@ -62,9 +46,18 @@ class _Walk(fx.Interpreter):
         fields = self._fields(n, module, output.shape[2:]) if output.ndim == 4 else None
         self.places[n] = (fields, output.shape[2:]) if fields else None
         if module is not None:
-            kind = next((name for cls, name in _KINDS.items() if isinstance(module, cls)), "other")
             size = sum(parameter.numel() for parameter in module.parameters())
-            self.layers.append(Layer(str(n.target), kind, tuple(output.shape[1:]), size, fields))
+            self.layers.append(
+                Layer(
+                    name=str(n.target),
+                    module=str(n.target),
+                    kind=kind_of(module),
+                    shape=tuple(output.shape[1:]),
+                    time_axis=3 if output.ndim == 4 else None,
+                    fields=fields,
+                    parameters=size,
+                )
+            )
         return output
 
     def _fields(self, node: fx.Node, module: nn.Module | None, grid: torch.Size) -> Fields | None:

@@ -1,0 +1,131 @@
+"""Running analyses: with which seed, mode and precision, and what a failure does."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from phonecnn.analyses.base import Analysis
+from phonecnn.errors import explain, require
+from phonecnn.layers.modes import analysing
+from phonecnn.progress import console
+from phonecnn.report.section import Section
+from phonecnn.report.section_files import load_sections, save_section
+from phonecnn.subject.subject import Subject
+
+
+@dataclass
+class History:
+    """What an analysis saw during training, and the `error` that ended that, if one did.
+
+    `outdated` says, by section, what is old in rows that were migrated.
+    """
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    error: str = ""
+    outdated: dict[str, str] = field(default_factory=dict)
+
+
+def as_analyses(given: Sequence[Any]) -> list[Analysis]:
+    for each in given:
+        require(
+            isinstance(each, Analysis) and hasattr(each, "name") and hasattr(each, "title"),
+            f"{each!r} is not an instance of phonecnn.Analysis with a name and a title.",
+        )
+    names = [each.name for each in given]
+    for name in names:
+        require(names.count(name) == 1, f"Two analyses are called {name}. Give one at a time.")
+    return list(given)
+
+
+def check_analyses(subject: Subject, analyses: Sequence[Analysis]) -> dict[str, str]:
+    """Refuse bad options, and give the reason for each analysis that will not run, by name."""
+    reasons = {}
+    with analysing(subject.encoder.network, subject.seed, "checks"):
+        for analysis in analyses:
+            if reason := analysis.unsupported(subject):
+                reasons[analysis.name] = reason
+            else:
+                analysis.check(subject)
+    return reasons
+
+
+def follow(subject: Subject, analysis: Analysis, history: History, epoch: int) -> None:
+    """Add a row to the history. A failure ends the history, and not the training."""
+    if history.error:
+        return
+    try:
+        with analysing(subject.encoder.network, subject.seed, analysis.name):
+            history.rows.append({"epoch": epoch, **analysis.observe(subject)})
+    except Exception as error:
+        history.error = explain(error)
+        console.print(f"{analysis.title} failed: {history.error}")
+
+
+def run_analyses(
+    subject: Subject,
+    analyses: Sequence[Analysis],
+    folder: Path,
+    histories: Mapping[str, History],
+    origin: dict[str, str] | None = None,
+) -> None:
+    """Save each one's sections in the folder, or else a line that says why there are none."""
+    taken = {name for section in load_sections(folder) for name in _names(section)}
+    encoder, covered = subject.encoder, dict[str, str]()
+
+    def save(section: Section) -> None:
+        redactions = section.redactions | {encoder.name: encoder.public_name}
+        marked = replace(section, synthetic=subject.corpus.synthetic, redactions=redactions)
+        save_section(folder, replace(marked, origin=origin or {}))
+
+    def run(analysis: Analysis, history: History) -> None:
+        with analysing(encoder.network, subject.seed, analysis.name):
+            if reason := covered.get(analysis.name) or analysis.unsupported(subject):
+                console.print(f"{analysis.title}: not run. {reason}")
+                save(
+                    Section(f"no-{analysis.name}", analysis.title, 95, notes=[f"Not run. {reason}"])
+                )
+                return
+            result = analysis.compute(subject)
+            sections = analysis.sections(result, history.rows)
+            _require_storable(sections, taken)
+            analysis.export(result, folder)
+        stopped = [f"Following the training stopped early. {history.error}"] * bool(history.error)
+        for section in sections:
+            outdated = history.outdated.get(section.name, "")
+            save(replace(section, notes=[*stopped, *section.notes], outdated=outdated))
+        covered.update(dict.fromkeys(analysis.covers, f"{analysis.title} includes it."))
+
+    for analysis in sorted(analyses, key=lambda each: not each.covers):
+        history = histories.get(analysis.name, History())
+        attempt(analysis.name, analysis.title, partial(run, analysis, history), save)
+
+
+def attempt(
+    name: str, title: str, work: Callable[[], None], save: Callable[[Section], None]
+) -> None:
+    """Do some work. If it fails, save a section that says why, so that the rest can go on."""
+    try:
+        work()
+    except Exception as error:
+        reason = explain(error)
+        console.print(f"{title} failed: {reason}")
+        save(Section(f"no-{name}", title, order=50, error=reason))
+
+
+def _require_storable(sections: list[Section], taken: set[str]) -> None:
+    """Refuse a metric that JSON cannot hold, and a name that would overwrite another result."""
+    for section in sections:
+        for key, value in section.metrics.items():
+            require(math.isfinite(value), f"The metric {key} is {value}. Leave it out.")
+        for name in _names(section):
+            require(name not in taken, f"Another result is already called {name}. Rename yours.")
+            taken.add(name)
+
+
+def _names(section: Section) -> list[str]:
+    names = [f"sections/{section.name}", *(f"the metric {key}" for key in section.metrics)]
+    names += [f"tables/{table.name}" for table in section.tables]
+    return names + [f"figures/{figure.name}" for figure in section.figures]

@@ -1,0 +1,60 @@
+"""How every job ends: its analyses on the test speakers, its report and its metrics."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+
+from phonecnn.analyses.base import Analysis
+from phonecnn.analyses.runner import as_analyses, run_analyses
+from phonecnn.callbacks.analyze import Analyze
+from phonecnn.errors import require
+from phonecnn.layers.modes import full_precision
+from phonecnn.progress import console
+from phonecnn.report.section_files import load_sections
+from phonecnn.report.style import Style
+from phonecnn.report.writing import write_report
+from phonecnn.run.job.assembling import testing_trainer
+from phonecnn.run.job.tracking import Tracker
+from phonecnn.store.atomic import json_text
+from phonecnn.store.own_files import OwnFiles
+from phonecnn.store.run_folder import RunFolder
+from phonecnn.subject.subject import Subject
+
+
+def analyses_of(callbacks: Sequence[Any], others: Sequence[Analysis] = ()) -> list[Analysis]:
+    """Give the callbacks' analyses and the others, which replace any of the same name."""
+    brought = [x for each in callbacks if isinstance(each, Analyze) for x in each.analyses]
+    names = [analysis.name for analysis in as_analyses(others)]
+    return as_analyses([*(x for x in brought if x.name not in names), *others])
+
+
+def examine(
+    subject: Subject, callbacks: Sequence[Any], folder: Path, others: Sequence[Analysis] = ()
+) -> None:
+    """Run all analyses on the one subject. Any other callback gets a test of Lightning's."""
+    ours = [each for each in callbacks if isinstance(each, Analyze)]
+    histories = {name: x for each in ours for name, x in each.histories.items()}
+    for analysis in others:
+        histories.pop(analysis.name, None)
+    run_analyses(subject, analyses_of(ours, others), folder, histories)
+    foreign: list[pl.Callback] = [each for each in callbacks if each not in ours]
+    if foreign and (model := subject.encoder.model):
+        device = model.device
+        with full_precision():
+            testing_trainer(device, folder, foreign).test(model, subject.data, verbose=False)
+        model.to(device).eval()  # Lightning hands it back on the CPU.
+
+
+def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:
+    """Write the report and, if no analysis failed, the metrics that mark the job as finished."""
+    page = write_report(folder.path, style)
+    sections = load_sections(folder.path)
+    console.print("\n".join(finding for section in sections for finding in section.findings))
+    console.print(f"Report{' (synthetic speech)' * sections[0].synthetic}: {page}")
+    tracker.publish()
+    failed = [f"{section.title} failed: {section.error}" for section in sections if section.error]
+    require(not failed, " ".join([*failed, "The checkpoints and the rest of the report are kept."]))
+    metrics = {name: value for section in sections for name, value in section.metrics.items()}
+    OwnFiles(folder.path).write_text(folder.metrics_file, json_text(dict(sorted(metrics.items()))))
