@@ -21,6 +21,7 @@ def test_a_built_wheel_trains_and_reports_in_another_folder(tmp_path):
     env = os.environ | {"PYTHONPATH": str(site)}
     code = "import phonecnn.callbacks as c, phonecnn.conf as f; print(c.__file__, f.__file__)"
     assert run(sys.executable, "-c", code, env=env, text=True).stdout.count(str(site)) == 2
+    assert (site / "phonecnn" / "py.typed").exists()
     run(
         site / "bin" / "phonecnn-train",
         *SMALL_CORPUS,

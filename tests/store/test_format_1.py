@@ -157,7 +157,9 @@ def test_a_run_is_extended_again_and_again_under_its_own_settings(released, agai
     assert metrics(extended)["train/epochs"] == 6
     assert config(extended)["format_version"] == 2
     assert config(extended)["features"]["level"] == "absolute"
-    assert config(extended)["model"].items() >= config(released / "tanh_ae")["model"].items()
+    moved = {"_target_": "phonecnn.models.autoencoders.tanh_ae.TanhAutoencoder"}
+    settings = config(released / "tanh_ae")["model"] | moved
+    assert config(extended)["model"].items() >= settings.items()
     assert metrics(extended / ".set-aside" / "1") == metrics(released / "tanh_ae")
     assert not list(extended.glob(".set-aside/*/report.html"))
     with pytest.raises(UserError, match="absolute there, relative now"):

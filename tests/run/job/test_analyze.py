@@ -209,20 +209,25 @@ def test_mistakes_get_a_clear_error_and_no_metrics(tmp_path, overrides, message)
     assert not (tmp_path / "metrics.json").exists()
 
 
-def test_the_manuals_examples_run(root, tmp_path, monkeypatch, capsys):
-    manual = (ROOT / "docs" / "any-model.md").read_text("utf-8").replace("/corpora/mine", str(root))
-    module, function, callback = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+@pytest.mark.slow
+def test_the_manuals_examples_run(root, tmp_path, monkeypatch):
+    def blocks(page):
+        text = (ROOT / "docs" / page).read_text("utf-8").replace("/corpora/mine", str(root))
+        text = text.replace("openai/whisper-tiny", str(tmp_path / "hub"))
+        return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+
+    save_tiny("whisper", tmp_path / "hub")
+    (module,) = blocks("any-model.md")
     (tmp_path / "my_model.py").write_text(module)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("WANDB_MODE", "disabled")
     try:
-        exec(function, names := {})
-        exec(callback, {})
+        exec("\n".join(blocks("python.md")), names := {})
     finally:
         sys.modules.pop("my_model", None)
     result = names["result"]
-    assert len(function.splitlines()) == 5 and result.report.exists()
+    assert len(names["vectors"]) == names["vowels"].sum() > 0 and result.report.exists()
     assert result.layers["rnn"]["probe_accuracy"] == result.metrics["layers/rnn/probe_accuracy"]
     mine = tmp_path / "outputs" / "mine"
     assert not any(section.error for section in load_sections(mine))
