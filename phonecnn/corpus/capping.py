@@ -1,11 +1,9 @@
 """A corpus cut down to a number of utterances, evenly over its speakers."""
 
-import hashlib
-import json
 from collections import Counter
 from dataclasses import replace
 
-from phonecnn.corpus.records import Corpus, Splits
+from phonecnn.corpus.records import Corpus, Splits, json_digest
 from phonecnn.errors import require_count
 from phonecnn.seeding import derive_seed
 
@@ -32,12 +30,11 @@ def cap_utterances(corpus: Corpus, splits: Splits, most: int | None) -> tuple[Co
         taken[each.speaker] += 1
     chosen = set(sorted(turn, key=lambda name: turn[name])[:most])
     kept = tuple(each for each in corpus.utterances if each.id in chosen)
-    content = json.dumps([corpus.fingerprint, sorted(chosen)]).encode()
     note = f"data.max_utterances keeps {most:,} of the {len(turn):,} utterances."
     capped = replace(
         corpus,
         utterances=kept,
-        fingerprint=hashlib.sha256(content).hexdigest(),
+        fingerprint=json_digest([corpus.fingerprint, sorted(chosen)]),
         notes=(*corpus.notes, note),
     )
     left = set(capped.speakers)

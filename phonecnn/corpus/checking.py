@@ -8,10 +8,11 @@ from phonecnn.corpus.intervals import fit_phones
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.level import stretches_of
 from phonecnn.corpus.praat_mp3 import in_decoded_time
-from phonecnn.corpus.recordings import Recording, file_digest
+from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.time_scale import require_no_common_factor, require_time_scale
 from phonecnn.progress import track
+from phonecnn.store.own_files import digest_of
 
 
 def checked_recordings(
@@ -34,7 +35,7 @@ def checked_recordings(
                 for _ in stretches_of(audio.path, 0):
                     pass  # Damage inside a file shows only when it is decoded.
             tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
-            as_read = Recording(audio, label_file, info, file_digest(audio), tracks)
+            as_read = Recording(audio, label_file, info, digest_of(audio.path), tracks)
             recording = in_decoded_time(as_read)
             for each in recording.tracks:
                 fit_phones(each.phones, recording, Account())

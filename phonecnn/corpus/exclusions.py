@@ -44,6 +44,7 @@ class Exclusions(NamedTuple):
 
 
 def read_exclusions(path: Path, rows: list[Row]) -> Exclusions:
+    """Read each column that says who is in or out, and refuse other cells that hint at it."""
     lines: set[int] = set()
     personal: set[int] = set()
     columns, cleared, opt_in = set(), set(), ""
@@ -66,11 +67,6 @@ def read_exclusions(path: Path, rows: list[Row]) -> Exclusions:
     decided = lines | cleared
     _refuse_hints(path, [row for row in rows if row.line not in decided], columns)
     return Exclusions(lines, columns, personal, opt_in)
-
-
-def excluded_rows(path: Path, rows: list[Row]) -> tuple[set[int], set[str]]:
-    """Give only the excluded lines and their columns, for a table whose rows are not people."""
-    return read_exclusions(path, rows)[:2]
 
 
 def _spaced(text: str) -> str:

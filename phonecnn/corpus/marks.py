@@ -10,10 +10,11 @@ from pathlib import Path
 from phonecnn.corpus.account import Account
 from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.files import AUDIO, find_files
-from phonecnn.corpus.recordings import Recording, file_digest, speech_in
+from phonecnn.corpus.recordings import Recording, speech_in
 from phonecnn.corpus.records import Mark
 from phonecnn.corpus.same_sound import TOLERANCE, rhythm
 from phonecnn.errors import UserError
+from phonecnn.store.own_files import digest_of
 
 Cell = tuple[int, ...]
 
@@ -106,7 +107,7 @@ class KnownRecordings:
                 continue
             with suppress(UserError, OSError):  # Reading the corpus will name a bad file.
                 same_size = file.path.stat().st_size in self._sizes
-                if same_size and file_digest(file)[:_DIGITS] in self._by_digest:
+                if same_size and digest_of(file.path)[:_DIGITS] in self._by_digest:
                     return True
                 if (stem := file.stem.casefold()) in self._stems:
                     found = self._same_name(stem, audio_info(file.path).num_samples)

@@ -1,6 +1,5 @@
 """Recordings with their labels read, and the copies among them."""
 
-import hashlib
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -35,11 +34,6 @@ class Recording:
     speakers: tuple[str | None, ...] = ()
     aligned_as: str | None = None
     withdrawn: tuple[str, ...] = ()
-
-
-def file_digest(file: File) -> str:
-    with file.path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def speech_in(spans: list[Span]) -> list[Span]:

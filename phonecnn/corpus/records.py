@@ -1,5 +1,7 @@
 """The records that every corpus becomes. Times are whole samples at `SAMPLE_RATE`."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -113,3 +115,8 @@ class Splits:
 
     def by_name(self) -> dict[str, tuple[str, ...]]:
         return {"train": self.train, "val": self.val, "test": self.test}
+
+
+def json_digest(content: object) -> str:
+    """Give a fingerprint of plain values."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

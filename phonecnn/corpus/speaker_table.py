@@ -1,7 +1,6 @@
 """The user's table of who is who."""
 
 import csv
-import hashlib
 import io
 import re
 from collections import defaultdict
@@ -15,6 +14,7 @@ from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.table_cells import HEADINGS, channel_index, folded_name
 from phonecnn.errors import require
+from phonecnn.store.own_files import digest_of
 from phonecnn.store.spreadsheet import Row, read_table
 
 _COLUMNS = ("file", "tier", "speaker", "channel")
@@ -45,7 +45,7 @@ class SpeakerTable:
             )
         rows = read_table(path, "speaker", _COLUMNS, _ALIASES) if path else []
         require(rows or not path, f"{path} has no rows. Fill it in, or leave data.speakers out.")
-        self.digest = table_digest(path) if path else ""
+        self.digest = digest_of(path) if path else ""
         self._exclusions = read_exclusions(path, rows) if path else Exclusions(set(), set(), set())
         self.entries = [self._entry(row) for row in rows]
         self.entries += self._withdrawals()
@@ -197,10 +197,6 @@ class SpeakerTable:
         return SpeakerRow(
             row.line, file, tier, speaker, channel_index(channel, where), excluded, columns
         )
-
-
-def table_digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def loose_name(name: str) -> str:

@@ -1,7 +1,5 @@
 """Test speakers for a model that is already trained: only those whom it has never heard."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +7,7 @@ from typing import Any
 
 from phonecnn.corpus.account import some
 from phonecnn.corpus.marks import KnownRecordings
-from phonecnn.corpus.records import Corpus, LeftOut, Splits
+from phonecnn.corpus.records import Corpus, LeftOut, Splits, json_digest
 from phonecnn.corpus.speaker_table import loose_name
 from phonecnn.errors import require
 from phonecnn.seeding import derive_seed
@@ -61,11 +59,10 @@ def without_excluded(corpus: Corpus, known: KnownRecordings, names: Collection[s
     if len(kept) == len(corpus.utterances):
         return corpus
     gone = len(corpus.utterances) - len(kept)
-    content = json.dumps([corpus.fingerprint, [each.id for each in kept]]).encode()
     return replace(
         corpus,
         utterances=kept,
-        fingerprint=hashlib.sha256(content).hexdigest(),
+        fingerprint=json_digest([corpus.fingerprint, [each.id for each in kept]]),
         left_out=(*corpus.left_out, LeftOut("excluded by the run's table", gone, "utterances")),
     )
 

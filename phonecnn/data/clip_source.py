@@ -1,7 +1,5 @@
 """The `data.*` options that choose a folder of spoken words, its classes and its splits."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +8,7 @@ from phonecnn.corpus.keywords.reading import ClipFolder, read_clips
 from phonecnn.corpus.keywords.splits import LISTS, split_clips
 from phonecnn.corpus.keywords.synthetic import synthetic_clips
 from phonecnn.corpus.keywords.task import choose_clips
-from phonecnn.corpus.records import Corpus, Splits, Utterance
+from phonecnn.corpus.records import Corpus, Splits, Utterance, json_digest
 from phonecnn.data.download import fetch_and_unpack
 from phonecnn.data.source import speaker_list
 from phonecnn.errors import require, require_choice, require_count, require_number
@@ -69,8 +67,8 @@ class ClipSource:
         corpus = choose_clips(folder, splits, self.words, *shares, self.split_seed)
         if any((folder.home / name).is_file() for name in LISTS):
             # No config records the lists, and a run must not resume once they have changed.
-            content = json.dumps([corpus.fingerprint, splits.by_name()]).encode()
-            corpus = replace(corpus, fingerprint=hashlib.sha256(content).hexdigest())
+            fingerprint = json_digest([corpus.fingerprint, splits.by_name()])
+            corpus = replace(corpus, fingerprint=fingerprint)
         return corpus, splits, folder.noise
 
     def _read(self) -> ClipFolder:

@@ -1,7 +1,5 @@
 """Spoken words as one-second clips, prepared as in TensorFlow's `speech_commands` example."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +13,7 @@ from phonecnn.corpus.keywords.fitting import CLIP, FULL_SCALE, as_int16, loudest
 from phonecnn.corpus.keywords.reading import LONGEST_CLIP, label_of
 from phonecnn.corpus.keywords.silence import noise_stretches
 from phonecnn.corpus.level import levelled
+from phonecnn.corpus.records import json_digest
 from phonecnn.data.augmentation import Augmentation
 from phonecnn.data.clip_source import ClipSource
 from phonecnn.data.module import SpeechData
@@ -109,7 +108,7 @@ class ClipData(SpeechData):
             write_rows(folder / "clips.npy", (len(clips), CLIP), np.int16, blocks(spans))
             np.save(folder / "spans.npy", spans)
 
-        chosen = hashlib.sha256(json.dumps([clip.id for clip in clips]).encode()).hexdigest()
+        chosen = json_digest([clip.id for clip in clips])
         key = {"version": _VERSION, "corpus": self.corpus.fingerprint, "clips": chosen}
         folder = cached_folder("clips", key | {"level": self.features.level}, build)
         return Rows(folder / "clips.npy"), np.load(folder / "spans.npy")

@@ -1,6 +1,5 @@
 """A published archive: fetched, checked against its SHA-256 and unpacked, once."""
 
-import hashlib
 import shutil
 import tarfile
 from http.client import HTTPException
@@ -11,6 +10,7 @@ from torch.hub import download_url_to_file
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
+from phonecnn.store.own_files import digest_of
 
 
 def fetch_and_unpack(url: str, sha256: str, folder: Path) -> Path:
@@ -34,12 +34,11 @@ def fetch_and_unpack(url: str, sha256: str, folder: Path) -> Path:
 
 
 def _check(archive: Path, sha256: str) -> None:
-    with archive.open("rb") as file:
-        require(
-            hashlib.file_digest(file, "sha256").hexdigest() == sha256,
-            f"{archive} does not have the publisher's checksum, so it is incomplete or another "
-            "file. Remove it, and it is fetched again.",
-        )
+    require(
+        digest_of(archive) == sha256,
+        f"{archive} does not have the publisher's checksum, so it is incomplete or another "
+        "file. Remove it, and it is fetched again.",
+    )
 
 
 def _fetch(url: str, sha256: str, archive: Path) -> None:

@@ -15,12 +15,13 @@ from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.files import AUDIO, File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.pairing import one_per_recording
-from phonecnn.corpus.recordings import Recording, file_digest, without_copies
+from phonecnn.corpus.recordings import Recording, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.speakers import assign_speakers
 from phonecnn.errors import UserError, require
 from phonecnn.progress import track
+from phonecnn.store.own_files import digest_of
 
 MAX_MINUTES = 10
 # Raise this when the same input would give another TextGrid, or resuming keeps the old one.
@@ -86,7 +87,7 @@ def find_tasks(
             failures.append(Failure(file.relative, str(error)))
             table.find(file, Track([], []))  # Its row is then no typing error.
         else:
-            recordings.append(Recording(file, file, info, file_digest(file), (Track([], []),)))
+            recordings.append(Recording(file, file, info, digest_of(file.path), (Track([], []),)))
     recordings = without_copies(recordings, account)
     utt2spk = [file for file in files if file.kind == "utt2spk"]
     try:

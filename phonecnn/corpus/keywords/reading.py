@@ -15,8 +15,8 @@ from phonecnn.corpus.files import AUDIO, File, find_files
 from phonecnn.corpus.keywords.names import NOISE, SILENCE, one_spelling, speakers_of, word_of
 from phonecnn.corpus.labels.tiers import Span, Track
 from phonecnn.corpus.marks import marks_of
-from phonecnn.corpus.recordings import Recording, file_digest, without_copies
-from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Interval, Utterance
+from phonecnn.corpus.recordings import Recording, without_copies
+from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Interval, Utterance, json_digest
 from phonecnn.corpus.repeats import without_repeats
 from phonecnn.corpus.same_sound import Excerpt, timbre
 from phonecnn.corpus.speaker_table import SpeakerTable
@@ -25,6 +25,7 @@ from phonecnn.errors import require
 from phonecnn.progress import track
 from phonecnn.store.atomic import write_json
 from phonecnn.store.cache import cached_folder
+from phonecnn.store.own_files import digest_of
 
 LONGEST_CLIP = 10 * SAMPLE_RATE
 _VERSION = 2
@@ -121,7 +122,7 @@ def read_clips(
         format="clips",
         phone_set="words",
         utterances=tuple(each for each in utterances if each.speaker),
-        fingerprint=hashlib.sha256(json.dumps(content).encode()).hexdigest(),
+        fingerprint=json_digest(content),
         left_out=account.left_out(),
         notes=tuple(account.notes),
         speaker_columns=speaker_columns(table, {each.speaker for each in utterances} - {""}),
@@ -173,7 +174,8 @@ def _scan(files: list[File]) -> tuple[dict[Path, _Scan], dict[Path, str]]:
             with bad.checking(str(index)):
                 info = audio_info(file.path)
                 whole = [Span(0, info.num_samples / SAMPLE_RATE, "")]
-                found[index] = info, file_digest(file), timbre(Excerpt.of(file.path, None, whole))
+                excerpt = Excerpt.of(file.path, None, whole)
+                found[index] = info, digest_of(file.path), timbre(excerpt)
         write_json(folder / "clips.json", [found, bad.faults])
 
     states = hashlib.sha256()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from phonecnn.corpus.exclusions import excluded_rows
+from phonecnn.corpus.exclusions import read_exclusions
 from phonecnn.corpus.files import File, path_parts
 from phonecnn.corpus.labels.reader import Entry, NoPhonesError, Request, Search
 from phonecnn.corpus.labels.tier_choice import PHONES
@@ -78,7 +78,7 @@ def _rows(file: File) -> list[Row]:
     if others := [column for column in columns if column not in _HEADINGS]:
         remarks = [Row(line, {name: cells[name] for name in others}) for line, cells in rows]
         # A mark on one row may mean that sound, its recording or its speaker.
-        if excluded := excluded_rows(path, remarks)[0]:
+        if excluded := read_exclusions(path, remarks).lines:
             raise UserError(
                 f"{path}, line {min(excluded)}, is marked as excluded. Delete the rows that are "
                 "not to be used or, to leave out a speaker or a recording, move the column to a "

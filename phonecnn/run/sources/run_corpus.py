@@ -9,13 +9,14 @@ from typing import Any
 from phonecnn.corpus.account import some
 from phonecnn.corpus.marks import KnownRecordings
 from phonecnn.corpus.records import Corpus
-from phonecnn.corpus.speaker_table import SpeakerTable, loose_name, table_digest
+from phonecnn.corpus.speaker_table import SpeakerTable, loose_name
 from phonecnn.corpus.unheard import former_splits, read_alike, unheard_splits, without_excluded
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import UserError, require
 from phonecnn.run.sources.corpus_record import CorpusRecord, read_corpus_record
 from phonecnn.run.sources.data import open_data
+from phonecnn.store.own_files import digest_of
 from phonecnn.store.run_folder import RunFolder
 
 Options = dict[str, Any]
@@ -189,7 +190,7 @@ def _readings(
     # A table that was edited since may exclude someone new, so nothing stands in for it.
     if record is None or "speakers" in asked:
         return
-    if present and table_digest(Path(str(table))) != record.table_digest:
+    if present and digest_of(Path(str(table))) != record.table_digest:
         return
     if table and record.table:
         yield options | {"speakers": str(record.table_file())} | asked, True
