@@ -12,8 +12,8 @@ from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
 from phonecnn.analyses.deconvnet.checks import ANOTHER_UNIT, FLIPPED, OWN, RANDOM_SIGNS, UNTRAINED
 from phonecnn.analyses.deconvnet.report.features import learning_findings
 from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
-from phonecnn.analyses.deconvnet.study import Method, study
-from phonecnn.analyses.deconvnet.verdicts import Feature
+from phonecnn.analyses.deconvnet.study import study
+from phonecnn.analyses.deconvnet.verdicts import Feature, Method
 from phonecnn.data.segments import SegmentData
 from phonecnn.encoders.base import Encoder
 from phonecnn.layers.rules import RULES
@@ -62,7 +62,7 @@ def _features(
 
 
 def _firing(network: nn.Module, given: Spectrograms, rule: str) -> list[Feature]:
-    found = _features(network, given, Method(rule), ["conv2", "conv3"])
+    found = _features(network, given, Method(rule=rule), ["conv2", "conv3"])
     return [feature for feature in found if feature.fires]
 
 

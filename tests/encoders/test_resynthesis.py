@@ -74,7 +74,7 @@ def test_a_planted_detector_of_hiss_is_named_drawn_in_its_band_and_no_wrong_pict
     hiss.weight.data[0] = torch.tensor([[1.0], [-1.0]])
     nn.init.zeros_(hiss.bias)
     subject = opened(bands=bands, relu=nn.ReLU(), hiss=hiss, again=nn.ReLU())
-    study = FeatureProjection(layers=["hiss"], top=3).compute(subject).study
+    study = FeatureProjection(layers=["hiss"], top=3).compute(subject)
     (feature,), given = study.features, study.spectrograms
     found = feature.of.inputs
     assert {given.names[label] for label in given.labels[found.item]} <= {"s", "z"}

@@ -1,26 +1,24 @@
 """What each feature of a convnet detects: Kemper's (2015) experiments, checked and made audible."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from phonecnn.analyses.base import Analysis, Rows
-from phonecnn.analyses.deconvnet.checks import Limits
 from phonecnn.analyses.deconvnet.forming import snapshot
 from phonecnn.analyses.deconvnet.inversion import Inversion, inversion
 from phonecnn.analyses.deconvnet.projection import project
-from phonecnn.analyses.deconvnet.report.cards import Recordings
 from phonecnn.analyses.deconvnet.report.features import features_section
 from phonecnn.analyses.deconvnet.report.forming import forming_section
 from phonecnn.analyses.deconvnet.report.thesis import thesis_section
 from phonecnn.analyses.deconvnet.spectrograms import Spectrograms, draw_items
-from phonecnn.analyses.deconvnet.study import Method, Study, study
+from phonecnn.analyses.deconvnet.study import CorpusStudy, study
+from phonecnn.analyses.deconvnet.verdicts import Method
 from phonecnn.analyses.selectivity.covariates import loudness_and_duration
 from phonecnn.analyses.selectivity.report.layers import selectivity_section
-from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC
 from phonecnn.corpus.level import read_levelled
 from phonecnn.data.items import Items
 from phonecnn.encoders.base import Convnet
@@ -35,29 +33,14 @@ _OPTION = "callbacks.deconvnet"
 _INVERTED_ITEMS = 100
 
 
-class Projected(NamedTuple):
-    study: Study
-    recordings: Recordings
-    inversions: list[Inversion]
-
-
 @dataclass(frozen=True)
-class FeatureProjection(Analysis[Projected]):
+class FeatureProjection(Method, Analysis[CorpusStudy]):
     """Projections, checks, selectivity and sound for a rectified convnet. See docs/features.md."""
 
     name = "deconvnet"
     title = "The deconvnet"
     covers = ("units",)
 
-    layers: Sequence[str] | None = None
-    rule: str = "guided"
-    top: int = 4
-    top_averages: int = 3
-    fdr: float = FDR
-    least_auc: float = LEAST_AUC
-    weights_rho: float = Limits.weights_rho
-    input_rho: float = Limits.input_rho
-    deletion_gain: float = Limits.deletion_gain
     max_items: int = 20_000
     max_cards: int = 96
 
@@ -78,11 +61,6 @@ class FeatureProjection(Analysis[Projected]):
         for option in ("weights_rho", "input_rho", "deletion_gain", "fdr"):
             require_number(f"{_OPTION}.{option}", getattr(self, option), least=0, below=1)
 
-    @property
-    def method(self) -> Method:
-        limits = Limits(self.weights_rho, self.input_rho, self.deletion_gain)
-        return Method(self.rule, self.top, self.top_averages, self.fdr, self.least_auc, limits)
-
     def unsupported(self, subject: Subject) -> str | None:
         convnet = self._convnet(subject)
         convolutions = [layer for layer in convnet.layers if layer.fields] if convnet else []
@@ -97,9 +75,9 @@ class FeatureProjection(Analysis[Projected]):
     def observe(self, subject: Subject) -> dict[str, Any]:
         convnet, _, given = self._prepare(subject)
         layers = [layer for layer in convnet.layers if layer.fields]
-        return {"layers": snapshot(convnet.encoder, layers, given, self.method)}
+        return {"layers": snapshot(convnet.encoder, layers, given, method=self)}
 
-    def compute(self, subject: Subject) -> Projected:
+    def compute(self, subject: Subject) -> CorpusStudy:
         convnet, items, given = self._prepare(subject)
         classes = subject.data.classes
         clips = classes.phone_set == "words"
@@ -108,18 +86,16 @@ class FeatureProjection(Analysis[Projected]):
             covariates=loudness_and_duration(items, given.sampled, subject.encoder.level, clips),
             phones={} if clips else {label: classes.phones[label] for label in classes.labels},
         )
-        found = study(convnet.encoder, convnet.layers, given, self.method)
+        found = study(convnet.encoder, convnet.layers, given, method=self)
         inversions = _inversions(convnet, items) if subject.encoder.model else []
-        return Projected(found, Recordings(items, convnet), inversions)
+        return CorpusStudy(**vars(found), items=items, convnet=convnet, inversions=inversions)
 
-    def sections(self, result: Projected, history: Rows = ()) -> list[Section]:
-        found, recordings, inversions = result
+    def sections(self, result: CorpusStudy, history: Rows = ()) -> list[Section]:
+        sampled = len(result.spectrograms.sampled)
         return [
-            features_section(found, recordings, self.max_cards),
-            selectivity_section(
-                found.selectivity, found.untrained, len(found.spectrograms.sampled)
-            ),
-            thesis_section(found, recordings.front_end, inversions),
+            features_section(result, self.max_cards),
+            selectivity_section(result.selectivity, result.untrained, sampled),
+            thesis_section(result),
             *([forming_section(history)] if history else []),
         ]
 
@@ -146,7 +122,16 @@ class FeatureProjection(Analysis[Projected]):
         convnet = self._convnet(subject)
         assert convnet
         items = subject.token_arrays.items(np.flatnonzero(subject.folds.scored))
-        return convnet, items, Spectrograms.of(convnet, items, subject.data.classes, self.max_items)
+        given = Spectrograms(
+            read=partial(convnet.read, items),
+            labels=items.label,
+            names=subject.data.classes.labels,
+            speakers=items.speaker,
+            sampled=draw_items(len(items), self.max_items),
+            mean=(convnet.front_end.mean / convnet.front_end.scale).cpu().numpy(),
+            own_frames=convnet.own_frames,
+        )
+        return convnet, items, given
 
 
 def _inversions(convnet: Convnet, items: Items) -> list[Inversion]:

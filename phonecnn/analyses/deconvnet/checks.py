@@ -5,7 +5,6 @@ redraw its input whatever the weights (Adebayo et al. 2018; Nie et al. 2018).
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from torch import Tensor
 from phonecnn.analyses.deconvnet.projection import field_cells, respond
 from phonecnn.encoders.base import Encoder
 from phonecnn.layers.layer import Layer
-from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT
 from phonecnn.stats.rank_tests import centred_ranks
 
 DELETED_SHARES = (0.1, 0.25, 0.5)
@@ -45,24 +43,6 @@ class Checks(NamedTuple):
     random_fall: float = np.nan
     others_fall: float = np.nan
     sign_agreement: float = np.nan
-
-
-@dataclass(frozen=True)
-class Limits:
-    weights_rho: float = 0.5
-    input_rho: float = 0.7
-    deletion_gain: float = 0.1
-
-    def passed(self, checks: Checks) -> dict[str, bool]:
-        beats_random = checks.deletion_fall - checks.random_fall >= self.deletion_gain
-        # The only unit of its layer that fires has no others to beat.
-        beats_others = np.isnan(checks.others_fall) or checks.deletion_fall > checks.others_fall
-        return {
-            "weights": checks.weights_rho < self.weights_rho,
-            "input": checks.input_rho < self.input_rho,
-            "deletion": bool(beats_random and beats_others),
-            "sign": checks.sign_agreement > LEAST_SIGN_AGREEMENT,
-        }
 
 
 class Maps(NamedTuple):

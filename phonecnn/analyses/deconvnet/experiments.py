@@ -7,8 +7,13 @@ import numpy as np
 from torch import Tensor
 
 from phonecnn.analyses.deconvnet.checks import Checks, Maps, check_pictures
-from phonecnn.analyses.deconvnet.projection import BATCH, crop, gradient, project
-from phonecnn.analyses.deconvnet.similarity import Likeness, choose_pairs, likeness
+from phonecnn.analyses.deconvnet.projection import (
+    BATCH,
+    crop,
+    gradient,
+    project,
+)
+from phonecnn.analyses.deconvnet.similarity import Likeness, likeness
 from phonecnn.analyses.deconvnet.spectrograms import Read
 from phonecnn.analyses.deconvnet.survey import Tops
 from phonecnn.encoders.base import Encoder
@@ -16,6 +21,7 @@ from phonecnn.layers.layer import Layer
 from phonecnn.seeding import generator
 
 OTHER_UNITS = 4
+MOST_PAIRS = 8000
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Projections:
 
 @dataclass(frozen=True)
 class Similarity:
-    """`untrained` is the same comparison for an untrained network, and `random` for white noise."""
+    """A row of Tables 1 to 3, with the same for an `untrained` network and for `random` noise."""
 
     experiment: str
     comparison: str
@@ -72,10 +78,10 @@ class Projector:
         }
         return self._project(layer, tops, chosen, read, others)
 
-    def top_averages(self, layer: Layer, tops: Tops, averages: Tensor, k: int) -> Projections:
+    def top_averages(self, layer: Layer, tops: Tops, read: Read, k: int) -> Projections:
         """Experiment 2: project every unit's top k average inputs, whether it fires or not."""
         chosen = np.indices(tops.value.shape)[1] < k
-        return self._project(layer, tops, chosen, lambda items: averages[items], others={})
+        return self._project(layer, tops, chosen, read, others={})
 
     def _project(
         self,
@@ -143,6 +149,8 @@ def similarities(first: Projections, second: Projections) -> list[Similarity]:
     }
     rows = []
     for names, matrix in wanted.items():
-        pairs = choose_pairs(np.triu(matrix, 1), rng)
+        pairs = np.argwhere(np.triu(matrix, 1))
+        if len(pairs) > MOST_PAIRS:
+            pairs = rng.choice(pairs, MOST_PAIRS, replace=False)
         rows.append(Similarity(*names, len(pairs), *(likeness(x, pairs) for x in versions)))
     return rows

@@ -8,7 +8,9 @@ import torch
 
 from phonecnn.analyses.deconvnet.projection import crop, project
 from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
-from phonecnn.analyses.deconvnet.study import Method, selectivity_of, survey_of
+from phonecnn.analyses.deconvnet.study import selectivity_of
+from phonecnn.analyses.deconvnet.survey import survey
+from phonecnn.analyses.deconvnet.verdicts import Method
 from phonecnn.encoders.base import Encoder
 from phonecnn.layers.layer import Layer
 
@@ -23,7 +25,7 @@ def snapshot(
     The `patches` are those of the first units' top inputs, and blank for one that never fires.
     All values are plain or tensors, so that they fit in a checkpoint.
     """
-    seen, found = survey_of(encoder, layers, given, 1), {}
+    seen, found = survey(encoder, layers, given, top=1), {}
     for layer in layers:
         assert layer.fields
         tops, units = seen.tops[layer.name], np.arange(min(layer.units, FOLLOWED_UNITS))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-MOST_PAIRS = 8000
 _CELLS = 2_000_000
 
 
@@ -14,12 +13,6 @@ class Likeness(NamedTuple):
 
     sse: float
     corr: float
-
-
-def choose_pairs(wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Give the (i, j) at which a matrix is true, or a random `MOST_PAIRS` of them."""
-    pairs = np.argwhere(wanted)
-    return pairs if len(pairs) <= MOST_PAIRS else rng.choice(pairs, MOST_PAIRS, replace=False)
 
 
 def likeness(patches: np.ndarray, pairs: np.ndarray) -> Likeness:

@@ -2,19 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from torch import Tensor
 
-from phonecnn.data.classes import Classes
-from phonecnn.data.items import Items
-from phonecnn.encoders.base import Convnet
 from phonecnn.phonetics.classes import Phone
 from phonecnn.seeding import generator
 
 Read = Callable[[np.ndarray], Tensor]
-OwnFrames = Callable[[Tensor], Tensor | None]
 BATCH = 128
 
 
@@ -22,8 +17,10 @@ BATCH = 128
 class Spectrograms:
     """Labelled inputs. `read` gives those with some indices, as the network takes them.
 
-    `labels` index `names`. Selectivity uses the `sampled` indices, whose `covariates` are (n, k).
-    `mean` (rows, frames) is the mean training spectrogram, in the input's units.
+    `labels` index `names`. Selectivity uses the rising `sampled` indices, with `covariates` (n, k).
+    `mean` (rows, frames) is the mean training spectrogram, in the input's units. For inputs that
+    hold context, `own_frames` marks (n, frames) those of the item itself. Units are then read only
+    there, or a neighbouring phone's response would get the item's label.
     """
 
     read: Read
@@ -34,25 +31,14 @@ class Spectrograms:
     mean: np.ndarray
     covariates: np.ndarray | None = None
     phones: Mapping[str, Phone | None] = field(default_factory=dict)
-    own_frames: OwnFrames | None = None
+    own_frames: Callable[[Tensor], Tensor | None] | None = None
 
-    @classmethod
-    def of(cls, convnet: Convnet, items: Items, classes: Classes, most: int) -> "Spectrograms":
-        """Sample at `most` so many of the items."""
-        return cls(
-            read=partial(convnet.read, items),
-            labels=items.label,
-            names=classes.labels,
-            speakers=items.speaker,
-            sampled=draw_items(len(items), most),
-            mean=(convnet.front_end.mean / convnet.front_end.scale).cpu().numpy(),
-            own_frames=convnet.own_frames,
-        )
-
-    def batches(self, chosen: np.ndarray | None = None) -> Iterator[Tensor]:
-        chosen = np.arange(len(self.labels)) if chosen is None else chosen
+    def batches(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor, Tensor | None]]:
+        """Give the chosen indices a few at a time, with their inputs and any `own_frames`."""
         for start in range(0, len(chosen), BATCH):
-            yield self.read(chosen[start : start + BATCH])
+            items = chosen[start : start + BATCH]
+            inputs = self.read(items)
+            yield items, inputs, self.own_frames(inputs) if self.own_frames else None
 
 
 def draw_items(count: int, most: int) -> np.ndarray:

@@ -1,45 +1,31 @@
 """From a network and its held-out items to all that is known of its units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
-from phonecnn.analyses.deconvnet.checks import Limits
 from phonecnn.analyses.deconvnet.experiments import Projector, similarities
-from phonecnn.analyses.deconvnet.spectrograms import BATCH, Spectrograms
-from phonecnn.analyses.deconvnet.survey import (
-    Survey,
-    batch_responses,
-    survey,
-    unit_range,
-)
-from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
+from phonecnn.analyses.deconvnet.inversion import Inversion
+from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
+from phonecnn.analyses.deconvnet.survey import survey, unit_outputs, unit_range
+from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures, Method
 from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS, draws_needed
-from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC, Selectivity, selectivity
-from phonecnn.encoders.base import Encoder
+from phonecnn.analyses.selectivity.tuning import Selectivity, selectivity
+from phonecnn.data.items import Items
+from phonecnn.encoders.base import Convnet, Encoder
 from phonecnn.layers.layer import Layer
 
 LEAST_DRAWS = 4
 
 
 @dataclass(frozen=True)
-class Method:
-    """`top` inputs per feature are projected in experiment 1, and `top_averages` in 2."""
-
-    rule: str = "guided"
-    top: int = 4
-    top_averages: int = 3
-    fdr: float = FDR
-    least_auc: float = LEAST_AUC
-    limits: Limits = field(default_factory=Limits)
-
-
-@dataclass(frozen=True)
 class Study:
-    """`selectivity` covers every layer, and `untrained` its units in several untrained copies.
+    """The features of the convolutional `layers`, and the `selectivity` of every layer.
 
-    `classes` are those that occur, and `intensity` is the mean of each one's inputs' maxima.
+    `untrained` is that of its units in several untrained copies. `classes` are those that occur,
+    and `intensity` is the mean of each one's inputs' maxima.
     """
 
     spectrograms: Spectrograms
@@ -59,9 +45,17 @@ class Study:
         return any(x and x.kind != "neither" for x in self.spectrograms.phones.values())
 
 
-def survey_of(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, top: int) -> Survey:
-    sampled = np.isin(np.arange(len(given.labels)), given.sampled)
-    return survey(encoder, layers, given.batches(), given.labels, top, sampled, given.own_frames)
+@dataclass(frozen=True)
+class CorpusStudy(Study):
+    """A study of a corpus's `items`, with the `convnet` that took them and their `inversions`."""
+
+    items: Items
+    convnet: Convnet
+    inversions: list[Inversion]
+
+    @property
+    def in_hz(self) -> bool:
+        return self.convnet.front_end.settings.kind != "mfcc"
 
 
 def selectivity_of(responses: np.ndarray, given: Spectrograms, method: Method) -> Selectivity:
@@ -70,21 +64,23 @@ def selectivity_of(responses: np.ndarray, given: Spectrograms, method: Method) -
     return selectivity(responses, labels, given.names, speakers, *settings)
 
 
+@torch.no_grad()
 def untrained_responses(
     copies: Sequence[Encoder], layers: Sequence[Layer], given: Spectrograms
 ) -> dict[str, np.ndarray]:
     """Pool each layer's responses (sampled items, units) over as many copies as it needs."""
     draws = {layer.name: _draws(layer) for layer in layers}
+    widths = {name: -(-UNTRAINED_UNITS // count) for name, count in draws.items()}
     batches: dict[str, list[np.ndarray]] = {layer.name: [] for layer in layers}
-    for inputs in given.batches(given.sampled):
-        own = given.own_frames(inputs) if given.own_frames else None
-        drawn = [
-            batch_responses(copy, [x for x in layers if draw < draws[x.name]], inputs, own)
-            for draw, copy in enumerate(copies)
-        ]
-        for name, count in draws.items():
-            width = -(-UNTRAINED_UNITS // count)
-            batches[name].append(np.hstack([each[name][:, :width] for each in drawn[:count]]))
+    for _, inputs, own in given.batches(given.sampled):
+        drawn: dict[str, list[torch.Tensor]] = {layer.name: [] for layer in layers}
+        for draw, copy in enumerate(copies):
+            needed = [layer for layer in layers if draw < draws[layer.name]]
+            for layer, outputs in unit_outputs(copy, needed, inputs, own):
+                values = outputs[:, : widths[layer.name]].amax(2).float()
+                drawn[layer.name].append((values.relu() if layer.rectified else values).cpu())
+        for name, parts in drawn.items():
+            batches[name].append(np.hstack(parts))
     return {name: np.vstack(values) for name, values in batches.items()}
 
 
@@ -100,18 +96,16 @@ def study(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method
         name: selectivity_of(values, given, method)
         for name, values in untrained_responses(copies, layers, given).items()
     }
-    seen = survey_of(encoder, layers, given, method.top)
+    seen = survey(encoder, layers, given, method.top)
     tuned = {name: selectivity_of(values, given, method) for name, values in seen.responses.items()}
     averages, count = unit_range(seen.averages), len(seen.classes)
-    rankings, untrained_rankings = (
-        survey(each, layers, averages.split(BATCH), seen.classes, count, None, given.own_frames)
-        for each in (encoder, copies[0])
-    )
+    means = replace(given, read=lambda x: averages[x], labels=seen.classes, sampled=np.arange(0))
+    rankings, untrained_rankings = (survey(x, layers, means, count) for x in (encoder, copies[0]))
     projector, found = Projector(encoder, copies[:LEAST_DRAWS], method.rule, given.mean), []
     for layer in (each for each in layers if each.fields):
         ranking = rankings.tops[layer.name]
         first = projector.top_inputs(layer, seen.tops[layer.name], given.read)
-        second = projector.top_averages(layer, ranking, averages, method.top_averages)
+        second = projector.top_averages(layer, ranking, means.read, method.top_averages)
         found.append(
             LayerFeatures(
                 layer,
@@ -123,7 +117,7 @@ def study(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method
                 similarity=similarities(first, second),
                 selectivity=tuned[layer.name],
                 untrained=untrained[layer.name],
-                limits=method.limits,
+                method=method,
             )
         )
     return Study(given, method, found, tuned, untrained, seen.classes, seen.intensity)

@@ -1,13 +1,13 @@
 """One pass over the items, which keeps what every analysis of the units needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.analyses.deconvnet.spectrograms import OwnFrames
+from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
 from phonecnn.encoders.base import Encoder
 from phonecnn.errors import require
 from phonecnn.layers.layer import Layer
@@ -29,7 +29,7 @@ class Tops:
 
 @dataclass(frozen=True)
 class Survey:
-    """`responses` (sampled items, units) are each unit's largest output, after its ReLU.
+    """What a pass keeps. `responses` (sampled items, units) are the largest outputs, after a ReLU.
 
     `averages` holds the mean input of each of the `classes` that occur, and `intensity` the mean
     of its inputs' maxima.
@@ -42,60 +42,43 @@ class Survey:
     intensity: np.ndarray
 
 
-def survey(
-    encoder: Encoder,
-    layers: Sequence[Layer],
-    batches: Iterable[Tensor],
-    labels: np.ndarray,
-    top: int,
-    sampled: np.ndarray | None = None,
-    own_frames: OwnFrames | None = None,
-) -> Survey:
-    """Run the batches, which hold the items in order. Only `sampled` (n,) ones keep responses.
-
-    For inputs that hold context, `own_frames` marks (n, frames) those of the item itself. Units
-    are then read only there, or a neighbouring phone's response would get the item's label.
-    """
-    sampled = np.ones(len(labels), dtype=bool) if sampled is None else sampled
-    classes, label, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    responses = {x.name: np.empty((sampled.sum(), x.units), dtype=np.float32) for x in layers}
+@torch.no_grad()
+def survey(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, top: int) -> Survey:
+    """Run all the items, and keep each convolutional unit's `top` ones."""
+    classes, label, counts = np.unique(given.labels, return_inverse=True, return_counts=True)
+    responses = {x.name: np.empty((len(given.sampled), x.units), np.float32) for x in layers}
     tops: dict[str, Tops] = {}
-    sums, peaks, seen, kept = torch.zeros(()), np.zeros(len(classes)), 0, 0
-    with torch.no_grad():
-        for inputs in batches:
-            items = np.arange(seen, seen + len(inputs))
-            rows = slice(kept, kept + sampled[items].sum())
-            out = encoder.run(inputs, layers)
-            own = own_frames(inputs) if own_frames else None
-            for layer in layers:
-                found = _at_positions(out[layer.name], layer, own).max(2)
-                value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
-                require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
-                chosen = value[sampled[items]]
-                responses[layer.name][rows] = chosen.clip(0) if layer.rectified else chosen
-                if layer.fields:
-                    new = Tops(value.T, np.broadcast_to(items, value.T.shape), position.T)
-                    tops[layer.name] = _strongest(tops.get(layer.name), new, top)
-            plain = inputs.cpu().double()
-            sums = sums if seen else plain.new_zeros(len(classes), *plain.shape[1:])
-            sums.index_add_(0, torch.from_numpy(label[items]), plain)
-            np.add.at(peaks, label[items], plain[:, 0].amax((1, 2)).numpy())
-            seen, kept = items[-1] + 1, rows.stop
-    assert seen == len(labels)
+    sums, peaks = torch.zeros(()), np.zeros(len(classes))
+    for items, inputs, own in given.batches(np.arange(len(label))):
+        _, sampled, rows = np.intersect1d(items, given.sampled, return_indices=True)
+        for layer, outputs in unit_outputs(encoder, layers, inputs, own):
+            found = outputs.max(2)
+            value, position = found.values.float().cpu().numpy(), found.indices.cpu().numpy()
+            require(np.isfinite(value).all(), f"The outputs of {layer.name} are not finite.")
+            chosen = value[sampled]
+            responses[layer.name][rows] = chosen.clip(0) if layer.rectified else chosen
+            if layer.fields:
+                new = Tops(value.T, np.broadcast_to(items, value.T.shape), position.T)
+                tops[layer.name] = _strongest(tops.get(layer.name), new, top)
+        plain = inputs.cpu().double()
+        sums = sums if sums.ndim else plain.new_zeros(len(classes), *plain.shape[1:])
+        sums.index_add_(0, torch.from_numpy(label[items]), plain)
+        np.add.at(peaks, label[items], plain[:, 0].amax((1, 2)).numpy())
     averages = (sums / torch.from_numpy(counts).view(-1, 1, 1, 1)).to(inputs)
     return Survey(tops, responses, classes, averages, peaks / counts)
 
 
-@torch.no_grad()
-def batch_responses(
+def unit_outputs(
     encoder: Encoder, layers: Sequence[Layer], inputs: Tensor, own: Tensor | None
-) -> dict[str, np.ndarray]:
-    """Give `Survey.responses` for one batch, and compute nothing after the last of `layers`."""
-    out, found = encoder.run(inputs, layers), {}
+) -> Iterator[tuple[Layer, Tensor]]:
+    """Give each layer's (n, units, positions), with -inf at those outside the `own` frames."""
+    found = encoder.run(inputs, layers)
     for layer in layers:
-        values = _at_positions(out[layer.name], layer, own).amax(2).float()
-        found[layer.name] = (values.relu() if layer.rectified else values).cpu().numpy()
-    return found
+        outputs = found[layer.name]
+        if own is not None and layer.fields:
+            kept = own_positions(own, layer.fields[1], outputs.shape[3])
+            outputs = outputs.where(kept[:, None, None], -torch.inf)
+        yield layer, outputs.reshape(len(outputs), layer.units, -1)
 
 
 def unit_range(averages: Tensor) -> Tensor:
@@ -104,14 +87,6 @@ def unit_range(averages: Tensor) -> Tensor:
     scaled[:, 0] -= scaled[:, 0].amin((1, 2), keepdim=True)
     scaled[:, 0] /= scaled[:, 0].amax((1, 2), keepdim=True).clamp(min=1e-12)
     return scaled
-
-
-def _at_positions(outputs: Tensor, layer: Layer, own: Tensor | None) -> Tensor:
-    """Give (n, units, positions), with -inf at those that do not belong to the `own` frames."""
-    if own is None or layer.fields is None:
-        return outputs.reshape(len(outputs), layer.units, -1)
-    kept = own_positions(own, layer.fields[1], outputs.shape[3])
-    return outputs.where(kept[:, None, None], -torch.inf).flatten(2)
 
 
 def _strongest(earlier: Tops | None, new: Tops, count: int) -> Tops:

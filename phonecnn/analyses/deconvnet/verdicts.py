@@ -1,11 +1,12 @@
 """Everything that is known of a convolutional feature, and what that comes to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from phonecnn.analyses.deconvnet.checks import OWN, Checks, Limits, typical
+from phonecnn.analyses.deconvnet.checks import OWN, Checks, typical
 from phonecnn.analyses.deconvnet.experiments import Projections, Similarity
 from phonecnn.analyses.deconvnet.survey import Tops
 from phonecnn.analyses.selectivity.learning import (
@@ -17,8 +18,9 @@ from phonecnn.analyses.selectivity.learning import (
     learned,
     unit_verdict,
 )
-from phonecnn.analyses.selectivity.tuning import Selectivity
+from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC, Selectivity
 from phonecnn.layers.layer import Layer
+from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT
 
 SOUND = "learned, picture holds"
 DOUBTFUL = "learned, picture doubtful"
@@ -26,9 +28,38 @@ SILENT = "never fires"
 VERDICTS = (SOUND, DOUBTFUL, SELECTIVE, CONFOUNDED, UNSELECTIVE, UNTESTED, SILENT)
 
 
+@dataclass(frozen=True)
+class Method:
+    """The options by which features are chosen, projected and judged.
+
+    `top` inputs per feature are projected in experiment 1, and `top_averages` in 2.
+    """
+
+    layers: Sequence[str] | None = None
+    rule: str = "guided"
+    top: int = 4
+    top_averages: int = 3
+    fdr: float = FDR
+    least_auc: float = LEAST_AUC
+    weights_rho: float = 0.5
+    input_rho: float = 0.7
+    deletion_gain: float = 0.1
+
+    def passed(self, checks: Checks) -> dict[str, bool]:
+        beats_random = checks.deletion_fall - checks.random_fall >= self.deletion_gain
+        # The only unit of its layer that fires has no others to beat.
+        beats_others = np.isnan(checks.others_fall) or checks.deletion_fall > checks.others_fall
+        return {
+            "weights": checks.weights_rho < self.weights_rho,
+            "input": checks.input_rho < self.input_rho,
+            "deletion": bool(beats_random and beats_others),
+            "sign": checks.sign_agreement > LEAST_SIGN_AGREEMENT,
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class LayerFeatures:
-    """`inputs` are the projections of experiment 1, and `averages` those of experiment 2.
+    """One convolution's projections: `inputs` from experiment 1, and `averages` from 2.
 
     `ranking` orders all the classes that occur by their average input's activation, for each
     unit. Its items, like those of `averages`, index `classes`. `untrained` pools the layer's units
@@ -44,7 +75,7 @@ class LayerFeatures:
     similarity: list[Similarity]
     selectivity: Selectivity
     untrained: Selectivity
-    limits: Limits
+    method: Method
 
     @cached_property
     def learned(self) -> np.ndarray:
@@ -88,11 +119,11 @@ class Feature:
         return self.pictures.get(OWN, Checks())
 
     def holds(self, picture: str) -> bool:
-        return all(self.of.limits.passed(self.pictures.get(picture, Checks())).values())
+        return all(self.of.method.passed(self.pictures.get(picture, Checks())).values())
 
     @property
     def passed(self) -> dict[str, bool]:
-        return self.of.limits.passed(self.checks)
+        return self.of.method.passed(self.checks)
 
     @property
     def picture_holds(self) -> bool:

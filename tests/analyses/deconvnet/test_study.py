@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from calibration.formant_unit import SHAPE, VOWELS, planted_network, vowels
-from phonecnn.analyses.deconvnet import experiments
-from phonecnn.analyses.deconvnet.checks import ANOTHER_UNIT, FLIPPED, OWN, Limits
+from phonecnn.analyses.deconvnet import experiments, spectrograms
+from phonecnn.analyses.deconvnet.checks import ANOTHER_UNIT, FLIPPED, OWN
 from phonecnn.analyses.deconvnet.projection import project, uncrop
 from phonecnn.analyses.deconvnet.report.features import _faults_note
-from phonecnn.analyses.deconvnet.study import Method, study, untrained_responses
+from phonecnn.analyses.deconvnet.study import study, untrained_responses
 from phonecnn.analyses.deconvnet.survey import survey, unit_range
-from phonecnn.analyses.deconvnet.verdicts import DOUBTFUL, SILENT, SOUND
+from phonecnn.analyses.deconvnet.verdicts import DOUBTFUL, SILENT, SOUND, Method
 from phonecnn.data.classes import Classes
 from phonecnn.encoders.base import Encoder
 from phonecnn.features.front_end import FrontEnd
@@ -39,7 +39,7 @@ def planted_unit(network, given, rule="guided"):
     """Study its pictures alone, with selectivity on next to no items."""
     few = replace(given, sampled=given.sampled[:5], covariates=None)
     return study(
-        Encoder(network), unit_layers(network, SHAPE, ["conv3"]), few, Method(rule)
+        Encoder(network), unit_layers(network, SHAPE, ["conv3"]), few, Method(rule=rule)
     ).features[0]
 
 
@@ -57,7 +57,7 @@ def test_the_planted_unit_has_its_vowel_named_and_passes_the_checks(network, giv
     assert hz[30 + profile[30:].argmax()] == pytest.approx(1680, abs=200)
     assert not profile[(hz > 1000) & (hz < 1400)].any()
 
-    strict = replace(third, limits=Limits(input_rho=0))
+    strict = replace(third, method=Method(input_rho=0))
     assert strict.features[0].verdict == DOUBTFUL
 
     assert dead.verdict == SILENT and len(third.averages.of(1)) == 3
@@ -107,9 +107,11 @@ def test_untrained_units_are_pooled_over_draws_of_which_none_is_the_models_own(g
     np.testing.assert_allclose(pooled["conv2"][:, -16:], last, atol=1e-6)
 
 
-def test_the_streaming_pass_matches_one_over_everything(network, given):
+def test_the_streaming_pass_matches_one_over_everything(network, given, monkeypatch):
+    monkeypatch.setattr(spectrograms, "BATCH", 7)
     inputs, layers = given.read(np.arange(240)), unit_layers(network, SHAPE)
-    seen = survey(Encoder(network), layers, inputs.split(7), given.labels, 4, given.labels < 2)
+    some = replace(given, sampled=np.flatnonzero(given.labels < 2))
+    seen = survey(Encoder(network), layers, some, 4)
     outputs = network[:4](inputs).detach().flatten(2)
     best = outputs.amax(2).topk(4, dim=0)
     np.testing.assert_array_equal(seen.tops["conv2"].item, best.indices.T)
@@ -132,5 +134,9 @@ def test_a_loud_neighbour_is_not_taken_for_the_item(stride, expected):
     own = torch.zeros(2, 9, dtype=torch.bool)
     own[0, 3:5] = own[1, 5] = True
     layers = unit_layers(network, (1, 1, 9))
-    seen = survey(Encoder(network), layers, [inputs], np.arange(2), 2, own_frames=lambda _: own)
+    both = np.arange(2)
+    given = spectrograms.Spectrograms(
+        lambda items: inputs[items], both, "ab", both, both, mean=None, own_frames=lambda _: own
+    )
+    seen = survey(Encoder(network), layers, given, 2)
     assert seen.responses["0"].ravel().tolist() == expected

@@ -1,20 +1,15 @@
 """A card for each convolutional feature: what it prefers, its top inputs, and the checks."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from phonecnn.analyses.deconvnet.checks import Checks
 from phonecnn.analyses.deconvnet.listening import projected_part, read_clip
 from phonecnn.analyses.deconvnet.projection import field_cells, uncrop
-from phonecnn.analyses.deconvnet.study import Study
+from phonecnn.analyses.deconvnet.study import CorpusStudy
 from phonecnn.analyses.deconvnet.verdicts import DOUBTFUL, SOUND, Feature
 from phonecnn.analyses.selectivity.learning import CONFOUNDED, SELECTIVE
 from phonecnn.analyses.selectivity.report.preferences import class_names, preference_facts
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.data.items import Items
-from phonecnn.encoders.base import Convnet
-from phonecnn.features.front_end import FrontEnd
 from phonecnn.report.section import Card, Example, Fact, Picture, Sound
 from phonecnn.report.sounds import audible
 
@@ -24,37 +19,14 @@ MOST_EXAMPLES = 4
 _TONES = {SOUND: "good", DOUBTFUL: "mixed", SELECTIVE: "mixed", CONFOUNDED: "mixed"}
 
 
-@dataclass(frozen=True)
-class Recordings:
-    """Where a study's items came from, and the convnet that took them."""
-
-    items: Items
-    convnet: Convnet
-
-    @property
-    def front_end(self) -> FrontEnd:
-        return self.convnet.front_end
-
-    @property
-    def in_hz(self) -> bool:
-        return self.front_end.settings.kind != "mfcc"
-
-    def milliseconds(self, item: int) -> float:
-        return float(np.diff(self.items.spans[item])[0] * 1000 / SAMPLE_RATE)
-
-    def row_name(self, row: int) -> str:
-        value = self.front_end.row_centres[row]
-        return f"{value:.0f} Hz" if self.in_hz else f"c{value:.0f}"
-
-
-def feature_cards(study: Study, features: list[Feature], recordings: Recordings) -> list[Card]:
+def feature_cards(study: CorpusStudy, features: list[Feature]) -> list[Card]:
     """Every card's first input gets its sound before any card's second, while there is room."""
     examples: list[list[Example]] = [[] for _ in features]
     room = SOUND_SECONDS * SAMPLE_RATE
     for rank in range(MOST_EXAMPLES):
         for feature, own in zip(features, examples, strict=True):
             if rank < len(feature.projections):
-                own.append(_example(study, feature, rank, recordings, room > 0))
+                own.append(_example(study, feature, rank, room > 0))
                 room -= sum(len(sound.samples) for sound in own[-1].sounds)
     return [_card(study, *each) for each in zip(features, examples, strict=True)]
 
@@ -63,7 +35,7 @@ def preferred_names(feature: Feature) -> list[str]:
     return class_names(feature.of.selectivity, feature.unit)
 
 
-def _card(study: Study, feature: Feature, examples: list[Example]) -> Card:
+def _card(study: CorpusStudy, feature: Feature, examples: list[Example]) -> Card:
     names, checks, passed = study.spectrograms.names, feature.checks, feature.passed
     classes = preferred_names(feature)
     phones = [study.spectrograms.phones.get(name) for name in classes]
@@ -110,10 +82,11 @@ def _rho(value: float, other: str) -> str:
     return f"ρ = {value:.2f} with {other}" if np.isfinite(value) else "the projection is blank"
 
 
-def _example(study: Study, feature: Feature, rank: int, source: Recordings, heard: bool) -> Example:
+def _example(study: CorpusStudy, feature: Feature, rank: int, heard: bool) -> Example:
     found, index, fields = feature.of.inputs, feature.projections[rank], feature.of.layer.fields
     assert fields
-    item, position, front_end = found.item[index], found.targets[index, 1:], source.front_end
+    item, position = found.item[index], found.targets[index, 1:]
+    front_end = study.convnet.front_end
     height, width = grid = front_end.shape
     rows, frames = field_cells(fields, position, grid)
     whole = uncrop(found.patches[index], fields, position, grid)
@@ -125,22 +98,23 @@ def _example(study: Study, feature: Feature, rank: int, source: Recordings, hear
 
     def edges(rows: slice, frames: slice) -> tuple[str, str, str]:
         times = front_end.frame_centres_ms[frames]
-        span = f"{times[0]:.0f}–{times[-1]:.0f} ms"
-        return source.row_name(rows.start), source.row_name(rows.stop - 1), span
+        ends = front_end.row_centres[rows][[0, -1]]
+        bottom, top = (f"{x:.0f} Hz" if study.in_hz else f"c{x:.0f}" for x in ends)
+        return bottom, top, f"{times[0]:.0f}–{times[-1]:.0f} ms"
 
     pictures = [
         Picture("Projection", patch, True, *edges(rows, frames), private=False),
         Picture("Input", spectrogram, False, *edges(slice(0, height), slice(0, width)), box=box),
     ]
-    utterance = source.items.utterances[source.items.utterance[item]]
-    (start, end), sounds = source.items.spans[item].tolist(), []
+    utterance = study.items.utterances[study.items.utterance[item]]
+    (start, end), sounds = study.items.spans[item].tolist(), []
     if heard:
-        clip = read_clip(utterance, front_end.settings.level, *source.convnet.locate(start, end))
+        clip = read_clip(utterance, front_end.settings.level, *study.convnet.locate(start, end))
         name = f"{feature.of.layer.name}-{feature.unit}-top{rank + 1}"
         sounds.append(Sound(f"{name}-input", "input", audible(clip.samples)))
-        if source.in_hz:
+        if study.in_hz:
             part = audible(projected_part(clip, whole, front_end))
             sounds.append(Sound(f"{name}-part", "part", part))
     label = study.spectrograms.names[study.spectrograms.labels[item]]
     where = f"Speaker {utterance.speaker}, {utterance.id}, at {start / SAMPLE_RATE:.2f} s"
-    return Example(label, f"{source.milliseconds(item):.0f} ms", where, pictures, sounds)
+    return Example(label, f"{(end - start) * 1000 / SAMPLE_RATE:.0f} ms", where, pictures, sounds)

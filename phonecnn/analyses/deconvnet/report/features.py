@@ -7,10 +7,10 @@ import numpy as np
 
 from phonecnn.analyses.deconvnet.checks import OWN, PICTURES
 from phonecnn.analyses.deconvnet.projection import field_cells
-from phonecnn.analyses.deconvnet.report.cards import Recordings, feature_cards, preferred_names
+from phonecnn.analyses.deconvnet.report.cards import feature_cards, preferred_names
 from phonecnn.analyses.deconvnet.report.figures import checks_figure, gallery
 from phonecnn.analyses.deconvnet.sensitivity import JUDGED, front_back_score, sensitivity
-from phonecnn.analyses.deconvnet.study import Study
+from phonecnn.analyses.deconvnet.study import CorpusStudy
 from phonecnn.analyses.deconvnet.verdicts import SILENT, VERDICTS, Feature
 from phonecnn.analyses.selectivity.learning import (
     CONFOUNDED,
@@ -24,6 +24,7 @@ from phonecnn.analyses.selectivity.learning import (
 )
 from phonecnn.analyses.selectivity.natural_classes import natural_class
 from phonecnn.analyses.selectivity.report.preferences import NO_VALID_RESULT
+from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, RULES
 from phonecnn.report.section import Section, Table
 
@@ -53,7 +54,7 @@ _FAULTS = {
 }
 
 
-def features_section(study: Study, recordings: Recordings, max_cards: int) -> Section:
+def features_section(study: CorpusStudy, max_cards: int) -> Section:
     features = study.features
     firing = sorted((each for each in features if each.fires), key=lambda each: each.merit)
     # Each layer's best in turn, so that a cut leaves no layer without cards.
@@ -85,16 +86,16 @@ def features_section(study: Study, recordings: Recordings, max_cards: int) -> Se
         title="Features",
         order=20,
         findings=findings,
-        notes=[*filter(None, [recordings.convnet.note]), *_notes(study, len(shown), firing)],
+        notes=[*filter(None, [study.convnet.note]), *_notes(study, len(shown), firing)],
         metrics=dict(metrics),
         tables=[
             Table("verdicts", "Verdicts per layer", counts),
             Table("decoys", "The checks, tried on wrong pictures", decoys, _DECOYS),
-            Table("features", "Every feature", [_row(study, x, recordings) for x in features]),
-            Table("top_inputs", "Each top input", _input_rows(study, recordings), shown=False),
+            Table("features", "Every feature", [_row(study, x) for x in features]),
+            Table("top_inputs", "Each top input", _input_rows(study), shown=False),
         ],
-        figures=[*gallery(study, recordings.front_end, 1), *checks_figure(study)],
-        cards=feature_cards(study, shown, recordings),
+        figures=[*gallery(study, experiment=1), *checks_figure(study)],
+        cards=feature_cards(study, shown),
         redactions={_HEARING: ""},
     )
 
@@ -170,8 +171,8 @@ def _faults(feature: Feature) -> list[str]:
     return [name for name, passed in feature.passed.items() if not passed]
 
 
-def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
-    method, limits = study.method, study.method.limits
+def _notes(study: CorpusStudy, shown: int, firing: list[Feature]) -> list[str]:
+    method = study.method
     notes = [
         "A feature is one filter of a convolution. Its card shows the held-out inputs that drive "
         f"it hardest, each projected back by {RULES[method.rule]}. In a picture that holds, red "
@@ -184,9 +185,9 @@ def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
         f"count is beyond chance if it is at least {LEAST_OF_NETWORK:.0%} of the features that "
         "fire, with a binomial p under 0.001.",
         f"A picture holds if it passes four checks. Its rank correlation ρ is under "
-        f"{limits.weights_rho:g} with an untrained network's picture, and under "
-        f"{limits.input_rho:g} with the input. Deleting its strongest cells costs the feature more "
-        f"than deleting those of other units' pictures, and {100 * limits.deletion_gain:g} points "
+        f"{method.weights_rho:g} with an untrained network's picture, and under "
+        f"{method.input_rho:g} with the input. Deleting its strongest cells costs the feature more "
+        f"than deleting those of other units' pictures, and {100 * method.deletion_gain:g} points "
         f"more than random ones. Adding it to the input raises the feature at more than "
         f"{LEAST_SIGN_AGREEMENT:.0%} of the greatest possible rate.",
         *_faults_note(firing),
@@ -203,7 +204,7 @@ def _notes(study: Study, shown: int, firing: list[Feature]) -> list[str]:
     return notes
 
 
-def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, Any]:
+def _row(study: CorpusStudy, feature: Feature) -> dict[str, Any]:
     names, inputs = study.spectrograms.names, feature.of.inputs
     found, unit = feature.of.selectivity, feature.unit
     ranked = [names[each] for each in feature.ranked_classes]
@@ -228,33 +229,34 @@ def _row(study: Study, feature: Feature, recordings: Recordings) -> dict[str, An
         phones = [study.spectrograms.phones.get(name) for name in ranked]
         row["prefers_phonetically"] = natural_class(found, unit)
         row |= {"sensitive_to": sensitivity(phones), "front_back": front_back_score(phones)}
-    return row | (_place(feature, feature.projections[0], recordings) if feature.fires else {})
+    return row | (_place(study, feature, feature.projections[0]) if feature.fires else {})
 
 
-def _place(feature: Feature, index: int, recordings: Recordings) -> dict[str, float]:
-    front_end, fields = recordings.front_end, feature.of.layer.fields
+def _place(study: CorpusStudy, feature: Feature, index: int) -> dict[str, float]:
+    front_end, fields = study.convnet.front_end, feature.of.layer.fields
     assert fields
     rows, frames = field_cells(fields, feature.of.inputs.targets[index, 1:], front_end.shape)
     centres, times = front_end.row_centres[rows], front_end.frame_centres_ms[frames]
-    unit = "hz" if recordings.in_hz else "coefficient"
+    unit = "hz" if study.in_hz else "coefficient"
     keys = f"low_{unit}", f"high_{unit}", "from_ms", "to_ms"
     return dict(zip(keys, np.round([*centres[[0, -1]], *times[[0, -1]]], 1).tolist(), strict=True))
 
 
-def _input_rows(study: Study, recordings: Recordings) -> list[dict[str, Any]]:
+def _input_rows(study: CorpusStudy) -> list[dict[str, Any]]:
     rows = []
     for feature in study.features:
-        found, items = feature.of.inputs, recordings.items
+        found, items = feature.of.inputs, study.items
         for rank, index in enumerate(feature.projections, 1):
             item = found.item[index]
             utterance = items.utterances[items.utterance[item]]
+            start, end = items.spans[item].tolist()
             rows.append(
                 {"layer": feature.of.layer.name, "unit": feature.unit, "rank": rank}
                 | {"label": study.spectrograms.names[items.label[item]]}
-                | {"activation": found.value[index], "duration_ms": recordings.milliseconds(item)}
-                | _place(feature, index, recordings)
+                | {"activation": found.value[index]}
+                | {"duration_ms": (end - start) * 1000 / SAMPLE_RATE}
+                | _place(study, feature, index)
                 | found.checks[index][OWN]._asdict()
-                | {"speaker": utterance.speaker, "utterance": utterance.id}
-                | {"start_sample": items.spans[item, 0]}
+                | {"speaker": utterance.speaker, "utterance": utterance.id, "start_sample": start}
             )
     return rows

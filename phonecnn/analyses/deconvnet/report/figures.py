@@ -9,26 +9,22 @@ from phonecnn.analyses.deconvnet.checks import Checks
 from phonecnn.analyses.deconvnet.projection import field_cells, uncrop
 from phonecnn.analyses.deconvnet.report import plot_checks, plot_projections
 from phonecnn.analyses.deconvnet.report.cards import preferred_names
-from phonecnn.analyses.deconvnet.study import Study
+from phonecnn.analyses.deconvnet.report.forming import spread
+from phonecnn.analyses.deconvnet.study import CorpusStudy
 from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
-from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, RULES
 from phonecnn.report.section import Figure
 
 _ROWS, _COLUMNS = 4, 6
 
 
-def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
+def gallery(study: CorpusStudy, experiment: int) -> list[Figure]:
     """Show the best features of a few layers. Both experiments show the same ones."""
     layers = [layer for layer in study.layers if len(layer.inputs.item)]
     if not layers:
         return []
-    spread = np.linspace(0, len(layers) - 1, min(len(layers), _ROWS)).round().astype(int)
-    rows = [
-        [_panel(study, each, front_end, experiment) for each in _varied(layers[index])]
-        for index in spread
-    ]
-    data = {"rows": rows, "ylabel": front_end.row_label}
+    rows = [[_panel(study, x, experiment) for x in _varied(each)] for each in spread(layers, _ROWS)]
+    data = {"rows": rows, "ylabel": study.convnet.front_end.row_label}
     size = 1.3 * max(2, *map(len, rows)) + 1.2, 1.85 * len(rows) + 0.5
     rule = RULES[study.method.rule]
     if experiment == 1:
@@ -46,18 +42,18 @@ def gallery(study: Study, front_end: FrontEnd, experiment: int) -> list[Figure]:
     return [Figure("projections_of_averages", title, plot_projections.draw, data, caption, size)]
 
 
-def checks_figure(study: Study) -> list[Figure]:
-    limits = study.method.limits
+def checks_figure(study: CorpusStudy) -> list[Figure]:
+    method = study.method
     layers = [[x.checks for x in layer.features if x.fires] for layer in study.layers]
     if not any(layers):
         return []
     measures: list[tuple[str, Callable[[Checks], float], float, bool]] = [
-        ("ρ with an untrained net", lambda x: x.weights_rho, limits.weights_rho, False),
-        ("ρ with the input", lambda x: x.input_rho, limits.input_rho, False),
+        ("ρ with an untrained net", lambda x: x.weights_rho, method.weights_rho, False),
+        ("ρ with the input", lambda x: x.input_rho, method.input_rho, False),
         (
             "Fall beyond random",
             lambda x: x.deletion_fall - x.random_fall,
-            limits.deletion_gain,
+            method.deletion_gain,
             True,
         ),
         ("Fall beyond other units", lambda x: x.deletion_fall - x.others_fall, 0.0, True),
@@ -85,10 +81,11 @@ def _varied(layer: LayerFeatures) -> list[Feature]:
     return sorted(ranked, key=lambda feature: keys[feature.unit])[:_COLUMNS]
 
 
-def _panel(study: Study, feature: Feature, front_end: FrontEnd, experiment: int) -> dict[str, Any]:
+def _panel(study: CorpusStudy, feature: Feature, experiment: int) -> dict[str, Any]:
     found = feature.of.inputs if experiment == 1 else feature.of.averages
     index, fields = found.of(feature.unit)[0], feature.of.layer.fields
     assert fields
+    front_end = study.convnet.front_end
     place = fields, found.targets[index, 1:], front_end.shape
     rows, frames = field_cells(*place)
     if experiment == 1:

@@ -19,10 +19,10 @@ def forming_section(history: Sequence[dict[str, Any]]) -> Section:
         for entry in history
         for name, seen in entry["layers"].items()
     ]
-    shown = _spread(history, _EPOCHS)
+    shown = spread(history, _EPOCHS)
     patches = {
         name: np.stack([entry["layers"][name]["patches"].cpu().numpy() for entry in shown])
-        for name in _spread(names, _LAYERS)
+        for name in spread(names, _LAYERS)
     }
     data = {
         "epochs": np.array([entry["epoch"] for entry in history]),
@@ -45,6 +45,7 @@ def forming_section(history: Sequence[dict[str, Any]]) -> Section:
     )
 
 
-def _spread(values: Sequence[Any], most: int) -> list[Any]:
+def spread(values: Sequence[Any], most: int) -> list[Any]:
+    """Choose at `most` so many, evenly from the first to the last."""
     count = min(len(values), most)
     return [values[round(index)] for index in np.linspace(0, len(values) - 1, count)]

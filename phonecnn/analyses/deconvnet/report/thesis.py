@@ -5,19 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.deconvnet.inversion import Inversion
 from phonecnn.analyses.deconvnet.report.figures import gallery
 from phonecnn.analyses.deconvnet.sensitivity import front_back_score, sensitivity
-from phonecnn.analyses.deconvnet.study import Study
+from phonecnn.analyses.deconvnet.study import CorpusStudy, Study
 from phonecnn.analyses.deconvnet.survey import Tops
-from phonecnn.features.front_end import FrontEnd
 from phonecnn.phonetics.classes import Phone
 from phonecnn.report.section import Figure, Section, Table
 
 _KINDS = {"consonant": "consonants", "vowel": "vowels", "neither": "neither"}
+_BARS = {
+    "experiment_1": ("Labels of the top inputs (Figure 12)", "Top inputs"),
+    "intensity": ("Intensity per label (Figure 15)", "Mean maximum (input units)"),
+    "experiment_2": ("Labels of the top averages (Figure 19)", "Top averages"),
+}
 
 
-def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion]) -> Section:
+def thesis_section(study: CorpusStudy) -> Section:
     spectrograms = study.spectrograms
     first = np.concatenate([spectrograms.labels[x.inputs.item] for x in study.layers])
     second = np.concatenate([x.classes[x.averages.item] for x in study.layers])
@@ -33,20 +36,7 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
         _similarity(study),
         Table("label_counts", "Top inputs and intensity per label", labels),
     ]
-    figures = [
-        *gallery(study, front_end, 2),
-        _bars(study, labels, "experiment_1", "Labels of the top inputs (Figure 12)", "Top inputs"),
-        _bars(
-            study,
-            labels,
-            "intensity",
-            "Intensity per label (Figure 15)",
-            "Mean maximum (input units)",
-        ),
-        _bars(
-            study, labels, "experiment_2", "Labels of the top averages (Figure 19)", "Top averages"
-        ),
-    ]
+    figures = [*gallery(study, experiment=2), *(_bars(study, labels, column) for column in _BARS)]
     notes = [
         f"Experiment 1 projects each feature's top {study.method.top} held-out inputs. Experiment "
         f"2 projects its top {study.method.top_averages} among the classes' average inputs, each "
@@ -59,12 +49,12 @@ def thesis_section(study: Study, front_end: FrontEnd, inversions: list[Inversion
         notes.append(_vowel_note(study, labels))
     if unknown := [name for name, phone in spectrograms.phones.items() if phone is None]:
         notes.append(f"These labels have no phonetic class: {', '.join(unknown)}.")
-    if inversions:
+    if study.inversions:
         caption = (
             "Correlation of waveforms with their inverted spectrograms, at this network's window "
             "and hop. The network sees only magnitudes, from which the phase has to be guessed."
         )
-        rows = [each._asdict() for each in inversions]
+        rows = [each._asdict() for each in study.inversions]
         tables.append(Table("inversion", "Inverting the spectrogram (footnote 5)", rows, caption))
     notes += _likeness_note(study)
     return Section("thesis", "Kemper's experiments", 40, [], notes, tables=tables, figures=figures)
@@ -145,7 +135,8 @@ def _kind(study: Study, label: str) -> str:
     return _KINDS[phone.kind] if phone else "no class"
 
 
-def _bars(study: Study, rows: list[dict[str, Any]], column: str, title: str, ylabel: str) -> Figure:
+def _bars(study: Study, rows: list[dict[str, Any]], column: str) -> Figure:
+    title, ylabel = _BARS[column]
     ranked = sorted(rows, key=lambda row: -row[column])
     kinds = np.array([_kind(study, row["label"]) for row in ranked])
     values = np.array([row[column] for row in ranked])
