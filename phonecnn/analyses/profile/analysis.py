@@ -9,15 +9,10 @@ from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.kl import separation
-from phonecnn.analyses.profile.probing import (
-    Profile,
-    missed_by_abx,
-    probe_profile,
-    rank_probes,
-    with_input,
-)
+from phonecnn.analyses.profile.probing import Profile, missed_by_abx, probe_profile, rank_probes
 from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
+from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.errors import require_count
 from phonecnn.progress import track
 from phonecnn.report.section import Section
@@ -54,7 +49,8 @@ class LayerProfile(Analysis[Profile]):
 
     def compute(self, subject: Subject) -> Profile:
         encoder, tokens, seed = subject.encoder, subject.token_arrays, subject.seed
-        probed, vectors, scored = probe_profile(subject), with_input(subject), subject.folds.scored
+        probed, scored = probe_profile(subject), subject.folds.scored
+        vectors = {LOG_MEL: subject.log_mel} | {x: subject.activations(x) for x in subject.layers}
         usable = scored & tokens.is_speech
         cells = draw_cells(
             tokens.phone, tokens.speaker, usable, self.abx_tokens, self.abx_speakers, seed

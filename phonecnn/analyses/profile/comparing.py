@@ -12,6 +12,7 @@ import numpy as np
 
 from phonecnn.errors import UserError
 from phonecnn.seeding import derive_seed
+from phonecnn.stats.cka import FEWEST_TOKENS, cka
 from phonecnn.stats.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, SpeakerJackknife
 from phonecnn.stats.ranking import ALPHA, Ranking, rank
 from phonecnn.store.atomic import replacing
@@ -23,7 +24,7 @@ _ARRAYS = ("keys", "speaker", "right", "sample")
 
 @dataclass(frozen=True)
 class Answers:
-    """`right` (layers, scored tokens) says where the phone probe was right.
+    """A model's phone probes: `right` (layers, scored tokens) says where each was right.
 
     `keys` identify those tokens in any job. `vectors` holds each layer's, for the tokens with the
     keys in `sample`. `fitting` is a hash of the tokens and folds that the probes were fitted on.
@@ -43,11 +44,8 @@ class Answers:
 
     @classmethod
     def of(cls, subject: Subject, most: int, caveats: list[str]) -> "Answers":
-        tokens, encoder, scored = (
-            subject.token_arrays,
-            subject.encoder,
-            np.flatnonzero(subject.folds.scored),
-        )
+        tokens, encoder = subject.token_arrays, subject.encoder
+        scored = np.flatnonzero(subject.folds.scored)
         keys = np.array(
             [
                 derive_seed(0, tokens.utterances[utterance].id, *span, tokens.classes.scored[phone])
@@ -101,17 +99,21 @@ class Answers:
 
 @dataclass(frozen=True)
 class Standing:
-    """By layer: `accuracy`, and its `difference` from the first model's layer `partner`.
+    """A model's `accuracy` by layer, and its `difference` from the first model's layer `partner`.
 
     `lead` is the difference between this model's best layer and the first model's. Its interval
-    allows for the choice of those layers, and for the number of models.
+    allows for the choice of those layers, and for the number of models. `cka` is (its layers, the
+    first model's) on `sampled` tokens, and None for that model itself or with too few of them.
     """
 
+    answers: Answers
     accuracy: list[Estimate]
     partner: list[int]
     difference: list[Estimate]
     ranking: Ranking
     lead: Estimate
+    cka: np.ndarray | None
+    sampled: int
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def compare(answers: list[Answers]) -> Compared | None:
         np.array([speakers.means(row[own]) for row in each.right])
         for each, own in zip(answers, places, strict=True)
     ]
-    models, first_best = [], means[0][means[0][:, 0].argmax()]
+    models, first_best = list[Standing](), means[0][means[0][:, 0].argmax()]
     for each, own in zip(answers, means, strict=True):
         partner = np.abs(each.depths[:, None] - answers[0].depths).argmin(1)
         accuracy = [speakers.estimate(x, within=SHARE) for x in own]
@@ -142,5 +144,13 @@ def compare(answers: list[Answers]) -> Compared | None:
         # One model's lucky layer can only raise the lead, and the other's only lower it.
         alpha = ALPHA / max(len(own), len(means[0])) / max(len(answers) - 1, 1)
         lead = speakers.estimate(own[ranking.best] - first_best, None, DIFFERENCE_OF_SHARES, alpha)
-        models.append(Standing(accuracy, partner.tolist(), difference, ranking, lead))
+        alike = _likeness(each, answers[0]) if models else (None, 0)
+        models.append(Standing(each, accuracy, partner.tolist(), difference, ranking, lead, *alike))
     return Compared(len(shared), len(np.unique(speakers.speaker)), models)
+
+
+def _likeness(model: Answers, first: Answers) -> tuple[np.ndarray | None, int]:
+    shared, own, theirs = np.intersect1d(model.sample, first.sample, return_indices=True)
+    if len(shared) < FEWEST_TOKENS:
+        return None, len(shared)
+    return cka((x[own] for x in model.vectors), (x[theirs] for x in first.vectors)), len(shared)

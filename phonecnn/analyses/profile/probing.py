@@ -8,7 +8,6 @@ import numpy as np
 from phonecnn.analyses.profile.abx import Abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.kl import LayerKL
-from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.progress import track
 from phonecnn.stats.accuracy import Accuracy, score
 from phonecnn.stats.folds import Folds
@@ -114,8 +113,3 @@ def missed_by_abx(subject: Subject, errors: dict[str, Abx]) -> list[str]:
             if (margin.value if margin.low is None else margin.low) > _CLEAR_MARGIN:
                 layers.append(layer)
     return layers
-
-
-def with_input(subject: Subject) -> dict[str, np.ndarray]:
-    """Give the log-mel control's vectors, and then each layer's."""
-    return {LOG_MEL: subject.log_mel} | {x: subject.activations(x) for x in subject.layers}

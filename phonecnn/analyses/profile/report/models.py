@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.profile.comparing import Answers, Compared, compare
+from phonecnn.analyses.profile.comparing import Answers, Standing, compare
 from phonecnn.report.estimates import cells, line, percent, points, rivals, tied_cell
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
-from phonecnn.stats.cka import FEWEST_TOKENS, cka
 from phonecnn.stats.intervals import Estimate, side
 from phonecnn.store.run_folder import SweepJob
+
+Models = dict[str, Standing]
+"""By name. The others are set against the first."""
 
 
 def models_section(jobs: list[SweepJob]) -> Section | None:
@@ -26,14 +28,15 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
             "same data.test_speakers."
         )
         return Section("models", "Models", 1, notes=[note])
+    models = dict(zip(names, found.models, strict=True))
     rows = [
         {"model": name, "layer": layer}
         | cells("probe_accuracy", accuracy)
         | {"reference_layer": answers[0].layers[partner]}
         | cells("difference", difference if index else None)
-        for index, (name, x, each) in enumerate(zip(names, answers, found.models, strict=True))
+        for index, (name, each) in enumerate(models.items())
         for layer, accuracy, partner, difference in zip(
-            x.layers, each.accuracy, each.partner, each.difference, strict=True
+            each.answers.layers, each.accuracy, each.partner, each.difference, strict=True
         )
     ]
     notes = [
@@ -47,22 +50,22 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         notes.append(
             "Their probes were not all fitted on the same tokens, which also makes a difference."
         )
-    likeness, figures = _likeness(names, answers)
+    likeness, figures = _likeness(models)
     return Section(
         name="models",
         title="Models",
         order=1,
         findings=[
-            *_findings(names, answers, found),
+            *_findings(models),
             *dict.fromkeys(y for x in answers for y in x.caveats),
         ],
         notes=notes,
         tables=[
-            Table("models_best", "Each model's best layer", _best_rows(names, answers, found)),
+            Table("models_best", "Each model's best layer", _best_rows(models)),
             Table("models", "Probes and paired differences", rows, shown=False),
             Table("models_cka", "CKA between the models", likeness, shown=False),
         ],
-        figures=[_profiles(names, answers, found), *figures],
+        figures=[_profiles(models), *figures],
         redactions={x.name: x.public_name for x in answers},
     )
 
@@ -72,13 +75,13 @@ def _name(job: SweepJob, answers: Answers) -> str:
     return answers.name + (f", {describe_settings(job.settings, ('source',))}" if others else "")
 
 
-def _findings(names: list[str], answers: list[Answers], found: Compared) -> list[str]:
+def _findings(models: Models) -> list[str]:
     findings = []
-    for index, (name, x, each) in enumerate(zip(names, answers, found.models, strict=True)):
+    for index, (name, each) in enumerate(models.items()):
+        ranking, layers = each.ranking, each.answers.layers
         findings.append(
-            f"Model {name} scores {percent(each.ranking.top)} in layer "
-            f"{x.layers[each.ranking.best]}."
-            + rivals(each.ranking, x.layers, "That beats its other layers.")
+            f"Model {name} scores {percent(ranking.top)} in layer {layers[ranking.best]}."
+            + rivals(ranking, layers, "That beats its other layers.")
             + (f" {_against_first(each.lead)}" if index else "")
         )
     return findings
@@ -89,21 +92,22 @@ def _against_first(lead: Estimate) -> str:
     return f"Its best {verdict} model 0's: {points(lead)}."
 
 
-def _best_rows(names: list[str], answers: list[Answers], found: Compared) -> list[dict[str, Any]]:
+def _best_rows(models: Models) -> list[dict[str, Any]]:
     return [
-        {"model": name, "layer": x.layers[each.ranking.best]}
+        {"model": name, "layer": each.answers.layers[each.ranking.best]}
         | cells("probe_accuracy", each.ranking.top)
-        | tied_cell(each.ranking, x.layers)
+        | tied_cell(each.ranking, each.answers.layers)
         | cells("lead", each.lead if index else None)
-        for index, (name, x, each) in enumerate(zip(names, answers, found.models, strict=True))
+        for index, (name, each) in enumerate(models.items())
     ]
 
 
-def _profiles(names: list[str], answers: list[Answers], found: Compared) -> Figure:
+def _profiles(models: Models) -> Figure:
+    answers = [each.answers for each in models.values()]
     alike = len({(*x.layers, *x.depths) for x in answers}) == 1
     places = [None if alike else x.depths for x in answers]
     shared = {"ticks": answers[0].layers} if alike else {}
-    each = list(zip(names, found.models, places, strict=True))
+    each = list(zip(models, models.values(), places, strict=True))
     panels = [
         {"ylabel": "Probe accuracy", "limits": (0, 1), **shared}
         | {"lines": [line(name, x.accuracy, at) for name, x, at in each]},
@@ -111,25 +115,22 @@ def _profiles(names: list[str], answers: list[Answers], found: Compared) -> Figu
         | {"lines": [line(name, x.difference, at) for name, x, at in each[1:]]},
     ]
     data = {"panels": panels, "xlabel": "Layer" if alike else "Relative depth"}
-    return Figure("models", "Layer profiles", "profiles", data, size=(7.5, 3.1 + 0.1 * len(names)))
+    return Figure("models", "Layer profiles", "profiles", data, size=(7.5, 3.1 + 0.1 * len(each)))
 
 
-def _likeness(
-    names: list[str], answers: list[Answers]
-) -> tuple[list[dict[str, Any]], list[Figure]]:
-    first, rows, figures = answers[0], [], []
-    for index, other in enumerate(answers[1:], 1):
-        shared, mine, theirs = np.intersect1d(first.sample, other.sample, return_indices=True)
-        if len(shared) < FEWEST_TOKENS:
+def _likeness(models: Models) -> tuple[list[dict[str, Any]], list[Figure]]:
+    first, rows, figures = next(iter(models)), [], []
+    columns = models[first].answers.layers
+    for index, (name, each) in enumerate(models.items()):
+        if each.cka is None:
             continue
-        values = cka((x[theirs] for x in other.vectors), (x[mine] for x in first.vectors))
         rows += [
-            {"model": names[index], "layer": other.layers[row]}
-            | {"reference_layer": first.layers[column], "cka": value, "tokens": len(shared)}
-            for (row, column), value in np.ndenumerate(values)
+            {"model": name, "layer": each.answers.layers[row]}
+            | {"reference_layer": columns[column], "cka": value, "tokens": each.sampled}
+            for (row, column), value in np.ndenumerate(each.cka)
         ]
-        data = {"values": values, "rows": other.layers, "columns": first.layers, "top": 1.0}
-        data |= {"xlabel": names[0], "ylabel": names[index], "quantity": "Debiased linear CKA"}
-        title, caption = f"Likeness of models 0 and {index}", f"On {len(shared):,} tokens."
+        data = {"values": each.cka, "rows": each.answers.layers, "columns": columns, "top": 1.0}
+        data |= {"xlabel": first, "ylabel": name, "quantity": "Debiased linear CKA"}
+        title, caption = f"Likeness of models 0 and {index}", f"On {each.sampled:,} tokens."
         figures.append(Figure(f"models_cka_{index}", title, "grid", data, caption, (5.5, 3.6)))
     return rows, figures
