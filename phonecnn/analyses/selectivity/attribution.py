@@ -22,11 +22,11 @@ _HEARD, _SHOWN = SAMPLE_RATE * 3 // 4, SAMPLE_RATE // 8
 
 @dataclass(frozen=True)
 class Attribution:
-    """`levels` in dB and `effect` are (frequencies, frames) of the audio `samples`.
+    """What drives a unit in the audio `samples`, of which the token is the `span`.
 
-    `effect` is the change in the unit per relative change in a cell's magnitude. `part` is the
-    audio of the cells that raise the unit. Both are None, like `rule`, if the network passes no
-    gradient. The token is the `span` of the samples.
+    `levels` in dB and `effect` are (frequencies, frames). `effect` is the change in the unit per
+    relative change in a cell's magnitude. `part` is the audio of the cells that raise the unit.
+    Both are None, like `rule`, if the network passes no gradient.
     """
 
     samples: np.ndarray

@@ -27,19 +27,18 @@ class Tuning:
 
     `auc` is the chance that a member outranks a non-member of the same speaker, and `agreement`
     the share of speakers in whom it reaches the threshold. `q` is the p-value adjusted over the
-    whole array (Benjamini & Hochberg). A `discovered` entry is `selective` if most speakers agree.
+    whole array (Benjamini & Hochberg). `selective` needs a low `q`, and most speakers to agree.
     """
 
     auc: np.ndarray
     agreement: np.ndarray
     q: np.ndarray
-    discovered: np.ndarray
     selective: np.ndarray
 
 
 @dataclass(frozen=True)
 class Selectivity:
-    """`adjusted` is `raw` again with the covariates regressed out, or `raw` if there are none.
+    """A layer's tuning: `raw`, and `adjusted` with any covariates regressed out.
 
     The first contrasts are the classes, in order. `index` (units, classes) is the selectivity
     index from `index_items` items per class, and NaN for a class that has fewer. `speakers` counts
@@ -153,4 +152,4 @@ def _tuning(tests: np.ndarray, fdr: float) -> Tuning:
     auc, agreement, p = tests
     q, tested = np.full_like(p, np.nan), np.isfinite(p)
     q[tested] = false_discovery_control(p[tested].clip(0, 1))
-    return Tuning(auc, agreement, q, q <= fdr, (q <= fdr) & (agreement > 0.5))
+    return Tuning(auc, agreement, q, (q <= fdr) & (agreement > 0.5))

@@ -73,7 +73,7 @@ def test_shuffled_labels_seldom_give_a_discovery_with_sparse_units_and_rare_clas
     labels, speakers = tokens(rng, 6, 60, [0.5, 0.3, 0.1, 0.05, 0.03, 0.02])
     values = (rng.normal(size=(360, 24)) - np.linspace(0, 2.8, 24)).clip(0)
     found = [
-        selectivity(values, rng.permutation(labels), NAMES, speakers).raw.discovered.any()
+        (selectivity(values, rng.permutation(labels), NAMES, speakers).raw.q <= FDR).any()
         for _ in range(200)
     ]
     assert np.mean(found) <= FDR
@@ -84,10 +84,10 @@ def test_what_differs_between_speakers_is_no_discovery():
     labels, speakers = tokens(rng)
     quirks = 2 * rng.normal(size=(6, len(NAMES), 40))
     values = rng.normal(size=(900, 40)) + quirks[speakers, labels]
-    assert not selectivity(values, labels, NAMES, speakers).raw.discovered.any()
+    assert not (selectivity(values, labels, NAMES, speakers).raw.q <= FDR).any()
     labels[speakers < 3] = rng.choice(6, 450, p=[0.75, *[0.05] * 5])
     values = rng.normal(size=(900, 4)) + 5 * (speakers < 3)[:, None]
-    assert not selectivity(values, labels, NAMES, speakers).raw.discovered.any()
+    assert not (selectivity(values, labels, NAMES, speakers).raw.q <= FDR).any()
 
 
 def test_one_speaker_gives_aucs_but_no_test():

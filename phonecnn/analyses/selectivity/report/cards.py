@@ -25,7 +25,7 @@ class TopToken:
 
 @dataclass(frozen=True)
 class Unit:
-    """`of` is its layer's selectivity, and `contrast` a class that it is selective for."""
+    """A unit with a card. `of` is its layer's selectivity, and `contrast` a class it prefers."""
 
     layer: str
     number: int

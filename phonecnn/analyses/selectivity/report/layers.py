@@ -1,6 +1,6 @@
 """How many units of each layer prefer a class or a phonetic feature. It serves any model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,21 @@ from phonecnn.stats.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 
 Layers = Mapping[str, Selectivity]
 _PAIR_COLUMNS = ["layer", "unit", "family", "name", "auc", "q", "agreement"]
+_WIDE_TABLES: dict[str, tuple[str, Callable[[Selectivity], np.ndarray]]] = {
+    "auc": ("Every unit's AUCs", lambda found: found.raw.auc),
+    "auc_adjusted": ("The same without loudness and duration", lambda found: found.adjusted.auc),
+    "selectivity_index": ("Every unit's selectivity index", lambda found: found.index),
+}
+_CLASS_FIGURE = (
+    "selectivity",
+    "Units selective for each class",
+    "Each class is set against all others. Grey is untested.",
+)
+_FEATURE_FIGURE = (
+    "selectivity_phonetic",
+    "Units selective for each phonetic feature",
+    "Manner, place and voicing compare consonants only; height and backness vowels only.",
+)
 
 
 def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Section:
@@ -36,11 +51,7 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
     )
     metrics = {f"selectivity/{row['layer']}": row["adjusted"] for row in summary}
     metrics |= {f"learned/{row['layer']}": row["learned"] for row in summary}
-    wide = {
-        "auc": ("Every unit's AUCs", lambda found: found.raw.auc),
-        "auc_adjusted": ("The same without loudness and duration", lambda x: x.adjusted.auc),
-        "selectivity_index": ("Every unit's selectivity index", lambda found: found.index),
-    }
+    pairs = _pairs(layers, untrained)
     return Section(
         name="selectivity",
         title="Selectivity",
@@ -50,15 +61,8 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
         metrics=metrics if first.testable else {},
         tables=[
             Table("selectivity", "Selective units per layer", summary, caption),
-            Table(
-                "selective", "Each preference", _pairs(layers, untrained), "", False, _PAIR_COLUMNS
-            ),
-            *(
-                Table(
-                    name, title, _wide(layers, {k: pick(v) for k, v in layers.items()}), shown=False
-                )
-                for name, (title, pick) in wide.items()
-            ),
+            Table("selective", "Each preference", pairs, shown=False, columns=_PAIR_COLUMNS),
+            *(_wide_table(name, layers) for name in _WIDE_TABLES),
         ],
         figures=[*_figure(layers, classes=True), *_figure(layers, classes=False)],
     )
@@ -155,13 +159,14 @@ def _pairs(layers: Layers, untrained: Layers) -> list[dict[str, Any]]:
     return rows
 
 
-def _wide(layers: Layers, values: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+def _wide_table(name: str, layers: Layers) -> Table:
+    title, values_of = _WIDE_TABLES[name]
     rows = []
     for layer, found in layers.items():
         header = [f"{each.family}:{each.name}" for each in found.contrasts]
-        for unit, cells in enumerate(values[layer].round(4).tolist()):
+        for unit, cells in enumerate(values_of(found).round(4).tolist()):
             rows.append({"layer": layer, "unit": unit} | dict(zip(header, cells, strict=False)))
-    return rows
+    return Table(name, title, rows, shown=False)
 
 
 def _figure(layers: Layers, classes: bool) -> list[Figure]:
@@ -181,18 +186,5 @@ def _figure(layers: Layers, classes: bool) -> list[Figure]:
         "families": ["" if classes else first.contrasts[index].family for index in chosen],
     }
     size = 8.0, 1.5 + 0.36 * len(layers) + 0.6 * (not classes)
-    if classes:
-        caption = "Each class is set against all others. Grey is untested."
-        return [
-            Figure(
-                "selectivity",
-                "Units selective for each class",
-                plot_shares.draw,
-                data,
-                caption,
-                size,
-            )
-        ]
-    caption = "Manner, place and voicing compare consonants only; height and backness vowels only."
-    title = "Units selective for each phonetic feature"
-    return [Figure("selectivity_phonetic", title, plot_shares.draw, data, caption, size)]
+    name, title, caption = _CLASS_FIGURE if classes else _FEATURE_FIGURE
+    return [Figure(name, title, plot_shares.draw, data, caption, size)]
