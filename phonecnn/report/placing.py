@@ -1,7 +1,6 @@
 """Where the callbacks of a user's own Trainer put their results."""
 
-from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from phonecnn.errors import UserError
@@ -16,7 +15,9 @@ def results_folder(root: Path, drawn: bool) -> Path:
 
     `drawn` says that a report is written too, and not only sections.
     """
-    return next(folder for folder in _candidates(root) if _is_free(folder, drawn))
+    numbered = (root / f"phonecnn-report-{number}" for number in count(2))
+    candidates = chain([root, root / "phonecnn-report"], numbered)
+    return next(folder for folder in candidates if _is_free(folder, drawn))
 
 
 def drop_earlier_sections(folder: Path, analysis: str, weights: str) -> None:
@@ -27,12 +28,6 @@ def drop_earlier_sections(folder: Path, analysis: str, weights: str) -> None:
             OwnFiles(folder).set_aside(file)
         elif origin["analysis"] == analysis or origin["weights"] != weights:
             file.unlink()
-
-
-def _candidates(root: Path) -> Iterator[Path]:
-    yield root
-    yield root / "phonecnn-report"
-    yield from (root / f"phonecnn-report-{number}" for number in count(2))
 
 
 def _is_free(folder: Path, drawn: bool) -> bool:

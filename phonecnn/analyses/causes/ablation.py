@@ -146,11 +146,8 @@ def _summary(
 
     `lesions` gives, by phone, its own units and which of its tokens are right without them.
     """
-    speakers, intact, chance = (
-        SpeakerJackknife(tokens.speaker[chosen]),
-        right[0],
-        right[0] - right[1:],
-    )
+    speakers = SpeakerJackknife(tokens.speaker[chosen])
+    intact, chance = right[0], right[0] - right[1:]
     phones, excesses = [], []
     for phone, (units, still_right) in lesions.items():
         own, falls = tokens.phone[chosen] == phone, np.zeros(len(chosen))

@@ -107,18 +107,16 @@ def judge_removals(
 
 def _probed_anew(subject: Subject, layers: list[str], chosen: np.ndarray, layer: str) -> np.ndarray:
     """Give guesses (1 + layers, chosen tokens). Each probe has its penalty chosen anew too."""
-    group, method = subject.folds.group[chosen], subject.probing.method
-    folds, scored = replace(subject.folds, group=group), subject.folds.scored[chosen]
-    if not scored.all():  # So few tokens may have none by a validation speaker.
-        folds = held_out(subject.token_arrays.speaker[chosen], np.where(scored, "test", "train"))
+    tokens, method = subject.token_arrays, subject.probing.method
+    folds = replace(subject.folds, group=subject.folds.group[chosen])
+    if not folds.scored.all():  # So few tokens may have none by a validation speaker.
+        folds = held_out(tokens.speaker[chosen], np.where(folds.scored, "test", "train"))
     require(
         all((folds.group != each.scored).sum() >= FEWEST_FITTED for each in folds.rounds),
         f"A probe needs {FEWEST_FITTED} tokens by other speakers than it scores. Raise "
         "analyses.removal.fit_tokens.",
     )
-    phones = [
-        Target("phone", subject.token_arrays.classes.scored, subject.token_arrays.phone[chosen])
-    ]
+    phones = [Target("phone", tokens.classes.scored, tokens.phone[chosen])]
     outputs = _outputs(subject, layers, chosen, subject.encoder.layer(layer))
     return np.array([fit_probes(each, phones, folds, method)[0].guess for each in outputs])
 

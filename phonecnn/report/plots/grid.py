@@ -20,15 +20,9 @@ def draw(
     """`values` is (rows, columns), with the first row at the bottom. NaN is grey."""
     axes = figure.subplots()
     top = top or float(np.abs(np.nan_to_num(values)).max()) or 1.0
-    scale = (SIGNED_MAP, -top) if signed else (None, 0)
+    colours, bottom = (SIGNED_MAP, -top) if signed else (None, 0)
     image = axes.imshow(
-        values,
-        scale[0],
-        vmin=scale[1],
-        vmax=top,
-        origin="lower",
-        aspect="auto",
-        interpolation="none",
+        values, colours, vmin=bottom, vmax=top, origin="lower", aspect="auto", interpolation="none"
     )
     axes.set_facecolor("0.8")
     crowded = sum(map(len, columns)) > 45

@@ -24,15 +24,13 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
     grid = figure.subplots(-(-len(panels) // columns), columns, squeeze=False).ravel()
     names = list(dict.fromkeys(line["name"] for panel in panels for line in panel["lines"]))
     coloured = [name for name in names if name not in _CONTROLS]
+    styles = {name: (COLOURS[k % len(COLOURS)], "-") for k, name in enumerate(coloured)} | _CONTROLS
     handles = {}
     for axes, panel in zip(grid, panels, strict=False):
         for line in panel["lines"]:
             name, (value, low, high) = line["name"], line["y"].T
             x = line.get("x", np.arange(len(value)))
-            colour, style = _CONTROLS.get(name) or (
-                COLOURS[coloured.index(name) % len(COLOURS)],
-                "-",
-            )
+            colour, style = styles[name]
             marker = "o" if name in coloured or len(value) == 1 else None
             (handles[name],) = axes.plot(x, value, color=colour, ls=style, marker=marker, ms=3)
             if len(value) > 1:

@@ -39,20 +39,10 @@ def removal_section(found: Removal) -> Section:
         | {"costly_layers": " ".join(found.costly) or None}
     )
     claims = [_claim_row(*pair, order) for pair, order in tested.items()]
-    tables = [
-        Table(
-            "removal_largest",
-            "The largest fall",
-            [largest],
-            "This allows for the number of layers.",
-        ),
-        *(
-            [Table("removal_claims", "Ma et al.'s findings", claims, _CLAIMS_CAPTION)]
-            if claims
-            else []
-        ),
-        Table("removal", "Falls in accuracy", rows),
-    ]
+    caption = "This allows for the number of layers."
+    tables = [Table("removal_largest", "The largest fall", [largest], caption)]
+    if claims:
+        tables.append(Table("removal_claims", "Ma et al.'s findings", claims, _CLAIMS_CAPTION))
     return Section(
         name="removal",
         title="Layer removal",
@@ -69,7 +59,7 @@ def removal_section(found: Removal) -> Section:
                 if isinstance(why, str)
             ),
         ],
-        tables=tables,
+        tables=[*tables, Table("removal", "Falls in accuracy", rows)],
         figures=[_figure(found, layers)],
     )
 
