@@ -1,7 +1,8 @@
 """TextGrids in Praat's long text format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from phonecnn.corpus.labels.tiers import Span, with_gaps
 from phonecnn.corpus.records import SAMPLE_RATE, Interval
 
 
@@ -11,7 +12,7 @@ def textgrid_text(tiers: Mapping[str, Sequence[Interval]], num_samples: int) -> 
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span]
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for index, (name, intervals) in enumerate(tiers.items(), 1):
-        filled = list(_filled(intervals, num_samples))
+        filled = with_gaps([Span(*interval) for interval in intervals], num_samples)
         body = ['class = "IntervalTier"', f"name = {_quoted(name)}", *span]
         body.append(f"intervals: size = {len(filled)}")
         for position, (start, end, label) in enumerate(filled, 1):
@@ -22,18 +23,7 @@ def textgrid_text(tiers: Mapping[str, Sequence[Interval]], num_samples: int) -> 
     return "\n".join(lines) + "\n"
 
 
-def _filled(intervals: Sequence[Interval], num_samples: int) -> Iterator[Interval]:
-    reached = 0
-    for interval in intervals:
-        if interval.start > reached:
-            yield Interval(reached, interval.start, "")
-        yield interval
-        reached = interval.end
-    if reached < num_samples:
-        yield Interval(reached, num_samples, "")
-
-
-def _seconds(samples: int) -> str:
+def _seconds(samples: float) -> str:
     """Seven decimals hold every sample time exactly, with no exponent for other readers to miss."""
     return f"{samples / SAMPLE_RATE:.7f}".rstrip("0").rstrip(".")
 
