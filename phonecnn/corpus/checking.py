@@ -5,6 +5,7 @@ from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.formats import LabelFiles
 from phonecnn.corpus.intervals import fit_phones
+from phonecnn.corpus.labels.reader import Request
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.level import stretches_of
 from phonecnn.corpus.praat_mp3 import in_decoded_time
@@ -34,7 +35,8 @@ def checked_recordings(
             if bad.skip:
                 for _ in stretches_of(audio.path, 0):
                     pass  # Damage inside a file shows only when it is decoded.
-            tracks = tuple(found.read(label_file, info, tier, table.tiers(audio)))
+            request = Request(audio, info, tier, table.tiers(audio))
+            tracks = tuple(found.read(label_file, request))
             as_read = Recording(audio, label_file, info, digest_of(audio.path), tracks)
             recording = in_decoded_time(as_read)
             for each in recording.tracks:

@@ -1,12 +1,10 @@
 """The label formats, and recognising a corpus's among its files."""
 
 from collections import Counter
-from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from phonecnn.corpus.account import Account
-from phonecnn.corpus.audio import AudioInfo
 from phonecnn.corpus.files import AUDIO, File
 from phonecnn.corpus.labels.audacity import audacity_entries
 from phonecnn.corpus.labels.ctm import ctm_entries
@@ -96,7 +94,7 @@ class LabelFiles:
         any_labels: bool,
         account: Account,
     ) -> None:
-        audio, spare = one_per_recording([file for file in files if file.kind in AUDIO])
+        audio, spare = one_per_recording(files)
         require(
             audio,
             f"There is no audio (WAV, FLAC, SPHERE, ...) in {root}. Point data.root at the "
@@ -112,7 +110,6 @@ class LabelFiles:
         self.pairs = sorted([*chosen.pairs, *bad], key=lambda pair: pair.audio.name.casefold())
         entries = chosen.entries + [settled(*fault) for fault in chosen.search.faults.items()]
         self._readers = {_key(entry.file): entry.read for entry in reversed(entries)}
-        self._audio = {_key(pair.labels): pair.audio for pair in self.pairs}
 
         for file in spare:
             account.leave_out("the same recording in another format", "files", file.relative)
@@ -122,20 +119,17 @@ class LabelFiles:
                 account.leave_out("audio without labels", "files", file.relative)
         for reason, utterance in chosen.search.unusable:
             account.leave_out(reason, "utterances", utterance)
+        used = {_key(pair.labels) for pair in self.pairs}
         for name, each in found.items():
             reason = "labels without audio" if name == self.format else f"labels in {name} format"
             for file, _ in each.entries:
-                if _key(file) not in self._audio:
-                    account.leave_out(
-                        reason, "recordings" if file.recording else "files", file.name
-                    )
+                if _key(file) not in used:
+                    unit = "recordings" if file.recording else "files"
+                    account.leave_out(reason, unit, file.name)
 
-    def read(
-        self, labels: File, info: AudioInfo, tier: str | None, listed: Collection[str]
-    ) -> list[Track]:
+    def read(self, labels: File, request: Request) -> list[Track]:
         """Give one recording's tracks, with times in seconds. An error concerns it alone."""
-        key = _key(labels)
-        return self._readers[key](Request(self._audio[key], info, tier, listed))
+        return self._readers[_key(labels)](request)
 
 
 def _key(file: File) -> tuple[Path, str]:

@@ -18,14 +18,15 @@ class Pair(NamedTuple):
     labels: File
 
 
-def one_per_recording(audio: list[File]) -> tuple[list[File], list[File]]:
-    """Keep one file where a folder has a recording in several formats. Give the others too."""
+def one_per_recording(files: list[File]) -> tuple[list[File], list[File]]:
+    """Give one audio file for each recording, and those that have it in a further format."""
+    audio = [file for file in files if file.kind in AUDIO]
     kept, spare = [], []
-    for files in _group(audio, lambda file: file.parts).values():
+    for versions in _group(audio, lambda file: file.parts).values():
         # Of SA1.WAV and SA1.WAV.wav, the second was converted because the first would not open.
-        files.sort(key=lambda file: (AUDIO.index(file.kind), -len(file.relative)))
-        kept.append(files[0])
-        spare += files[1:]
+        versions.sort(key=lambda file: (AUDIO.index(file.kind), -len(file.relative)))
+        kept.append(versions[0])
+        spare += versions[1:]
     return kept, spare
 
 

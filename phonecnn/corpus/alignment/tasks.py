@@ -12,7 +12,7 @@ from phonecnn.corpus.alignment.dictionary import Dictionary
 from phonecnn.corpus.alignment.transcripts import Transcript, find_transcripts
 from phonecnn.corpus.alignment.words import Word, words_of
 from phonecnn.corpus.audio import audio_info
-from phonecnn.corpus.files import AUDIO, File, stem_of
+from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.pairing import one_per_recording
 from phonecnn.corpus.recordings import Recording, without_copies
@@ -68,7 +68,7 @@ def find_tasks(
     account: Account,
 ) -> tuple[list[Task], list[Failure]]:
     """Give the recordings that can be tried, and those that cannot."""
-    audio, spare = one_per_recording([file for file in files if file.kind in AUDIO])
+    audio, spare = one_per_recording(files)
     require(audio, f"There is no audio (WAV, FLAC, SPHERE, ...) in {root}. Check data.root.")
     transcripts = find_transcripts(audio, files)
     require(
