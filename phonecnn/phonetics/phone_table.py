@@ -87,11 +87,8 @@ def read_phone_table(
         for label, (_, phone) in sorted(found.items())
         if phone and phone != describe(label, phone_set)
     }
-    return (
-        changed,
-        absent,
-        [name for name in rows[0].cells if name not in (*_READ, *_WRITTEN, "phone")],
-    )
+    unread = [name for name in rows[0].cells if name not in (*_READ, *_WRITTEN, "phone")]
+    return changed, absent, unread
 
 
 def _phone(cells: dict[str, str], base: Phone | None, where: str) -> Phone | None:

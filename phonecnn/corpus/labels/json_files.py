@@ -8,13 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.errors import UserError
-from phonecnn.store.user_text import clean_text, read_user_text
-
-
-def mentions(path: Path, *keys: str) -> bool:
-    """Say whether a file has all these keys somewhere, which holds even if it is truncated."""
-    text = read_user_text(path)
-    return all(f'"{key}"' in text for key in keys)
+from phonecnn.store.user_text import clean_text
 
 
 @contextmanager

@@ -30,13 +30,12 @@ class _Supervision(NamedTuple):
 
 def lhotse_entries(files: list[File], search: Search) -> Iterator[Entry]:
     recordings: dict[str, Any] = {}
-    manifests = list(search.parsed(files, lambda file: _read(file, recordings, search)))
-    channels = {str(each.channel) for _, supervisions in manifests for each in supervisions}
-    supervisions_in = dict(manifests)
+    manifests = dict(search.parsed(files, lambda file: _read(file, recordings, search)))
+    channels = {str(each.channel) for supervisions in manifests.values() for each in supervisions}
 
     def turns(file: File) -> list[Turn]:
         found = []
-        for each in supervisions_in[file]:
+        for each in manifests[file]:
             source: Source | None
             with expecting(file.path, _FORM):
                 if recording := each.recording or recordings.get(each.recording_id):
@@ -54,7 +53,7 @@ def lhotse_entries(files: list[File], search: Search) -> Iterator[Entry]:
             found.append(Turn(file.about(source.path), labels))
         return found
 
-    return joined_entries(t for _, found in search.parsed(supervisions_in, turns) for t in found)
+    return joined_entries(t for _, found in search.parsed(manifests, turns) for t in found)
 
 
 def _read(file: File, recordings: dict[str, Any], search: Search) -> list[_Supervision]:

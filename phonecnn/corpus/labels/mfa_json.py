@@ -3,14 +3,16 @@
 import json
 from pathlib import Path
 
-from phonecnn.corpus.labels.json_files import as_label, as_number, expecting, mentions
+from phonecnn.corpus.labels.json_files import as_label, as_number, expecting
 from phonecnn.corpus.labels.reader import Request
 from phonecnn.corpus.labels.tiers import Span, Tier, Track, with_gaps
 from phonecnn.store.user_text import read_user_text
 
 
 def is_mfa_json(path: Path) -> bool:
-    return mentions(path, "tiers", "entries")
+    """Say whether a file has the aligner's keys somewhere, which holds even if it is truncated."""
+    text = read_user_text(path)
+    return '"tiers"' in text and '"entries"' in text
 
 
 def mfa_json_tracks(path: Path, request: Request) -> list[Track]:

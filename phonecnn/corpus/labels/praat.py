@@ -14,14 +14,13 @@ def textgrid_as_text(path: Path) -> tuple[str, str]:
     try:
         text = read_user_text(path)
     except UserError:
-        start = read_user_bytes(path)[:100]
+        content = read_user_bytes(path)
+        start = content[:100]
         if start.startswith(b"ooBinaryFile\x08TextGrid"):
             form = "a binary TextGrid"
         elif start.startswith(b'"Praat chronological TextGrid'):
             form = CHRONOLOGICAL
-        elif (
-            b'"ooTextFile' in start and b'"TextGrid' in start and b"\0" not in read_user_bytes(path)
-        ):
+        elif b'"ooTextFile' in start and b'"TextGrid' in start and b"\0" not in content:
             form = "a TextGrid in Latin-1 or another old encoding"
         else:
             raise

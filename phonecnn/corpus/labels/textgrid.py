@@ -51,7 +51,7 @@ class _Tokens:
         spans = []
         while self._rest[-1][:1] not in ('"', ""):
             spans.append(Span(self.time(), self.time(), self.text()))
-        if len(spans) != count and not _fill(spans, start, end):
+        if len(spans) != count and not _without_gaps(spans, start, end):
             if len(spans) < count and not self._rest[-1]:
                 raise self._fault("", "an interval")
             raise UserError(
@@ -81,11 +81,10 @@ def read_textgrid(path: Path) -> list[Tier]:
     """Give the interval tiers in order. Point tiers are passed over."""
     text, form = textgrid_as_text(path)
     header = re.match(r'[^"]*"ooTextFile[^"]*"[^"]*"TextGrid[^"]*"', text)
-    require(
-        header,
-        f"{path} does not begin as a TextGrid does. In Praat, save it with 'Save as text file'.",
-    )
-    assert header
+    if not header:
+        raise UserError(
+            f"{path} does not begin as a TextGrid does. In Praat, save it with 'Save as text file'."
+        )
     tokens = _Tokens(path, text[header.end() :])
     _, end = tokens.time(), tokens.time()
     tiers = []
@@ -109,7 +108,7 @@ def read_textgrid(path: Path) -> list[Tier]:
     return tiers
 
 
-def _fill(spans: list[Span], start: float, end: float) -> bool:
+def _without_gaps(spans: list[Span], start: float, end: float) -> bool:
     """Say whether the spans reach from `start` to `end` with no gap."""
     edges = [Span(start, start, ""), *spans, Span(end, end, "")]
     return bool(spans) and all(abs(b.start - a.end) < 0.001 for a, b in pairwise(edges))

@@ -8,7 +8,7 @@ from pathlib import Path
 from phonecnn.corpus.files import File, beside
 from phonecnn.corpus.labels.reader import Entry, Request, Search
 from phonecnn.corpus.labels.tiers import Span, Track, bad_line, number, numbered_lines
-from phonecnn.errors import require
+from phonecnn.errors import UserError
 from phonecnn.store.user_text import read_user_text
 
 HEADER_END = re.compile(r"^[ \t]*#[ \t]*$", re.MULTILINE)
@@ -48,9 +48,8 @@ def _first_fields(path: Path) -> list[Span]:
 
 def _read(path: Path, labelled: bool) -> list[Span]:
     text = read_user_text(path)
-    header = HEADER_END.search(text)
-    require(header, f"{path} lacks the line `#` that ends the header of an xlabel file.")
-    assert header
+    if not (header := HEADER_END.search(text)):
+        raise UserError(f"{path} lacks the line `#` that ends the header of an xlabel file.")
     spans: list[Span] = []
     for index, line in numbered_lines(text[header.end() :], text.count("\n", 0, header.end()) + 1):
         time, colour, label = (*line.split(maxsplit=2), "", "")[:3]

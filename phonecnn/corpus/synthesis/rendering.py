@@ -35,9 +35,6 @@ class Speech:
     intervals: tuple[Interval, ...]
     formants: np.ndarray
 
-    def formants_at(self, sample: int) -> np.ndarray:
-        return self.formants[round(sample / HOP)]
-
 
 def render(
     sounds: Sequence[SpeechSound], voice: Voice, rng: np.random.Generator, intonation: float = 0.0

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from phonecnn.corpus.synthesis.rendering import HOP
 from phonecnn.corpus.synthesis.sounds import WORDS
 from phonecnn.corpus.synthesis.speaking import (
     sound_of,
@@ -30,6 +31,10 @@ def middle(speech, index):
     return speech.wave[start + (end - start) // 3 : end - (end - start) // 3]
 
 
+def formants_at(speech, sample):
+    return speech.formants[round(sample / HOP)]
+
+
 def rms(wave):
     return np.sqrt(np.mean(wave**2))
 
@@ -39,7 +44,7 @@ def rms(wave):
 def test_vowels_in_context_have_their_stated_formants(label, voice):
     speech = speak(["sil", "d", label, "m", "sil"], voice, seed=3)
     start, end, _ = speech.intervals[2]
-    stated = speech.formants_at((start + end) // 2)
+    stated = formants_at(speech, (start + end) // 2)
     np.testing.assert_allclose(stated, sound_of(label, voice).formants, rtol=0.1)
     np.testing.assert_allclose(lpc_formants(middle(speech, 2)), stated, rtol=0.02, atol=35)
 
@@ -55,7 +60,7 @@ def test_a_steady_vowel_has_its_pitch_and_formants(pitch):
 def test_neighbours_pull_on_a_vowels_edge():
     after_w, after_y = (speak([glide, "aa"], Voice(), variation=0) for glide in "wy")
     edge = after_w.intervals[1].start + 80
-    assert after_y.formants_at(edge)[1] - after_w.formants_at(edge)[1] > 400
+    assert formants_at(after_y, edge)[1] - formants_at(after_w, edge)[1] > 400
 
 
 def test_fricatives_lie_in_their_band_and_inside_their_boundaries():
@@ -92,7 +97,7 @@ def test_a_continuums_aspiration_lies_where_that_of_real_speech_does():
 def test_late_voicing_finds_the_formants_already_in_place():
     early, late = vot_continuum("p", [0.005, 0.06], Voice(), after="ah")
     assert [x.label for x in late.intervals] == ["sil", "ah", "p", "aa", "sil"]
-    first, second = (x.formants_at(x.intervals[2].end)[0] for x in (early, late))
+    first, second = (formants_at(x, x.intervals[2].end)[0] for x in (early, late))
     assert first < 400 and second == 740
 
 
