@@ -85,7 +85,7 @@ def judge_phone_set(counts: Mapping[str, int]) -> str:
 
 
 def _is_ipa(counts: Mapping[str, int]) -> bool:
-    """ASCII letters are no evidence: y, j, c and x are other sounds in other sets."""
+    """Say whether labels are IPA. ASCII is no evidence: y, j, c and x differ between sets."""
     speech = {
         label: count
         for label, count in counts.items()

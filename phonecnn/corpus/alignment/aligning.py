@@ -19,7 +19,7 @@ from phonecnn.store.run_folder import locked
 
 @dataclass(frozen=True)
 class Outcome:
-    """`tried` holds the recordings that had words, of which `resumed` were done before."""
+    """What came of aligning. `tried` had words, and `resumed` of them were done before."""
 
     tried: list[Task]
     aligned: int

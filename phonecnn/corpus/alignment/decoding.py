@@ -49,7 +49,7 @@ def place_phones(wave: np.ndarray, words: Sequence[Word]) -> list[Placed]:
 
 
 def _find_words(samples: np.ndarray, words: Sequence[Word], every_sound: bool) -> Any:
-    """Use a new decoder each time: an old one remembers the noise and the mean of other audio."""
+    """Give a new decoder if it finds all words. A used one keeps other audio's noise and mean."""
     from pocketsphinx import Decoder
 
     decoder = Decoder(lm=None, dict=None, loglevel="FATAL", compallsen=every_sound, **_SEARCH)

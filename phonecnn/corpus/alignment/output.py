@@ -49,7 +49,7 @@ def require_apart(output: Path, root: Path, files: list[File]) -> None:
 
 
 class Output:
-    """A note for each recording says what it was aligned from, and what came of that.
+    """The output folder, with a note of what each recording was aligned from and the result.
 
     A recording whose note is damaged is aligned again.
     """
@@ -136,7 +136,7 @@ class Output:
             self.own.write_text(self.folder / task.textgrid, textgrid)
 
     def copy_audio(self, task: Task) -> None:
-        """Copy, since a link would break with a move, and let an editor change the input."""
+        """Copy the audio. A link would break with a move, and let an editor change the input."""
         if self._has(task.textgrid) and not self._has(task.name):
             with self.own.writing(self.folder / task.name) as partial:
                 shutil.copyfile(task.audio, partial)

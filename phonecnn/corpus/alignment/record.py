@@ -16,7 +16,7 @@ RECORD = "phonecnn-alignment.json"
 
 @dataclass(frozen=True)
 class Record:
-    """`speakers` and `channels` go by each TextGrid's path below the record's folder."""
+    """How a folder was aligned. `speakers` and `channels` go by each TextGrid's path below it."""
 
     finished: bool = False
     aligner: str = ""

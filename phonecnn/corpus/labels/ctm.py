@@ -68,7 +68,7 @@ def _channel(path: Path, name: str, first: int) -> int:
 def _turns(
     file: File, search: Search, lists: KaldiLists, sources: dict[tuple[Path, str], Path]
 ) -> list[Turn]:
-    """`sources` remembers which file of a folder has labelled each segment."""
+    """Give a file's utterances. `sources` remembers which file of a folder labels each segment."""
     path = file.path
     utterances, faults = read_ctm(path)
     tracks = [track for found in utterances.values() for track in found]

@@ -101,7 +101,7 @@ def _parents(tier: Element) -> set[str]:
 
 
 def _referring(tier: Element, known: dict[str, Span]) -> dict[str, Span]:
-    """An annotation has its parent's times, unless it shares the parent with others."""
+    """Give a reference tier's spans. Each has its parent's times, unless others share that."""
     children: dict[str, list[Element]] = {}
     for each in tier.iter("REF_ANNOTATION"):
         children.setdefault(each.get("ANNOTATION_REF", ""), []).append(each)

@@ -47,14 +47,14 @@ def _labels(item: Any) -> dict[str, str]:
 
 
 def _segment(item: Any, level: str, rate: float) -> Span:
-    """The duration counts the samples after the first."""
+    """Give an item's span in seconds. Its duration counts the samples after the first."""
     start = as_number(item["sampleStart"])
     end = start + as_number(item["sampleDur"]) + 1
     return Span(start / rate, end / rate, _labels(item)[level])
 
 
 def _words(level: Any, links: Any, times: dict[int, Span]) -> list[Span]:
-    """A word has no times of its own, and spans the segments that it is linked down to."""
+    """Give the words. They have no times, and span the segments that they are linked down to."""
     below = defaultdict(list)
     for link in links:
         below[link["fromID"]].append(link["toID"])

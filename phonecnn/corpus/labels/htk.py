@@ -143,7 +143,7 @@ def _join_states(rows: list[tuple[float, float, list[str]]]) -> tuple[list[Span]
 
 
 def _words(phones: list[Span], word_at: dict[int, str]) -> list[Span]:
-    """A word lasts until the next begins, without the pause that its pronunciation ends in."""
+    """Give the words. Each lasts until the next begins, less the pause that it ends in."""
     words = []
     for first, following in zip(word_at, [*list(word_at)[1:], len(phones)], strict=False):
         if spoken := [phone for phone in phones[first:following] if not is_silence(phone.label)]:
@@ -152,7 +152,7 @@ def _words(phones: list[Span], word_at: dict[int, str]) -> list[Span]:
 
 
 def _unescaped(name: str) -> str:
-    """HTK quotes some names, and writes the bytes of letters outside ASCII as `\\303\\251`."""
+    """Undo HTK's quotes, and its writing the bytes of letters outside ASCII as `\\303\\251`."""
     if len(name) > 2 and name[0] == name[-1] and name[0] in "'\"":
         name = name[1:-1]
     return _OCTAL.sub(_letters, name)

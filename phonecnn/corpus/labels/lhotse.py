@@ -19,7 +19,7 @@ _SLACK = 0.05
 
 
 class _Supervision(NamedTuple):
-    """`recording` is the record that a cut carries with it, if there is one."""
+    """One utterance's labels. `recording` is the record that its cut carries, if there is one."""
 
     id: str
     recording_id: str

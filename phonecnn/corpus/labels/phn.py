@@ -42,7 +42,7 @@ def _in_seconds(spans: list[Span], rate: int) -> list[Span]:
 
 
 def _rate(path: Path, phones: list[Span], info: AudioInfo) -> int:
-    """A .PHN file counts its audio's samples, unless that was resampled from TIMIT's 16 kHz."""
+    """Give a .PHN file's rate: its audio's, unless that was resampled from TIMIT's 16 kHz."""
     if info.rate == SAMPLE_RATE or not phones:
         return info.rate
     last, seconds = max(span.end for span in phones), info.num_samples / SAMPLE_RATE

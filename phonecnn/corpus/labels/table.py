@@ -88,7 +88,7 @@ def _rows(file: File) -> list[Row]:
 
 
 def _has_tabs(path: Path) -> bool:
-    """Most .txt files are transcripts and notes, and may be in any state."""
+    """Say whether a .txt file may be a table. Most are transcripts and notes, in any state."""
     try:
         return "\t" in read_user_text(path)
     except UserError:

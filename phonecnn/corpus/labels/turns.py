@@ -39,7 +39,7 @@ def _by_speaker(turns: list[Track]) -> list[Track]:
 
 
 def _join(turns: list[Track]) -> Track:
-    """Utterances are cut with a margin, so their pauses may reach into each other."""
+    """Join a speaker's utterances. They are cut with a margin, so their pauses may overlap."""
     spans = sorted({span for turn in turns for span in turn.phones})
     phones: list[Span] = []
     for span in spans:

@@ -9,7 +9,7 @@ REFERENCE_TRACT = 17.5
 
 @dataclass(frozen=True)
 class Voice:
-    """`pitch` in Hz, the vocal `tract`'s length in cm, `tempo` as a factor, `breath` as a level."""
+    """A speaker: `pitch` in Hz, vocal `tract` in cm, `tempo` as a factor, `breath` as a level."""
 
     pitch: float = 120.0
     tract: float = REFERENCE_TRACT
