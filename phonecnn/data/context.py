@@ -44,9 +44,7 @@ class ContextData(SpeechData):
 
     def _prepare(self) -> None:
         utterances = self.corpus.utterances
-        utterance = np.repeat(np.arange(len(utterances)), [len(u.intervals) for u in utterances])
-        spans = np.array([each[:2] for u in utterances for each in u.intervals], dtype=np.int64)
-        labels = np.array([each.label for u in utterances for each in u.intervals], dtype=object)
+        utterance, spans, labels = self._intervals()
         path, places, moments = cached_frames(self.corpus, self.front_end)
         training = np.isin([each.speaker for each in utterances], self.splits.train)
         count, squares = moments[training].sum(0)

@@ -106,19 +106,14 @@ class FrameData(SpeechData):
         self.front_end = FrontEnd(self.features, self.features.window)
         utterances = self.corpus.utterances
         found = [self._labelled_frames(each) for each in utterances]
-        counts = [len(frames) for frames, _ in found]
-        require(sum(counts), "No frame lies in a labelled interval. Lower features.window.")
-        intervals = [interval for each in utterances for interval in each.intervals]
         offsets = np.cumsum([0] + [len(each.intervals) for each in utterances[:-1]])
         token = np.concatenate([own + at for (_, own), at in zip(found, offsets, strict=True)])
-        if missed := len(intervals) - len(np.unique(token)):
+        require(len(token), "No frame lies in a labelled interval. Lower features.window.")
+        utterance, spans, labels = self._intervals()
+        if missed := len(spans) - len(np.unique(token)):
             self.left_out.append(LeftOut("No frame has its centre in them", missed, "segments"))
-        self._divide(
-            np.repeat(np.arange(len(utterances)), counts),
-            np.array([interval[:2] for interval in intervals], dtype=np.int64)[token],
-            np.array([interval.label for interval in intervals], dtype=object)[token],
-            self._cached([frames for frames, _ in found]),
-        )
+        store = self._cached([frames for frames, _ in found])
+        self._divide(utterance[token], spans[token], labels[token], store)
         frames, total = self.training_frames(), len(self.items["train"])
         require(frames.std(dim=0).max() > 1e-4, "The training audio is silent. Check data.root.")
         if len(frames) < total:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytorch_lightning as pl
 
+from phonecnn.corpus.level import spans_of
 from phonecnn.corpus.records import Corpus, LeftOut, Splits
 from phonecnn.data.batches import Batches
 from phonecnn.data.classes import Classes
@@ -77,6 +78,14 @@ class SpeechData(pl.LightningDataModule):
         for split, what in (checked | ({"train": "the corpus"} if self.trained else {})).items():
             if levels[split]:
                 known.require_alike(levels[split], what)
+
+    def _intervals(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give the utterance, span and label of every interval, as `_divide` takes them."""
+        utterances = self.corpus.utterances
+        intervals = [interval for each in utterances for interval in each.intervals]
+        utterance = np.repeat(np.arange(len(utterances)), [len(u.intervals) for u in utterances])
+        labels = np.array([interval.label for interval in intervals], dtype=object)
+        return utterance, spans_of(intervals), labels
 
     def _divide(
         self, utterance: np.ndarray, spans: np.ndarray, labels: np.ndarray, store: Rows

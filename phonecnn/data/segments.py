@@ -45,10 +45,7 @@ class SegmentData(SpeechData):
 
     def _prepare(self) -> None:
         utterances = self.corpus.utterances
-        intervals = [interval for each in utterances for interval in each.intervals]
-        utterance = np.repeat(np.arange(len(utterances)), [len(u.intervals) for u in utterances])
-        spans = np.array([interval[:2] for interval in intervals], dtype=np.int64)
-        labels = np.array([interval.label for interval in intervals], dtype=object)
+        utterance, spans, labels = self._intervals()
         lengths = spans[:, 1] - spans[:, 0]
         training = np.isin([each.speaker for each in utterances], self.splits.train)[utterance]
         self.front_end = self._fit_front_end(lengths[training])

@@ -27,14 +27,7 @@ class TokenData(SpeechData):
         """There is no front end of ours."""
 
     def _prepare(self) -> None:
-        utterances = self.corpus.utterances
-        intervals = [interval for each in utterances for interval in each.intervals]
-        self._divide(
-            np.repeat(np.arange(len(utterances)), [len(each.intervals) for each in utterances]),
-            np.array([interval[:2] for interval in intervals], dtype=np.int64),
-            np.array([interval.label for interval in intervals], dtype=object),
-            _NoRows(),
-        )
+        self._divide(*self._intervals(), _NoRows())
 
 
 class _NoRows(Rows):
