@@ -16,7 +16,6 @@ from phonecnn.data.module import SpeechData
 from phonecnn.data.rows import Rows, write_rows
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import require, require_count
-from phonecnn.features.frames import centred_frames
 from phonecnn.features.framing import count_frames
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
@@ -137,7 +136,7 @@ class FrameData(SpeechData):
             for each, frames in zip(utterances, chosen, strict=True):
                 if len(frames):
                     waveform = read_audio(each.audio, channel=each.channel)
-                    yield centred_frames(self.front_end, waveform, frames).numpy()
+                    yield self.front_end.centred_frames(waveform, frames).numpy()
 
         def build(folder: Path) -> None:
             shape = (sum(map(len, chosen)), self.front_end.shape[0])

@@ -1,15 +1,13 @@
 """The spectrograms of a corpus's segments, computed once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.rows import Rows, write_rows
-from phonecnn.errors import require
 from phonecnn.features import segment_level
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.progress import track
@@ -31,17 +29,16 @@ def cached_spectrograms(
     speaker_index = {speaker: index for index, speaker in enumerate(corpus.speakers)}
 
     def blocks(moments: np.ndarray, products: np.ndarray) -> Iterator[np.ndarray]:
-        bounds = np.searchsorted(utterance, np.arange(len(corpus.utterances) + 1))
-        for index, each in enumerate(track(corpus.utterances, "Computing features")):
+        bounds = np.searchsorted(utterance, np.arange(1, len(corpus.utterances)))
+        utterances = track(corpus.utterances, "Computing features")
+        for each, own in zip(utterances, np.split(spans, bounds), strict=True):
             waveform = read_levelled(each, front_end.settings.level)
             count, total, squares = moments[speaker_index[each.speaker]]
             if front_end.settings.level == "relative":
-                some = spans[bounds[index] : bounds[index + 1] : _EVERY_NTH]
-                cut = (waveform[start:end] for start, end in some)
+                cut = (waveform[start:end] for start, end in own[::_EVERY_NTH])
                 products[speaker_index[each.speaker]] += segment_level.products(cut)
-            for start in range(bounds[index], bounds[index + 1], _BLOCK):
-                end = min(start + _BLOCK, bounds[index + 1])
-                block = front_end.segments(waveform, spans[start:end]).contiguous()
+            for first in range(0, len(own), _BLOCK):
+                block = front_end.segments(waveform, own[first : first + _BLOCK]).contiguous()
                 count += len(block)
                 total += block.sum(0).numpy()
                 squares += block.square().sum(0).numpy()
@@ -59,15 +56,3 @@ def cached_spectrograms(
     folder = cached_folder("segments", key, build)
     moments, products = np.load(folder / "moments.npy"), np.load(folder / "products.npy")
     return Rows(folder / "spectrograms.npy"), moments, products
-
-
-def fit_normalisation(
-    front_end: FrontEnd, moments: np.ndarray, speakers: Sequence[str], train: Sequence[str]
-) -> None:
-    """Set the mean training spectrogram, and the one scale that leaves unit variance."""
-    count, total, squares = moments[np.isin(speakers, train)].sum(0)
-    mean = total / count
-    variance = (squares / count - mean**2).mean()
-    require(variance > 1e-12, "The training speakers' audio is silent. Check data.root.")
-    front_end.mean.copy_(torch.from_numpy(mean))
-    front_end.scale.fill_(variance**0.5)

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from phonecnn.corpus.records import SAMPLE_RATE, LeftOut
 from phonecnn.data.module import SpeechData
-from phonecnn.data.segment_cache import cached_spectrograms, fit_normalisation
+from phonecnn.data.segment_cache import cached_spectrograms
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import require, require_count, require_number
 from phonecnn.features.framing import fit_hop, span_of_frames
@@ -55,11 +56,19 @@ class SegmentData(SpeechData):
         store, moments, products = cached_spectrograms(
             self.corpus, self.front_end, utterance[kept], spans[kept]
         )
-        fit_normalisation(self.front_end, moments, self.corpus.speakers, self.splits.train)
+        heard = np.isin(self.corpus.speakers, self.splits.train)
+        self._fit_normalisation(*moments[heard].sum(0))
         if self.front_end.settings.level == "relative":
-            heard = np.isin(self.corpus.speakers, self.splits.train)
             self.front_end.segment_weights = fit_weights(products[heard].sum(0))
         self._divide(utterance[kept], spans[kept], labels[kept], store)
+
+    def _fit_normalisation(self, count: np.ndarray, total: np.ndarray, squares: np.ndarray) -> None:
+        """Set the mean training spectrogram, and the one scale that leaves unit variance."""
+        mean = total / count
+        variance = (squares / count - mean**2).mean()
+        require(variance > 1e-12, "The training speakers' audio is silent. Check data.root.")
+        self.front_end.mean.copy_(torch.from_numpy(mean))
+        self.front_end.scale.fill_(variance**0.5)
 
     def _fit_front_end(self, lengths: np.ndarray) -> FrontEnd:
         if self.trained:

@@ -16,6 +16,8 @@ from phonecnn.features.segment_level import at_likely_level
 from phonecnn.features.settings import FeatureSettings
 from phonecnn.features.training_level import TrainingLevel
 
+_BLOCK = 8192
+
 
 class FrontEnd(nn.Module):
     """A spectrogram, with the mean and scale fitted on the training speakers.
@@ -107,6 +109,17 @@ class FrontEnd(nn.Module):
         """Give the spectrograms (n, rows, frames) of a waveform's spans, each centred in zeros."""
         padded = torch.from_numpy(centre_segments(waveform, spans, self.length))
         return self.spectrogram(padded.to(self.window.device))
+
+    def centred_frames(self, recording: np.ndarray, frames: np.ndarray) -> Tensor:
+        """Give these frames of a whole recording, (n, rows), minus their own mean."""
+        samples = torch.from_numpy(self.levelled(recording))
+        windows = samples.unfold(0, self.settings.window, self.hop)
+        blocks = [
+            self.spectrogram(windows[block].to(self.window))[..., 0]
+            for block in torch.from_numpy(frames).split(_BLOCK)
+        ]
+        values = torch.cat(blocks)
+        return values - values.mean(dim=0)
 
     def normalise(self, spectrograms: Tensor) -> Tensor:
         """Map (n, rows, frames) to a network's input, (n, 1, rows, frames)."""

@@ -11,7 +11,6 @@ from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
 from phonecnn.data.frames import FrameData
 from phonecnn.errors import require, require_choice, require_count, require_number
-from phonecnn.features.frames import centred_frames
 from phonecnn.features.framing import count_frames
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.autoencoders.members import ALL, draw_member
@@ -88,7 +87,7 @@ class Autoencoder(SpeechModel):
         waveform, window = as_waveform(audio, sample_rate), self.front_end.settings.window
         count = count_frames(len(waveform), window, self.front_end.hop)
         require(count, f"The audio is shorter than one frame of {window} samples at 16 kHz.")
-        return centred_frames(self.front_end, waveform, np.arange(count))
+        return self.front_end.centred_frames(waveform, np.arange(count))
 
     @torch.no_grad()
     def encode(
