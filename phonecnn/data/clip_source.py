@@ -10,8 +10,8 @@ from phonecnn.corpus.keywords.synthetic import synthetic_clips
 from phonecnn.corpus.keywords.task import choose_clips
 from phonecnn.corpus.records import Corpus, Splits, Utterance, json_digest
 from phonecnn.data.download import fetch_and_unpack
-from phonecnn.data.source import speaker_list
-from phonecnn.errors import require, require_choice, require_count, require_number
+from phonecnn.data.source import Source, speaker_list
+from phonecnn.errors import require, require_choice, require_number
 from phonecnn.store.cache import cache_root
 
 PUBLISHER = "http://download.tensorflow.org/data"
@@ -22,36 +22,25 @@ CHECKSUMS = {
 
 
 @dataclass(frozen=True)
-class ClipSource:
-    """See `read_clips`, `split_clips` and `choose_clips`. Without `root`, synthetic clips.
+class ClipSource(Source):
+    """A folder of spoken words: the one in `root` or, without that, the built-in synthetic clips.
 
-    `download` fetches Speech Commands into `root`, or without one into the cache.
+    See `read_clips`, `split_clips` and `choose_clips`. `download` fetches Speech Commands into
+    `root`, or without one into the cache.
     """
 
-    root: str | None = None
-    download: bool = False
     version: str = "v0.02"
     words: Sequence[str] | str | None = None
     unknown_share: float = 0.1
     silence_share: float | None = None
-    speaker_pattern: str | None = None
-    speakers: str | None = None
-    skip_bad: bool = False
-    val_speakers: Sequence[str] | None = None
-    test_speakers: Sequence[str] | None = None
-    split_seed: int = 0
-    synthetic_speakers: int = 24
     synthetic_utterances: int = 3
 
     def __post_init__(self) -> None:
-        require(isinstance(self.download, bool), "Give data.download as true or false.")
+        super().__post_init__()
         require_choice("data.version", self.version, CHECKSUMS)
         require_number("data.unknown_share", self.unknown_share, least=0, below=100)
         if self.silence_share is not None:
             require_number("data.silence_share", self.silence_share, least=0, below=10)
-        require_count("data.split_seed", self.split_seed, least=0)
-        require_count("data.synthetic_speakers", self.synthetic_speakers, least=2)
-        require_count("data.synthetic_utterances", self.synthetic_utterances)
         require(
             self.root is not None or self.download or not (self.speakers or self.speaker_pattern),
             "data.speakers and data.speaker_pattern describe a corpus. Give data.root too.",

@@ -12,27 +12,17 @@ from phonecnn.errors import require, require_count
 
 
 @dataclass(frozen=True)
-class CorpusSource:
-    """See `read_corpus` and `split_speakers`. Without `root`, the built-in synthetic corpus.
-
-    `download` fetches and aligns LibriSpeech's dev-clean, in `root` or without one in the cache.
-    """
+class Source:
+    """The options that a corpus of phones and a folder of spoken words share."""
 
     root: str | None = None
     download: bool = False
-    format: str | None = None
-    labels: str | None = None
-    tier: str | None = None
     speaker_pattern: str | None = None
     speakers: str | None = None
-    phone_set: str | None = None
-    phones: str | None = None
-    keep_sa: bool = False
     skip_bad: bool = False
     val_speakers: Sequence[str] | None = None
     test_speakers: Sequence[str] | None = None
     split_seed: int = 0
-    timit_test: str = "held_out"
     synthetic_speakers: int = 24
     synthetic_utterances: int = 6
 
@@ -41,6 +31,26 @@ class CorpusSource:
         require_count("data.synthetic_speakers", self.synthetic_speakers, least=2)
         require_count("data.synthetic_utterances", self.synthetic_utterances)
         require(isinstance(self.download, bool), "Give data.download as true or false.")
+
+
+@dataclass(frozen=True)
+class CorpusSource(Source):
+    """A phone-labelled corpus: the one in `root` or, without that, the built-in synthetic one.
+
+    See `read_corpus` and `split_speakers`. `download` fetches and aligns LibriSpeech's dev-clean,
+    in `root` or without one in the cache.
+    """
+
+    format: str | None = None
+    labels: str | None = None
+    tier: str | None = None
+    phone_set: str | None = None
+    phones: str | None = None
+    keep_sa: bool = False
+    timit_test: str = "held_out"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         require(
             self.root is not None
             or self.download
