@@ -1,18 +1,17 @@
 """The same sound under several speakers, which a split by speaker would put on both sides."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
 from phonecnn.corpus.account import Account, some
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.recordings import Recording, speech_in, without_doubles
-from phonecnn.corpus.same_sound import Excerpt, rhythm, same_sounds, timbre, with_a_twin
+from phonecnn.corpus.same_sound import Excerpt, Timbre, rhythm, same_sounds, timbre, with_a_twin
 from phonecnn.errors import require
 
 Owner = tuple[str, ...]
-Timbre = Callable[[Excerpt], list[float]]
 
 
 def without_repeats(
@@ -93,17 +92,14 @@ def _copies(spoken: list[Recording], timbre_of: Timbre) -> list[list[Recording]]
     copies = [(group[0], other) for group in same for other in group[1:]]
     exact = {id(copy) for _, copy in copies}
     copies += _altered_copies([r for r in spoken if id(r) not in exact], timbre_of)
-    originals: dict[int, int] = {}
+    if not copies:
+        return []
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def original(key: int) -> int:
-        while key in originals:
-            key = originals[key]
-        return key
-
+    sounds = DisjointSet(map(id, spoken))
     for one, other in copies:
-        if (first := original(id(one))) != (second := original(id(other))):
-            originals[second] = first
-    return _groups(spoken, (original(id(r)) for r in spoken))
+        sounds.merge(id(one), id(other))
+    return _groups(spoken, (sounds[id(r)] for r in spoken))
 
 
 def _altered_copies(

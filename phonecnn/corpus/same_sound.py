@@ -42,6 +42,9 @@ class Excerpt(NamedTuple):
         return (wave - wave.mean()) * np.hanning(len(wave)) if len(wave) else wave
 
 
+Timbre = Callable[[Excerpt], list[float]]
+
+
 def rhythm(speech: Sequence[Span]) -> list[float]:
     """Give the ends of up to eight of the phones, in seconds since the first one began."""
     last = len(speech) - 1
@@ -74,9 +77,7 @@ def timbre(excerpt: Excerpt) -> list[float]:
 
 
 def same_sounds(
-    excerpts: Sequence[Excerpt],
-    owners: Sequence[object],
-    timbre_of: Callable[[Excerpt], list[float]] = timbre,
+    excerpts: Sequence[Excerpt], owners: Sequence[object], timbre_of: Timbre
 ) -> Iterator[tuple[int, int]]:
     """Give pairs of excerpts that are one sound, and have different owners."""
     for one, other in _candidates(excerpts, timbre_of):
@@ -98,9 +99,7 @@ def coherence(one: np.ndarray, other: np.ndarray) -> float:
     return float(envelope.max() * size / len(cross))
 
 
-def _candidates(
-    excerpts: Sequence[Excerpt], timbre_of: Callable[[Excerpt], list[float]]
-) -> list[tuple[int, int]]:
+def _candidates(excerpts: Sequence[Excerpt], timbre_of: Timbre) -> list[tuple[int, int]]:
     """Among many, try only those that are far nearer in timbre than the next few."""
     if len(excerpts) <= _NEIGHBOURS:
         return list(combinations(range(len(excerpts)), 2))

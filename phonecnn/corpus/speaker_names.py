@@ -108,9 +108,7 @@ def _by_folder(files: list[File], folders: Names) -> tuple[list[str], str]:
             raise doubt(file, "it lies outside the folders that hold the other recordings")
     level = _level_in_file_names(files, folders)
     if level is None:
-        if not _nested_alike(folders):
-            file, names = max(zip(files, folders, strict=True), key=lambda entry: len(entry[1]))
-            raise doubt(file, f"the speaker could be {names[0]!r} or {names[-1]!r}")
+        _require_nested_alike(files, folders)
         level = 0
     # EMU calls each speaker's folder a session.
     return [names[level].removesuffix("_ses") for names in folders], "the folders' names"
@@ -129,9 +127,8 @@ def _by_file_name(files: list[File], root: Path) -> tuple[list[str], str]:
             raise doubt(file, "it is neither in a speaker's folder nor named <speaker>_<number>")
         if not coded and SPEAKER_CODE.fullmatch(names[-1]):
             raise doubt(file, f"the speaker could be {prefix[0]!r} or {names[-1]!r}")
-    if not coded and not _nested_alike(prefixes):
-        file, prefix = max(zip(files, prefixes, strict=True), key=lambda entry: len(entry[1]))
-        raise doubt(file, f"the speaker could be {prefix[0]!r} or {prefix[-1]!r}")
+    if not coded:
+        _require_nested_alike(files, prefixes)
     return [prefix[0] for prefix in prefixes], "the start of each file's name"
 
 
@@ -168,7 +165,9 @@ def _leads(files: list[File], folders: Names) -> bool:
     return all(file.stem.casefold().startswith(names[0].casefold()) for file, names in pairs)
 
 
-def _nested_alike(paths: Names) -> bool:
-    """Say whether the outermost name groups the files just as the whole path does."""
+def _require_nested_alike(files: list[File], paths: Names) -> None:
+    """Refuse paths unless the outermost name groups the files just as the whole path does."""
     folded = {tuple(map(str.casefold, path)) for path in paths}
-    return len({path[0] for path in folded}) == len(folded)
+    if len({path[0] for path in folded}) != len(folded):
+        file, names = max(zip(files, paths, strict=True), key=lambda entry: len(entry[1]))
+        raise doubt(file, f"the speaker could be {names[0]!r} or {names[-1]!r}")

@@ -36,7 +36,7 @@ def record_provenance(
     folder.write_config(config)
     write_json(folder.splits_file, data.splits.by_name())
     if subject is None:
-        write_json(folder.corpus_file, corpus_record(data))
+        write_json(folder.corpus_file, corpus_record(data.corpus))
     return config
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from phonecnn.corpus.records import Mark
-from phonecnn.data.module import SpeechData
+from phonecnn.corpus.records import Corpus, Mark
 from phonecnn.errors import UserError
 from phonecnn.store.cache import cached_folder
 from phonecnn.store.run_folder import RunFolder
@@ -26,9 +25,8 @@ class CorpusRecord:
         return cached_folder("speakers", {"table": self.table}, build) / "speakers.csv"
 
 
-def corpus_record(data: SpeechData) -> dict[str, Any]:
+def corpus_record(corpus: Corpus) -> dict[str, Any]:
     """Give the content of a run's `corpus.json`, which names speakers and files."""
-    corpus = data.corpus
     stored = [name for name in Mark._fields if name != "path"]
     recordings = [{name: getattr(mark, name) for name in stored} for mark in corpus.marks]
     table, digest = corpus.speaker_table
