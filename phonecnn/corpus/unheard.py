@@ -7,7 +7,7 @@ from typing import Any
 
 from phonecnn.corpus.account import some
 from phonecnn.corpus.marks import KnownRecordings
-from phonecnn.corpus.records import Corpus, LeftOut, Splits, json_digest
+from phonecnn.corpus.records import Corpus, LeftOut, Mark, Splits, json_digest
 from phonecnn.corpus.speaker_table import loose_name
 from phonecnn.errors import require
 from phonecnn.seeding import derive_seed
@@ -16,26 +16,23 @@ RunSplits = Mapping[str, Sequence[str]]
 _ADVICE = "If they are other people with the same names, give data.new_speakers=true."
 
 
-def former_names(corpus: Corpus, known: KnownRecordings) -> dict[str, set[str]]:
+def read_alike(corpus: Corpus, known: KnownRecordings) -> bool:
+    """Say whether the run's recordings have their channels, and are grouped as they were."""
+    origins = known.origins(corpus.marks)
+    channels = all(mark.channel in {x.channel for x in own} for mark, own in origins if own)
+    former = _former_names(origins)
+    names = [name for own in former.values() for name in own]
+    return channels and len(names) == len(set(names)) == len(former)
+
+
+def _former_names(origins: list[tuple[Mark, list[Mark]]]) -> dict[str, set[str]]:
     """Give, for each speaker who has recordings of the run's, what the run called them."""
     names = defaultdict(set)
-    for mark, origins in known.origins(corpus.marks):
-        for origin in origins:
+    for mark, own in origins:
+        for origin in own:
             if mark.speaker and origin.speaker:
                 names[mark.speaker].add(origin.speaker)
     return dict(names)
-
-
-def read_alike(corpus: Corpus, known: KnownRecordings) -> bool:
-    """Say whether the run's recordings have their channels, and are grouped as they were."""
-    channels = all(
-        mark.channel in {origin.channel for origin in origins}
-        for mark, origins in known.origins(corpus.marks)
-        if origins
-    )
-    former = former_names(corpus, known)
-    names = [name for own in former.values() for name in own]
-    return channels and len(names) == len(set(names)) == len(former)
 
 
 def without_excluded(corpus: Corpus, known: KnownRecordings, names: Collection[str]) -> Corpus:
@@ -72,8 +69,9 @@ def former_splits(
 ) -> dict[str, set[str]]:
     """Give the splits of the run that each speaker was in, by their recordings or their name."""
     split_of = {loose_name(name): split for split, names in own.items() for name in names}
-    former = former_names(corpus, known)
-    unsure = {mark.speaker for mark, origins in known.origins(corpus.marks) if not origins}
+    origins = known.origins(corpus.marks)
+    former = _former_names(origins)
+    unsure = {mark.speaker for mark, tracks in origins if not tracks}
     found = {}
     for speaker in corpus.speakers:
         # Where all of a speaker's recordings are known, the name adds nothing.
