@@ -9,7 +9,7 @@ _EXAMPLES = 3
 
 
 class Account:
-    """Collects `notes`, and counts what is left out by reason."""
+    """The `notes` of one reading, and its counts of what is left out, by reason."""
 
     def __init__(self) -> None:
         self.notes: list[str] = []

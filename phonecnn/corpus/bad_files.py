@@ -10,7 +10,7 @@ _EXPLAINED = 20
 
 
 class BadFiles:
-    """`faults` maps each bad recording's name to what is wrong. `skip` is `data.skip_bad`."""
+    """The bad recordings, with each one's fault by name in `faults`. `skip` is `data.skip_bad`."""
 
     def __init__(self, skip: bool) -> None:
         require(isinstance(skip, bool), f"data.skip_bad is {skip!r}. Give true or false.")

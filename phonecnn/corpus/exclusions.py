@@ -31,7 +31,7 @@ _BLANK = re.compile(r"|[-–—]|n/?a|none")
 
 
 class Exclusions(NamedTuple):
-    """The `lines` that are excluded, and the `columns` that say so.
+    """What a table excludes: its `lines`, and the `columns` that say so.
 
     `personal` are those that a person's withdrawal excludes, as opposed to a recording's fault.
     `opt_in` is the heading of a column that says who is included, if there is one.

@@ -18,7 +18,7 @@ _RUMBLE = SAMPLE_RATE // 400 + 1
 
 @dataclass
 class Loudness:
-    """One channel of a file, or their mix. It is read when it is first needed.
+    """The level over time of a file's channel, or their mix, read when it is first needed.
 
     The speech's level is that of the `labelled` phones, since a bleep may be far louder.
     """

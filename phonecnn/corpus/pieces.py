@@ -10,7 +10,7 @@ _CONTEXT = SAMPLE_RATE // 4
 
 
 class Piece(NamedTuple):
-    """The samples `start` to `end` are heard for the intervals that start before `until`."""
+    """The samples `start` to `end`, which are heard for the intervals that start before `until`."""
 
     start: int
     end: int

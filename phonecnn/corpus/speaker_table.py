@@ -35,7 +35,7 @@ class SpeakerRow:
 
 
 class SpeakerTable:
-    """Rows that name a file, a tier or both say who speaks there; others describe a speaker."""
+    """`data.speakers`. A row with a file or tier says who speaks there; others describe someone."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path

@@ -11,7 +11,7 @@ from phonecnn.corpus.keywords.fitting import FULL_SCALE
 
 @dataclass(frozen=True)
 class Augmentation:
-    """That of TensorFlow's `speech_commands` example, from torch's random state.
+    """The shifts and noise of TensorFlow's `speech_commands` example, from torch's random state.
 
     `shift` is the largest shift in samples. `noise` holds stretches of int16 noise end to end, and
     `stretches` (k, 2) has for each its first sample and the number of places where a clip fits.

@@ -24,7 +24,7 @@ class Batch(NamedTuple):
 
 @dataclass
 class Batches:
-    """Takes the place of a DataLoader. Each batch is dealt out between `ranks` processes.
+    """An epoch's batches, in place of a DataLoader. Each is dealt out between `ranks` processes.
 
     `order` gives the items' indices. It is asked only when the first batch is wanted, because
     Lightning starts the iterator of a resumed run before it has advanced the epoch.

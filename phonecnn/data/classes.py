@@ -14,7 +14,7 @@ from phonecnn.phonetics.folding import scoring_label
 
 @dataclass(frozen=True)
 class Classes:
-    """For each output: its label, the label that it is scored as, and its training items.
+    """A classifier's outputs: each one's label, what it is scored as, and its training items.
 
     `balanced` says that training draws all classes equally often. `phone_table` holds what the
     user's table changes, as plain values for the checkpoint.

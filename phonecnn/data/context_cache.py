@@ -21,7 +21,7 @@ _VERSION = 1
 
 
 class Windows(Rows):
-    """Has a row (2, rows, frames) per segment, though its file holds only recordings' frames.
+    """A window (2, rows, frames) for each segment, cut from a file of whole recordings' frames.
 
     `spans` (n, 2) are samples in a recording, and `places` (n, 2) hold that recording's first row
     in the file and its number of frames. With `frame_labels`, which has an entry per row of the

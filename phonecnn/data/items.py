@@ -12,7 +12,7 @@ from phonecnn.data.rows import Rows
 
 @dataclass(frozen=True)
 class Items:
-    """Parallel arrays with an entry per item.
+    """A split's items, as parallel arrays with an entry per item.
 
     `utterance` indexes `utterances`, `spans` (n, 2) are samples in that utterance's audio,
     `label` indexes `Classes.labels`, and `row` indexes `store`.

@@ -1,4 +1,4 @@
-"""The `data.*` options that choose a phone-labelled corpus and split its speakers."""
+"""The `data.*` options that choose a corpus and split its speakers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

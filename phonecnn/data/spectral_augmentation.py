@@ -13,7 +13,7 @@ _COSINES = 4
 
 @dataclass(frozen=True)
 class SpectralAugmentation:
-    """Each item gets its own draw, from torch's random state. A setting of 0 turns its part off.
+    """Distortions drawn for each item, from torch's random state. A setting of 0 turns one off.
 
     Frequencies are scaled by up to exp(±`warp`) (Jaitly & Hinton 2013) and time by up to
     exp(±`stretch`). A smooth curve over the rows is added: four cosines, each of up to ±`colour`

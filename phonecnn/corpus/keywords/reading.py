@@ -33,7 +33,7 @@ _VERSION = 2
 
 @dataclass(frozen=True)
 class ClipFolder:
-    """Each utterance is a whole file with one interval. `silence` and `noise` have no speaker.
+    """A folder's clips, each a whole file with one interval. `silence` and `noise` are no one's.
 
     `home` holds the word folders. `nohash` says that Speech Commands' names gave the speakers.
     """
