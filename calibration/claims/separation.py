@@ -7,10 +7,12 @@ import numpy as np
 import torch
 
 from calibration.claim import Claim, Trial
+from phonecnn.analyses.kl.claims import claim_tests
 from phonecnn.analyses.kl.pair_accuracy import Labelled
 from phonecnn.analyses.kl.phone_kl import PhoneKL, PhoneSample
 from phonecnn.analyses.kl.report.claims import claims_table
-from phonecnn.analyses.kl.report.section import KLResults, kl_section
+from phonecnn.analyses.kl.report.section import kl_section
+from phonecnn.analyses.kl.results import KLResults, weigh_evidence
 from phonecnn.analyses.kl.separation import Codes, Separation
 from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.report.section import Section
@@ -112,7 +114,7 @@ def report(layer: Layer, seed: int, test_speakers: int = _SPEAKERS, members: int
     seen = [separation.observe(partial(read, moment)) for moment in range(moments)]
     history = [{"epoch": n, "stage": 1, "layer": "h"} | x.record for n, x in enumerate(seen)]
     results = KLResults(separation, list(range(runs)), "h", 1, seen[-1], seen[0], "frames")
-    return kl_section(results, history)
+    return kl_section(results, weigh_evidence(results, history))
 
 
 def _gives_a_kl(layer: Layer, test_speakers: int = _SPEAKERS) -> Trial:
@@ -137,10 +139,9 @@ _NAMES = [f"phone{n}" for n in range(len(_CLASS))]
 def _verdicts(matrix: np.ndarray, tokens: np.ndarray) -> str:
     none = torch.empty(0)
     sample = PhoneSample(tuple(_NAMES), tuple(tokens.tolist()), none, none, none, {})
-    class_of: dict[str, str | None] = {
-        name: BROAD_CLASSES[own] for name, own in zip(_NAMES, _CLASS, strict=True)
-    }
-    _, verdicts = claims_table(torch.from_numpy(matrix), list(BROAD_CLASSES), class_of, sample)
+    class_of = {name: BROAD_CLASSES[own] for name, own in zip(_NAMES, _CLASS, strict=True)}
+    tests = claim_tests(torch.from_numpy(matrix), list(BROAD_CLASSES), class_of, sample)
+    _, verdicts = claims_table(tests)
     return " ".join(verdicts)
 
 

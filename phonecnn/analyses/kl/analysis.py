@@ -10,8 +10,9 @@ import torch
 from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.kl.pair_accuracy import Labelled
 from phonecnn.analyses.kl.phone_kl import PhoneKL
-from phonecnn.analyses.kl.report.section import METRICS, KLResults, class_metrics, kl_section
-from phonecnn.analyses.kl.separation import FLOORS, Codes, Separation
+from phonecnn.analyses.kl.report.section import METRICS, class_metrics, kl_section
+from phonecnn.analyses.kl.results import KLResults, weigh_evidence
+from phonecnn.analyses.kl.separation import FLOORS, Codes, Separation, screened
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.report.section import Section
 from phonecnn.subject.subject import Subject
@@ -62,7 +63,7 @@ class PhoneSeparation(Analysis[KLResults]):
 
     def curves(self, row: dict[str, Any]) -> dict[str, float]:
         """The accuracy is the test speakers', and nobody should steer training by it."""
-        return class_metrics(row, {key: METRICS[key] for key in FLOORS})
+        return class_metrics(screened(row), {key: METRICS[key] for key in FLOORS})
 
     def compute(self, subject: Subject) -> KLResults:
         separation, layer = self._separation(subject), self._layer(subject)
@@ -78,7 +79,7 @@ class PhoneSeparation(Analysis[KLResults]):
         )
 
     def sections(self, result: KLResults, history: Rows = ()) -> list[Section]:
-        return [kl_section(result, history)]
+        return [kl_section(result, weigh_evidence(result, history))]
 
     def _layer(self, subject: Subject) -> str:
         return subject.encoder.code_layer if self.layer is None else str(self.layer)
@@ -103,10 +104,8 @@ class PhoneSeparation(Analysis[KLResults]):
             )
             for name, items in data.items.items()
         }
-        diagonal, limits = (
-            self.covariance == "diagonal",
-            (self.frames, min(self.min_frames, self.frames)),
-        )
+        diagonal = self.covariance == "diagonal"
+        limits = self.frames, min(self.min_frames, self.frames)
         measure = PhoneKL(self.components, diagonal, self.max_width, self.em_steps)
         return Separation(splits, self._split(subject), class_of, measure, limits, data.seed)
 

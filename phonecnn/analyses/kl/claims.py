@@ -1,14 +1,15 @@
 """Tests of what ten Bosch & Boves (2018, section 3.2) conclude from their KL curves."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 from torch import Tensor
 
-from phonecnn.analyses.kl.phone_kl import CONTRAST
-from phonecnn.analyses.kl.separation import LEVEL, Record, over_classes, valid_values
+from phonecnn.analyses.kl.phone_kl import CONTRAST, PhoneSample, class_pairs
+from phonecnn.analyses.kl.separation import LEVEL, Record, mean_accuracy, over_classes
+from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.seeding import generator
 from phonecnn.stats.intervals import (
     DIFFERENCE_OF_SHARES,
@@ -17,12 +18,14 @@ from phonecnn.stats.intervals import (
     leaving_one_out,
     side,
 )
+from phonecnn.stats.seeds import mean_over_seeds
 
+WITHIN_CLASSES = "mean within classes"
 _SHUFFLES = 1999
 
 
 class Stage(NamedTuple):
-    """One stage of training, with a record for each epoch that was measured."""
+    """One stage of training, with a `screened` record for each epoch that was measured."""
 
     number: int
     layer: str
@@ -34,7 +37,7 @@ class Stage(NamedTuple):
 
     def curves(self, key: str, names: Sequence[str], members: int) -> np.ndarray:
         """Give an estimator's (epochs, members, classes), with NaN where it has no valid value."""
-        valid = [valid_values(record, key) for record in self.records]
+        valid = [record[key] for record in self.records]
         missing = [np.nan] * members
         return np.array([[row.get(name, missing) for name in names] for row in valid]).mT
 
@@ -57,9 +60,38 @@ def improvement_rates(epochs: np.ndarray, curves: np.ndarray) -> Rates:
     return Rates(rate(0, -1), rate(0, third), rate(third, -1))
 
 
+def kl_rates(stages: list[Stage], names: list[str], members: int) -> list[dict[str, Any]]:
+    """Give a row for each stage and class, over the epochs in which its KL is valid."""
+    rows = []
+    for stage in stages:
+        curves = stage.curves("kl", names, members)
+        for index, name in enumerate(names):
+            valid = np.isfinite(curves[:, 0, index])
+            if valid.sum() < 2:
+                continue
+            epochs, own = stage.epochs[valid], curves[valid, :, index]
+            rates = improvement_rates(epochs, own)
+            mean, low, high = mean_over_seeds(rates.whole.tolist())
+            rows.append(
+                {"stage": stage.number, "class": name, "start": own[0].mean()}
+                | {"end": own[-1].mean(), "rate": mean, "low": low, "high": high}
+                | {"first_third": rates.early.mean(), "rest": rates.late.mean()}
+                | {"first_epoch": int(epochs[0]), "last_epoch": int(epochs[-1])}
+            )
+    return rows
+
+
 def within_classes(record: Record) -> list[str]:
     """Name the classes that have an accuracy, but for the contrast between two of them."""
-    return [name for name in record.get("accuracy", {}) if name != CONTRAST]
+    return [name for name in record["accuracy"] if name != CONTRAST]
+
+
+def class_groups(record: Record) -> dict[str, list[str]]:
+    """Give each class that has an accuracy by itself, and then those `WITHIN_CLASSES` together."""
+    groups = {name: [name] for name in record["accuracy"]}
+    if within := within_classes(record):
+        groups[WITHIN_CLASSES] = within
+    return groups
 
 
 class Gain(NamedTuple):
@@ -68,6 +100,8 @@ class Gain(NamedTuple):
     `direction` is 1 or -1 if the change is beyond chance, and else 0.
     """
 
+    start: float
+    end: float
     over_speakers: Estimate
     over_members: Estimate
     direction: int
@@ -89,7 +123,30 @@ def accuracy_gain(first: Record, last: Record, names: Sequence[str], tests: int 
     over_speakers = jackknife(by_speakers, DIFFERENCE_OF_SHARES, items, alpha)
     over_members = jackknife(by_members, DIFFERENCE_OF_SHARES, alpha=alpha)
     agree = over_members.low is None or side(over_members) == side(over_speakers)
-    return Gain(over_speakers, over_members, side(over_speakers) if agree else 0)
+    start, end = (mean_accuracy(record, names).value for record in (first, last))
+    return Gain(start, end, over_speakers, over_members, side(over_speakers) if agree else 0)
+
+
+class StageGains(NamedTuple):
+    """The gains of each of `class_groups`, from a stage's first accuracy to its last."""
+
+    stage: Stage
+    epochs: tuple[int, int]
+    gains: dict[str, Gain]
+
+
+def stage_gains(stages: list[Stage]) -> list[StageGains]:
+    found = []
+    for stage in stages:
+        scored = [record for record in stage.records if within_classes(record)]
+        if len(scored) > 1:
+            first, last = scored[0], scored[-1]
+            gains = {
+                name: accuracy_gain(first, last, own, len(stages))
+                for name, own in class_groups(last).items()
+            }
+            found.append(StageGains(stage, (first["epoch"], last["epoch"]), gains))
+    return found
 
 
 class OrderTest(NamedTuple):
@@ -181,4 +238,22 @@ def token_counts_explain(
         by_class=explained(membership),
         by_class_after_tokens=explained(counts, membership) - explained(counts),
         phones=len(level),
+    )
+
+
+class ClaimTests(NamedTuple):
+    spread: dict[str, OrderTest] | None
+    tokens: TokenTest | None
+
+
+def claim_tests(
+    matrix: Tensor, valid: list[str], class_of: Mapping[str, str | None], sample: PhoneSample
+) -> ClaimTests:
+    """Test a (members, P, P) KL matrix in its `valid` classes."""
+    names = [name for name in valid if name in BROAD_CLASSES]
+    pairs = class_pairs(sample.phones, class_of)
+    classes = [class_of[phone] if class_of[phone] in names else None for phone in sample.phones]
+    return ClaimTests(
+        spread=weak_classes_vary_more(matrix, [pairs[name] for name in names]),
+        tokens=token_counts_explain(matrix.mean(dim=0).numpy(), classes, sample.tokens, seed=0),
     )

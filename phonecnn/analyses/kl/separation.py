@@ -182,17 +182,17 @@ def at_chance(record: Record) -> list[str]:
     return [name for name in names if (lowest(name) or 0) <= CHANCE]
 
 
-def valid_values(record: Record, key: str) -> dict[str, Sequence[float]]:
-    """Give an estimator's members by class, without any KL that its floor or chance explains."""
-    values = record.get(key, {})
-    if key not in FLOORS:
-        return values
-    floors, failed = record.get(FLOORS[key], {}), at_chance(record)
-    return {
-        name: members
-        for name, members in values.items()
-        if name not in failed and beyond_floor(float(np.mean(members)), floors.get(name, np.inf))
-    }
+def screened(record: Record) -> Record:
+    """Give a record with all three estimators, but without a KL that floor or chance explains."""
+    failed, valid = at_chance(record), {"accuracy": record.get("accuracy", {})}
+    for key, floor_key in FLOORS.items():
+        floors = record.get(floor_key, {})
+        valid[key] = {
+            name: members
+            for name, members in record.get(key, {}).items()
+            if name not in failed and beyond_floor(np.mean(members), floors.get(name, np.inf))
+        }
+    return record | valid
 
 
 def valid_pairs(found: Divergences, pairs: Mapping[str, Tensor], failed: list[str]) -> np.ndarray:

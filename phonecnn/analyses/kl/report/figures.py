@@ -5,7 +5,7 @@ import numpy as np
 from phonecnn.analyses.kl.claims import Stage
 from phonecnn.analyses.kl.pair_accuracy import CHANCE
 from phonecnn.analyses.kl.report import plot_curves
-from phonecnn.analyses.kl.separation import FLOORS, Record, valid_values
+from phonecnn.analyses.kl.separation import FLOORS, Record, Separation
 from phonecnn.phonetics.classes import BROAD_CLASSES
 from phonecnn.report.section import Figure
 
@@ -43,11 +43,10 @@ def curve_figures(
         panels = [_panel(stage, key, names, members, len(stages) > 1) for stage in stages]
         if not any(np.isfinite(panel["mean"]).any() for panel in panels):
             continue
-        inputs = valid_values(of_input, key)
         data = {
             "classes": [each.replace("_", " ") for each in names],
             "stages": panels,
-            "inputs": np.array([np.mean(inputs.get(each, np.nan)) for each in names]),
+            "inputs": np.array([np.mean(of_input[key].get(each, np.nan)) for each in names]),
             "quantity": quantity,
             "chance": None if key in FLOORS else CHANCE,
         }
@@ -67,11 +66,10 @@ def _panel(stage: Stage, key: str, names: list[str], members: int, numbered: boo
     }
 
 
-def matrix_figure(
-    pairs: np.ndarray, floor: np.ndarray, phones: tuple[str, ...], class_of: dict[str, str | None]
-) -> Figure:
-    """`pairs` is (P, P), with NaN where the floor explains the KL."""
-    rank = [(*BROAD_CLASSES, None).index(class_of[phone]) for phone in phones]
+def matrix_figure(pairs: np.ndarray, floor: np.ndarray, separation: Separation) -> Figure:
+    """Show the KL of all `pairs`, (P, P), which is NaN where the floor explains it."""
+    phones = separation.sample.phones
+    rank = [(*BROAD_CLASSES, None).index(separation.class_of[phone]) for phone in phones]
     order = np.argsort(rank, kind="stable")
     values = np.where(np.eye(len(phones), dtype=bool), floor, pairs)
     data = {

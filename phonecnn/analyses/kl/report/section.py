@@ -1,29 +1,23 @@
 """The separation of phones: its course in training, and where it ends."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.kl.claims import Stage, within_classes
-from phonecnn.analyses.kl.phone_kl import PhoneSample, class_pairs
-from phonecnn.analyses.kl.report.claims import claims_table, gains_table, rates_table
-from phonecnn.analyses.kl.report.figures import curve_figures, matrix_figure
-from phonecnn.analyses.kl.separation import (
-    FLOORS,
-    Observation,
-    Record,
-    Separation,
-    at_chance,
-    mean_accuracy,
-    valid_pairs,
-    valid_values,
+from phonecnn.analyses.kl.claims import WITHIN_CLASSES, within_classes
+from phonecnn.analyses.kl.phone_kl import class_pairs
+from phonecnn.analyses.kl.report.claims import (
+    Row,
+    claims_table,
+    gain_verdict,
+    gains_table,
+    rates_table,
 )
+from phonecnn.analyses.kl.report.figures import curve_figures, matrix_figure
+from phonecnn.analyses.kl.results import Evidence, KLResults
+from phonecnn.analyses.kl.separation import FLOORS, Record
 from phonecnn.report.section import Section, Table
 
-Row = dict[str, Any]
 METRICS = {"kl": "kl", "accuracy": "kl_accuracy", "paper_kl": "kl_paper"}
 _SUMMARY = (
     "accuracy is held out, with its 95% interval over the test speakers. kl is fitted to the "
@@ -35,69 +29,46 @@ _SUMMARY = (
 )
 
 
-@dataclass(frozen=True)
-class KLResults:
-    """`tested` is `layer` with the tested weights, and `of_input` the network's input.
-
-    `unit` says what the items are.
-    """
-
-    separation: Separation
-    members: list[int]
-    layer: str
-    stage: int
-    tested: Observation
-    of_input: Observation
-    unit: str
-
-
-def kl_section(results: KLResults, records: Sequence[Record] = ()) -> Section:
-    """Each of the `records` from training also has an epoch, a stage and a layer."""
-    unit = results.unit
-    (record, divergences), sample = results.tested, results.separation.sample
-    class_of, members = dict(results.separation.class_of), len(results.members)
-    names = list(record["accuracy"] | record["kl"])
-    section = Section("kl", "Separation of phones", order=20)
-    section.notes.extend(_invalid(results, unit))
+def kl_section(results: KLResults, evidence: Evidence) -> Section:
+    section = Section("kl", "Separation of phones", order=20, notes=_invalid(results, evidence))
+    names, members = results.classes, results.members
     if not names:
         return section
 
-    # A record of format 1 has no floor of its own.
-    history = [{"paper_floor": record["paper_floor"]} | row for row in records]
-    stages, valid = _stages(history), valid_values(record, "kl")
-    gains, verdicts = gains_table(stages)
-    section.findings.extend([*_accuracy_finding(results, unit), *verdicts])
-    section.notes.extend([*_methods(results, unit), *_left_out(results.separation, unit)])
-    section.metrics.update(class_metrics(record, METRICS))
-    section.figures.extend(curve_figures(stages, names, members, results.of_input.record))
-    tested = {"stage": results.stage, "epoch": None} | record
-    curves = _curve_rows(history or [tested], names, results.members)
+    section.findings.extend(_accuracy_finding(results, evidence))
+    section.findings.extend(map(gain_verdict, evidence.gains))
+    section.notes.extend([*_methods(results), *_left_out(results)])
+    section.metrics.update(class_metrics(evidence.tested, METRICS))
+    section.figures.extend(curve_figures(evidence.stages, names, len(members), evidence.of_input))
+    summary = _summary(results, evidence)
+    tested = {"stage": results.stage, "epoch": None} | evidence.tested
+    curves = _curve_rows(evidence.history or [tested], names, members)
     tables = [
-        Table("kl_classes", "Between the phones of each class", _summary(results, names), _SUMMARY),
-        gains,
-        rates_table(stages, names, members),
+        Table("kl_classes", "Between the phones of each class", summary, _SUMMARY),
+        gains_table(evidence.gains),
+        rates_table(evidence.rates),
         Table("kl", "Each member at each epoch", curves, shown=False),
     ]
-    if valid and divergences:
+    pairs, divergences = evidence.pairs, results.tested.divergences
+    if evidence.claims and divergences and pairs is not None:
+        valid = evidence.tested["kl"]
         listed = ", ".join(f"{_spoken(name)} {np.mean(kl):.1f}" for name, kl in valid.items())
-        claims, verdicts = claims_table(divergences.matrix, list(valid), class_of, sample)
+        claims, verdicts = claims_table(evidence.claims)
         finding = f"Mean KL between phones in the layer {results.layer}, in nats: {listed}."
         section.findings.extend([finding, *verdicts])
-        pairs = valid_pairs(divergences, class_pairs(sample.phones, class_of), at_chance(record))
-        rows = _phone_rows(pairs, sample.phones)
+        rows = _phone_rows(pairs, results.separation.sample.phones)
         tables += [claims, Table("kl_phones", "KL between phones", rows, shown=False)]
-        floor = divergences.floor.numpy()
-        section.figures.append(matrix_figure(pairs, floor, sample.phones, class_of))
+        section.figures.append(matrix_figure(pairs, divergences.floor.numpy(), results.separation))
     section.tables.extend(table for table in tables if table.rows)
     return section
 
 
-def class_metrics(record: Record, prefixes: dict[str, str]) -> dict[str, float]:
-    """Give the valid means over members of each estimator in `prefixes`, by metric name."""
+def class_metrics(valid: Record, prefixes: dict[str, str]) -> dict[str, float]:
+    """Give the means over members of each estimator in `prefixes`, from a `screened` record."""
     return {
         f"{prefix}/{name}": float(np.mean(members))
         for key, prefix in prefixes.items()
-        for name, members in valid_values(record, key).items()
+        for name, members in valid[key].items()
     }
 
 
@@ -105,22 +76,21 @@ def _spoken(name: str) -> str:
     return name.replace("_", " ")
 
 
-def _accuracy_finding(results: KLResults, unit: str) -> list[str]:
+def _accuracy_finding(results: KLResults, evidence: Evidence) -> list[str]:
     names = within_classes(results.tested.record)
     if not names:
         return []
-    value, low, high = mean_accuracy(results.tested.record, names)
+    value, low, high = evidence.accuracy[WITHIN_CLASSES]
     interval = "" if low is None else f"95% interval {low:.1%} to {high:.1%}; "
-    of_input = mean_accuracy(results.of_input.record, names).value
     phones = "two labels" if names == ["all_phones"] else "two phones of one class"
     return [
         f"The layer {results.layer} tells {phones} apart in {value:.1%} of the test speakers' "
-        f"{unit} ({interval}chance 50%, the input {of_input:.1%})."
+        f"{results.unit} ({interval}chance 50%, the input {evidence.input_accuracy:.1%})."
     ]
 
 
-def _invalid(results: KLResults, unit: str) -> list[str]:
-    record, separation = results.tested.record, results.separation
+def _invalid(results: KLResults, evidence: Evidence) -> list[str]:
+    record, separation, unit = results.tested.record, results.separation, results.unit
     notes = []
     if not record["accuracy"]:
         notes.append(
@@ -134,10 +104,9 @@ def _invalid(results: KLResults, unit: str) -> list[str]:
             f"{unit} of the {separation.split} speakers each. Use more speech, or lower "
             "callbacks.kl.min_frames."
         )
-    unheard = at_chance(record)
-    reasons = [("the KL", unheard, "held-out accuracy is not shown to be above chance")]
+    reasons = [("the KL", evidence.at_chance, "held-out accuracy is not shown to be above chance")]
     for key, called in zip(FLOORS, ("the KL", "the paper's estimator"), strict=True):
-        known = [*unheard, *valid_values(record, key)]
+        known = [*evidence.at_chance, *evidence.tested[key]]
         floored = [name for name in record[key] if name not in known]
         reasons.append((called, floored, "sampling alone gives half of it or more"))
     return notes + [
@@ -147,8 +116,8 @@ def _invalid(results: KLResults, unit: str) -> list[str]:
     ]
 
 
-def _methods(results: KLResults, unit: str) -> list[str]:
-    separation, measure = results.separation, results.separation.measure
+def _methods(results: KLResults) -> list[str]:
+    separation, measure, unit = results.separation, results.separation.measure, results.unit
     notes = [
         "For the accuracy, one Gaussian per phone is fitted to the pre-activations of "
         f"{separation.fitting.frames.shape[1]} {unit} of the training speakers. Values of more "
@@ -167,9 +136,9 @@ def _methods(results: KLResults, unit: str) -> list[str]:
     return notes
 
 
-def _left_out(separation: Separation, unit: str) -> list[str]:
-    samples: dict[str, PhoneSample] = {"train": separation.fitting}
-    samples[separation.split] = separation.sample
+def _left_out(results: KLResults) -> list[str]:
+    separation, unit = results.separation, results.unit
+    samples = {"train": separation.fitting, separation.split: separation.sample}
     return [
         f"Left out for lack of {sample.frames.shape[1]} {unit} from at least two tokens of the "
         f"{split} speakers: {', '.join(f'{x} ({count})' for x, count in sample.left_out.items())}."
@@ -178,48 +147,38 @@ def _left_out(separation: Separation, unit: str) -> list[str]:
     ]
 
 
-def _stages(history: list[Record]) -> list[Stage]:
-    groups = groupby(history, lambda row: (row["stage"], row["layer"]))
-    stages = [Stage(number, layer, list(rows)) for (number, layer), rows in groups]
-    return [stage for stage in stages if len(stage.records) > 1]
-
-
-def _summary(results: KLResults, names: list[str]) -> list[Row]:
-    record, of_input = results.tested.record, results.of_input.record
+def _summary(results: KLResults, evidence: Evidence) -> list[Row]:
+    record, tested, of_input = results.tested.record, evidence.tested, evidence.of_input
     pairs = class_pairs(results.separation.sample.phones, results.separation.class_of)
 
-    def cell(source: Record, key: str, name: str, reduce: Any = np.mean) -> float | None:
-        members = valid_values(source, key).get(name)
-        return None if members is None else reduce(members)
+    def cell(valid: Record, key: str, name: str, reduce: Any = np.mean) -> float | None:
+        return reduce(valid[key][name]) if name in valid[key] else None
 
     rows = []
-    for name in names:
-        scored = mean_accuracy(record, [name]) if name in record["accuracy"] else (None,) * 3
+    for name in results.classes:
+        accuracy, low, high = evidence.accuracy.get(name, (None, None, None))
         rows.append(
             {"class": name, "pairs": int(pairs[name].sum()) if name in record["kl"] else None}
-            | {"kl": cell(record, "kl", name)}
-            | {"lowest_member": cell(record, "kl", name, min)}
-            | {"highest_member": cell(record, "kl", name, max)}
+            | {"kl": cell(tested, "kl", name)}
+            | {"lowest_member": cell(tested, "kl", name, min)}
+            | {"highest_member": cell(tested, "kl", name, max)}
             | {"floor": record["floor"].get(name), "input": cell(of_input, "kl", name)}
-            | dict(zip(("accuracy", "low", "high"), scored, strict=True))
+            | {"accuracy": accuracy, "low": low, "high": high}
             | {"input_accuracy": cell(of_input, "accuracy", name)}
-            | {"paper_kl": cell(record, "paper_kl", name)}
+            | {"paper_kl": cell(tested, "paper_kl", name)}
             | {"paper_floor": record["paper_floor"].get(name)}
         )
     return rows
 
 
 def _curve_rows(records: list[Record], names: list[str], members: list[int]) -> list[Row]:
-    rows = []
-    for record in records:
-        valid = {key: valid_values(record, key) for key in METRICS}
-        rows += [
-            {"stage": record["stage"], "epoch": record["epoch"], "member": member, "class": name}
-            | {key: own[name][place] if name in own else None for key, own in valid.items()}
-            for name in names
-            for place, member in enumerate(members)
-        ]
-    return rows
+    return [
+        {"stage": record["stage"], "epoch": record["epoch"], "member": member, "class": name}
+        | {key: record[key][name][place] if name in record[key] else None for key in METRICS}
+        for record in records
+        for name in names
+        for place, member in enumerate(members)
+    ]
 
 
 def _phone_rows(pairs: np.ndarray, phones: tuple[str, ...]) -> list[Row]:
