@@ -12,8 +12,7 @@ from scipy.ndimage import gaussian_filter
 from calibration.claim import Claim, Trial
 from calibration.made_subjects import sections_of
 from phonecnn.analyses.genealogy.analysis import FirstFilters
-from phonecnn.analyses.genealogy.report.families import Family, Width
-from phonecnn.analyses.genealogy.report.generation import Recorded
+from phonecnn.analyses.genealogy.families import Family, Width, compare_seeds, trace_families
 from phonecnn.analyses.genealogy.report.trees import families_section
 from phonecnn.data.classes import Classes
 from phonecnn.data.clips import LOG_MEL
@@ -94,11 +93,13 @@ def findings(source: Source, seed: int, seeds: int, widths: tuple[int, ...] = _W
     for number in range(seeds):
         rng, stock = np.random.default_rng([seed, 1, number]), np.random.default_rng([seed, 0])
         members = {
-            width: Width("finished", recorded=Recorded(filters, {"label": "Band"}))
+            width: Width("finished", filters=filters, scales={"label": "Band"})
             for width, filters in source(widths, rng, stock).items()
         }
-        families.append(Family({"seed": number}, members))
-    section = families_section(families, shifts=(0, 0), draws=20 * seeds - 1)
+        families.append(Family({"seed": number}, f"seed={number}", "all jobs", members))
+    shifts, draws = (0, 0), 20 * seeds - 1
+    trees, repeats = trace_families(families, shifts, draws), compare_seeds(families, shifts, draws)
+    section = families_section(trees, repeats, shifts, draws)
     assert section
     return " ".join(section.findings)
 

@@ -1,7 +1,7 @@
 """One job's first-layer filters: a generation, as its sweep reads it back."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +14,6 @@ from phonecnn.report.section_files import load_section, section_files
 _NAME = "generation"
 _PLACED_AT_HZ = 1000
 _COLUMNS = 4
-
-
-class Recorded(NamedTuple):
-    """Filters (n_h, rows, frames), and the `scales` of their axes as the plots take them."""
-
-    filters: np.ndarray
-    scales: dict[str, Any]
 
 
 def generation_section(filters: np.ndarray, turned: np.ndarray, front_end: FrontEnd) -> Section:
@@ -56,10 +49,11 @@ def generation_section(filters: np.ndarray, turned: np.ndarray, front_end: Front
     )
 
 
-def read_generation(folder: Path) -> Recorded | None:
+def read_generation(folder: Path) -> dict[str, Any] | None:
+    """Give what a job's figure was drawn from: its `filters`, and the `scales` of their axes."""
     for path in section_files(folder):
         if path.stem == _NAME and (figures := load_section(path).figures):
-            return Recorded(figures[0].data["filters"], figures[0].data["scales"])
+            return figures[0].data
     return None
 
 

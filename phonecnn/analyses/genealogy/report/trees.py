@@ -1,23 +1,15 @@
 """The genealogy of a sweep's first-layer filters."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from phonecnn.analyses.genealogy.families import Family, Repeats
 from phonecnn.analyses.genealogy.filter_angles import Shifts
 from phonecnn.analyses.genealogy.report import plot_by_width, plot_tree
-from phonecnn.analyses.genealogy.report.families import Family
 from phonecnn.analyses.genealogy.report.generation import filters_caption
-from phonecnn.analyses.genealogy.tree import (
-    Genealogy,
-    Link,
-    Tested,
-    repeatability,
-    trace_genealogy,
-)
+from phonecnn.analyses.genealogy.tree import Genealogy, Link, Tested
 from phonecnn.report.section import Figure, Section, Table
-from phonecnn.report.sections.sweep import describe_settings
 
 Row = dict[str, Any]
 _ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
@@ -36,36 +28,37 @@ _MEANING = (
 )
 
 
-def families_section(families: list[Family], shifts: Shifts, draws: int) -> Section | None:
+def families_section(
+    trees: list[tuple[Family, Genealogy]], repeats: list[Repeats], shifts: Shifts, draws: int
+) -> Section | None:
     section = Section("genealogy", "Genealogy of the filters", order=4)
-    if families and len(families[0].members) > 1:
-        _add_trees(section, families, shifts, draws)
-    _add_repeats(section, families, shifts, draws)
+    if trees:
+        _add_trees(section, trees)
+    if repeats:
+        _add_repeats(section, repeats)
     section.notes.extend([_NULLS.format(draws=draws), _MEANING.format(*shifts)])
     return section if section.tables else None
 
 
-def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: int) -> None:
+def _add_trees(section: Section, trees: list[tuple[Family, Genealogy]]) -> None:
     links, tests, generations = [], [], []
-    for number, family in enumerate(families, 1):
-        filters = {n: m.recorded.filters if m.recorded else None for n, m in family.members.items()}
-        tree = trace_genealogy(filters, shifts, draws)
+    for number, (family, tree) in enumerate(trees, 1):
         links += [link._asdict() | family.settings for link in tree.links]
         tests += [family.settings | _test_row(*each) for each in tree.tests.items()]
-        generations += [family.settings | _generation(family, width, tree) for width in filters]
+        generations += [family.settings | _generation(family, n_h, tree) for n_h in family.members]
         name = "genealogy" if number == 1 else f"genealogy_{number}"
-        start = f"With {family.name}: " if len(families) > 1 else ""
-        section.findings.extend(start + finding for finding in _findings(tree, len(families)))
+        start = f"With {family.name}: " if len(trees) > 1 else ""
+        section.findings.extend(start + finding for finding in _findings(tree, len(trees)))
         section.notes.extend(
             f"{start}There is no generation n_h={width} ({member.status}), so no link goes to or "
             "across it."
             for width, member in family.members.items()
-            if not member.recorded
+            if member.filters is None
         )
         for statistic, test in tree.tests.items():
             section.metrics[f"{name}/{statistic}"] = test.value
             section.metrics[f"{name}/{statistic}_p"] = test.p
-        if any(member.recorded for member in family.members.values()):
+        if any(member.filters is not None for member in family.members.values()):
             section.figures.append(_tree_figure(name, family, tree))
     section.tables.extend(
         [
@@ -79,7 +72,7 @@ def _add_trees(section: Section, families: list[Family], shifts: Shifts, draws: 
             [[n, *map(member.metrics.get, _ACCURACY)] for n, member in family.members.items()],
             dtype=float,
         )
-        for family in families
+        for family, _ in trees
     }
     data = {"series": accuracy, "ylabel": "Test accuracy"}
     caption = "Lines are 95% intervals over speakers, where there are five or more."
@@ -138,12 +131,12 @@ def _tree_figure(name: str, family: Family, tree: Genealogy) -> Figure:
             {
                 "n_h": width,
                 "status": member.status,
-                "filters": member.recorded.filters if member.recorded else None,
+                "filters": member.filters,
                 "parents": np.array([link.parent for link in own]) if own else None,
                 "angles": np.array([link.angle_deg for link in own]) if own else None,
             }
         )
-    scales = next(each.recorded.scales for each in family.members.values() if each.recorded)
+    scales = next(each.scales for each in family.members.values() if each.filters is not None)
     caption = (
         "Each filter is joined to the filter of the next narrower network that lies at the "
         f"smallest angle. All have the axes of the labelled one. {filters_caption(scales)}"
@@ -153,30 +146,15 @@ def _tree_figure(name: str, family: Family, tree: Genealogy) -> Figure:
     return Figure(name, f"Genealogy, {family.name}", plot_tree.draw, data, caption, size)
 
 
-def _add_repeats(section: Section, families: list[Family], shifts: Shifts, draws: int) -> None:
-    groups: dict[tuple[str, int], list[np.ndarray]] = defaultdict(list)
-    shared = {}
-    for family in families:
-        name = describe_settings(family.settings, without=("seed",))
-        shared[name] = {key: value for key, value in family.settings.items() if key != "seed"}
-        for width, member in family.members.items():
-            if member.recorded:
-                groups[name, width].append(member.recorded.filters)
-    tests = {
-        key: repeatability(seeds, shifts, draws)
-        for key, seeds in sorted(groups.items())
-        if len(seeds) > 1
-    }
-    if not tests:
-        return
+def _add_repeats(section: Section, repeats: list[Repeats]) -> None:
     rows = [
-        shared[name] | {"n_h": width, "seeds": len(groups[name, width])} | _test_row(*each)
-        for (name, width), own in tests.items()
-        for each in own.items()
+        own.settings | {"n_h": own.n_h, "seeds": own.seeds} | _test_row(*each)
+        for own in repeats
+        for each in own.tests.items()
     ]
     caption = "The mean angle between the filters of two seeds, paired one to one at their best."
     section.tables.append(Table("repeatability", "Filters between seeds", rows, caption))
-    plain = [own["angle"] for own in tests.values()]
+    plain = [own.tests["angle"] for own in repeats]
     value, chance = np.mean([(test.value, test.chance) for test in plain], axis=0)
     nearer = sum(test.significant(len(plain)) for test in plain)
     verdict = (
