@@ -10,6 +10,7 @@ import torch
 from calibration.claim import Claim, Trial
 from phonecnn.analyses.morphing.report.morphs import morphing_section
 from phonecnn.analyses.morphing.run_comparison import MorphedPairs, morph_all_pairs
+from phonecnn.analyses.morphing.run_families import kinship
 from phonecnn.models.autoencoders.members import draw_member
 from phonecnn.models.autoencoders.stacks import TanhStack
 from phonecnn.report.section import Section
@@ -86,7 +87,8 @@ def _compared(runs: Runs, seed: int, shared: float, stream: int, wide: int) -> M
 def report(runs: Runs, seed: int, shared: float = 0, wide: int = 4) -> Section:
     result = _compared(runs, seed, shared, stream=1, wide=wide)
     control = _compared(untrained, seed, shared, stream=2, wide=4)
-    return morphing_section(result, control, list(range(_RUNS)), _FAMILY_R, _FRAMES // 2)
+    related = kinship(result, control, _FAMILY_R)
+    return morphing_section(result, control, related, list(range(_RUNS)), _FRAMES // 2)
 
 
 def _says(words: str, runs: Runs, shared: float = 0, wide: int = 4) -> Trial:

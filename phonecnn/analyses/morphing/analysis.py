@@ -14,6 +14,7 @@ from phonecnn.analyses.morphing.run_comparison import (
     agreement,
     morph_all_pairs,
 )
+from phonecnn.analyses.morphing.run_families import Kinship, kinship
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.frames import FrameData
 from phonecnn.data.items import Items
@@ -38,7 +39,10 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class ComparedRuns:
-    """`agreement` and `morphs` are of the trained runs, and then of a few untrained ones."""
+    """The `agreement` and `morphs` of the trained runs, and then of a few untrained ones.
+
+    A single run has no `morphs` and no `kinship`.
+    """
 
     members: list[int]
     split: str
@@ -47,6 +51,7 @@ class ComparedRuns:
     trace: Trace
     agreement: list[Agreement]
     morphs: list[MorphedPairs]
+    kinship: Kinship | None
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,12 @@ class RunMorphing(Analysis[ComparedRuns]):
         held_out = model.inputs(data.draw(subject.split, self.score_frames, "morphing"))
         fitting, unit = data.draw("train", self.fit_frames, "morphing"), model.network.unit
         both = model, model.first_runs_at_start(_UNTRAINED_MEMBERS, data.training_frames())
-        codes = [[each.codes(x, self.layer) for x in (fitting, held_out)] for each in both]
+        morphs, related = [], None
+        if len(model.members) > 1:
+            for each in both:
+                known, new = each.codes(fitting, self.layer), each.codes(held_out, self.layer)
+                morphs.append(morph_all_pairs(known, new, data.seed, **self._of_morphs))
+            related = kinship(morphs[0], morphs[1], self.family_r)
         return ComparedRuns(
             members=[member.number for member in model.members],
             split=subject.split,
@@ -103,24 +113,20 @@ class RunMorphing(Analysis[ComparedRuns]):
             agreement=[
                 agreement(held_out / unit, x.codes(held_out, "output") / unit) for x in both
             ],
-            morphs=[
-                morph_all_pairs(known, new, data.seed, **self._of_morphs)
-                for known, new in (codes if len(model.members) > 1 else ())
-            ],
+            morphs=morphs,
+            kinship=related,
         )
 
     def sections(self, result: ComparedRuns, history: Rows = ()) -> list[Section]:
         trained, untrained = result.agreement
         trace = trace_figure(*result.trace)
         first = agreement_section(trained, untrained, trace, result.scored, result.split)
-        if not result.morphs:
+        if result.kinship is None:
             note = "Morphing needs at least two runs. Raise model.members."
             return [first, Section(self.name, self.title, order=31, notes=[note])]
         found, control = result.morphs
-        return [
-            first,
-            morphing_section(found, control, result.members, self.family_r, result.fitted),
-        ]
+        second = morphing_section(found, control, result.kinship, result.members, result.fitted)
+        return [first, second]
 
 
 def _trace(model: Autoencoder, items: Items) -> Trace:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from phonecnn.models.autoencoders.backprop import backpropagate
@@ -107,14 +106,3 @@ def fit_morphs(source: Tensor, target: Tensor, width: int, iterations: int, seed
     for _ in range(iterations):
         optimizer.step(closure)
     return Morphs(whiten.then(inner), outer.then(restore))
-
-
-def families(scores: np.ndarray, threshold: float) -> list[list[int]]:
-    """Groups of members that no chain of good morphs joins, the largest first.
-
-    `scores`, (members, members), holds each morph's r. Two members are linked when the morphs in
-    both directions reach `threshold`.
-    """
-    count, family = connected_components(np.minimum(scores, scores.T) >= threshold)
-    groups = [np.flatnonzero(family == index).tolist() for index in range(count)]
-    return sorted(groups, key=len, reverse=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
-from phonecnn.analyses.morphing.maps import families
 from phonecnn.analyses.morphing.run_comparison import MorphedPairs
 
 
@@ -18,8 +18,9 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Kinship:
-    """The `groups` that chains of links join, and the mean link, and the best of untrained runs."""
+    """The `groups` that links of `threshold` join, the mean link, and untrained runs' best."""
 
+    threshold: float
     groups: list[list[int]]
     link: float
     untrained_link: float
@@ -33,6 +34,17 @@ def link_strengths(result: MorphedPairs) -> np.ndarray:
     """
     scores = np.minimum(result.matrix("tanh"), result.matrix("tanh", over_axes=True))
     return np.minimum(scores, scores.T)
+
+
+def families(scores: np.ndarray, threshold: float) -> list[list[int]]:
+    """Groups of members that no chain of good morphs joins, the largest first.
+
+    `scores`, (members, members), holds each morph's r. Two members are linked when the morphs in
+    both directions reach `threshold`.
+    """
+    count, family = connected_components(np.minimum(scores, scores.T) >= threshold)
+    groups = [np.flatnonzero(family == index).tolist() for index in range(count)]
+    return sorted(groups, key=len, reverse=True)
 
 
 def kinship(trained: MorphedPairs, untrained: MorphedPairs, threshold: float) -> Kinship:
@@ -57,7 +69,7 @@ def kinship(trained: MorphedPairs, untrained: MorphedPairs, threshold: float) ->
         verdict = Verdict.ONE
     else:
         verdict = Verdict.SEVERAL if _clearly_above(inside, across) else Verdict.NOT_SHOWN
-    return Kinship(groups, _mean(links), control, verdict)
+    return Kinship(threshold, groups, _mean(links), control, verdict)
 
 
 def _mean(links: np.ndarray) -> float:

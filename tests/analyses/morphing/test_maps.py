@@ -5,8 +5,9 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.stats import zscore
 
 from phonecnn.analyses.morphing.jacobian import along_rays, safe_frames
-from phonecnn.analyses.morphing.maps import Morphs, families, fit_morphs, linear_maps
+from phonecnn.analyses.morphing.maps import Morphs, fit_morphs, linear_maps
 from phonecnn.analyses.morphing.run_comparison import agreement, morph_all_pairs
+from phonecnn.analyses.morphing.run_families import families
 from phonecnn.models.autoencoders.members import Affine
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from phonecnn.analyses.morphing.report import plot_rays
 from phonecnn.analyses.morphing.run_comparison import DISTANCES, QUANTILES, MorphedPairs
-from phonecnn.analyses.morphing.run_families import Kinship, Verdict, kinship
+from phonecnn.analyses.morphing.run_families import Kinship, Verdict
 from phonecnn.report.section import Figure, Section, Table
 
 RUNGS = {
@@ -19,7 +19,7 @@ RUNGS = {
 
 
 def morphing_section(
-    result: MorphedPairs, untrained: MorphedPairs, members: list[int], family_r: float, frames: int
+    result: MorphedPairs, untrained: MorphedPairs, kinship: Kinship, members: list[int], frames: int
 ) -> Section:
     """`untrained` is the same comparison between runs before any training."""
     means = {rung: float(r.mean()) for rung, r in result.r.items()}
@@ -56,10 +56,10 @@ def morphing_section(
         tables=[Table("morph_ladder", "The ladder of maps", ladder, over_axes)],
         figures=[_ladder_figure(result)],
     )
-    rows = _add_safety(section, result, members, family_r)
-    _add_families(section, kinship(result, untrained, family_r), members, family_r)
+    rows = _add_safety(section, result, members, kinship.threshold)
+    _add_families(section, kinship, members)
     section.tables.append(Table("morph_pairs", "Every pair", rows, shown=False))
-    section.figures.append(_pairs_figure(result.matrix("tanh"), members, family_r))
+    section.figures.append(_pairs_figure(result.matrix("tanh"), members, kinship.threshold))
     return section
 
 
@@ -105,7 +105,8 @@ def _add_safety(
     ]
 
 
-def _add_families(section: Section, found: Kinship, members: list[int], family_r: float) -> None:
+def _add_families(section: Section, found: Kinship, members: list[int]) -> None:
+    family_r = found.threshold
     rows = [
         {"family": number, "size": len(group), "members": " ".join(str(members[x]) for x in group)}
         for number, group in enumerate(found.groups, 1)
