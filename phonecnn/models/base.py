@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from phonecnn.data.classes import Classes
 from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.models.optim.replay import can_replay
+from phonecnn.models.optim.replay import Replay, can_replay
 from phonecnn.seeding import derive_seed
 from phonecnn.store.migration import migrate_checkpoint
 from phonecnn.store.version import FORMAT_VERSION
@@ -32,6 +32,7 @@ class SpeechModel(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.front_end, self.classes, self.seed, self.settings = front_end, classes, seed, settings
+        self._replay: Replay | None = None
 
     def at_start(self, **settings: Any) -> Self:
         """Give this very run before its training, with any of its settings changed."""
@@ -46,6 +47,9 @@ class SpeechModel(pl.LightningModule):
 
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank))
+
+    def on_train_end(self) -> None:
+        self._replay = None
 
     def require_finite(self, loss: float) -> None:
         require(

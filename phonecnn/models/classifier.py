@@ -1,7 +1,7 @@
 """Training, validating and using a classifier of phones or words."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from phonecnn.features.framing import centre_offset
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.modes import evaluating
 from phonecnn.models.base import SpeechModel
-from phonecnn.models.new_audio import as_spans, as_waveform, require_length
+from phonecnn.models.new_audio import Audio, as_spans, as_waveform, require_length
 from phonecnn.models.optim.replay import Replay
 from phonecnn.models.tally import Tally
 
-Audio = np.ndarray | Tensor | str | Path
+_INTERVALS_AT_ONCE = 512
 
 
 class Classifier(SpeechModel):
@@ -29,13 +29,13 @@ class Classifier(SpeechModel):
     """
 
     monitor = "val/balanced_accuracy"
+    takes_any_length = False
 
     def __init__(
         self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
     ) -> None:
         super().__init__(front_end, classes, seed, settings)
         self._tallies: dict[str, Tally] = {}
-        self._replay: Replay | None = None
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -65,9 +65,6 @@ class Classifier(SpeechModel):
         self._tallies["train"] = Tally(self.classes.fold, self.device)
         if self.wants_graph:
             self._replay = Replay(self._whole_step)
-
-    def on_train_end(self) -> None:
-        self._replay = None
 
     def on_validation_start(self) -> None:
         self._tallies["val"] = Tally(self.classes.fold, self.device)
@@ -153,12 +150,13 @@ class Classifier(SpeechModel):
         waveform = as_waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform))
         self.front_end.require_level(waveform, spans)
-        waveform = self.front_end.levelled(waveform, spans)
-        fitting = np.flatnonzero(spans[:, 1] - spans[:, 0] <= self.front_end.longest)
+        cut = self._cutter(waveform, spans)
+        short = spans[:, 1] - spans[:, 0] <= self.front_end.longest
+        fitting = np.flatnonzero(short | self.takes_any_length)
         labels: list[str | None] = [None] * len(spans)
-        for start in range(0, len(fitting), 512):
-            chosen = fitting[start : start + 512]
-            decided = self._decide(self._logits(waveform, spans[chosen]), prior_corrected)
+        for start in range(0, len(fitting), _INTERVALS_AT_ONCE):
+            chosen = fitting[start : start + _INTERVALS_AT_ONCE]
+            decided = self._decide(self._logits(cut(spans[chosen])), prior_corrected)
             for index, label in zip(chosen, decided, strict=True):
                 labels[index] = label
         return labels
@@ -167,15 +165,19 @@ class Classifier(SpeechModel):
         """Give spans (n, 2) of a `levelled` recording as the data module would store them."""
         return self.front_end.segments(waveform, spans)
 
+    def _cutter(self, waveform: np.ndarray, spans: np.ndarray) -> Callable[[np.ndarray], Tensor]:
+        """Prepare a recording once, and give a function for the `stored_form` of some spans."""
+        return partial(self.stored_form, self.front_end.levelled(waveform, spans))
+
     def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
         waveform = as_waveform(audio, sample_rate)
         require_length(len(waveform), self.front_end.longest)
         waveform = self.front_end.levelled_segment(waveform)
-        return self._logits(waveform, np.array([[0, len(waveform)]]))
+        return self._logits(self.stored_form(waveform, np.array([[0, len(waveform)]])))
 
-    def _logits(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
+    def _logits(self, stored: Tensor) -> Tensor:
         with evaluating(self), torch.no_grad():
-            return self(self.stored_form(waveform, spans)).cpu()
+            return self(stored).cpu()
 
     def _decide(self, logits: Tensor, prior_corrected: bool) -> list[str]:
         scores = logits.numpy() + (self.classes.log_prior if prior_corrected else 0)

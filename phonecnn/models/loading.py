@@ -7,7 +7,6 @@ from typing import Any
 from phonecnn.data.classes import Classes
 from phonecnn.errors import require, require_choice
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.models.base import SpeechModel
 from phonecnn.store.checkpoints import read_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
@@ -30,10 +29,7 @@ def load(folder: str | Path, checkpoint: str | None = None) -> Any:
     which = checkpoint or run.read_config().get("test_checkpoint", "")
     require(which, f"{run.path} holds an analysis and no model. Give the folder of a trained run.")
     require_choice("checkpoint", which, ("best", "last"))
-    return _restore(run.checkpoint(which))
-
-
-def _restore(path: Path) -> SpeechModel:
+    path = run.checkpoint(which)
     saved = read_checkpoint(path)
     ours = saved["phonecnn"]
     require(

@@ -11,8 +11,10 @@ from phonecnn.corpus.intervals import SLACK
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.errors import require
 
+Audio = np.ndarray | Tensor | str | Path
 
-def as_waveform(audio: np.ndarray | Tensor | str | Path, sample_rate: int | None) -> np.ndarray:
+
+def as_waveform(audio: Audio, sample_rate: int | None) -> np.ndarray:
     """Give a file, or mono float samples at any rate, as the corpus readers would."""
     if isinstance(audio, str | Path):
         return read_audio(Path(audio).expanduser())

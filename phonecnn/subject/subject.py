@@ -20,8 +20,7 @@ from phonecnn.errors import require, require_choice
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.modes import analysing
 from phonecnn.layers.timing import POOLINGS
-from phonecnn.models.classifier import Audio
-from phonecnn.models.new_audio import as_waveform
+from phonecnn.models.new_audio import Audio, as_waveform
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds, cross_validated, held_out
 from phonecnn.stats.intervals import FEWEST_SPEAKERS

@@ -17,8 +17,7 @@ from phonecnn.models.autoencoders.members import ALL, draw_member
 from phonecnn.models.autoencoders.optimizers import OptimizerChoice
 from phonecnn.models.autoencoders.stacks import LAYERS, Stack
 from phonecnn.models.base import SpeechModel
-from phonecnn.models.classifier import Audio
-from phonecnn.models.new_audio import as_waveform
+from phonecnn.models.new_audio import Audio, as_waveform
 from phonecnn.models.optim.replay import Replay
 
 _DTYPES = {"64-true": torch.float64, "32-true": torch.float32}
@@ -59,16 +58,14 @@ class Autoencoder(SpeechModel):
         require_number("model.variation", variation, least=1)
         runs = {"members": members, "first_member": first_member, "variation": variation}
         steps = {"optimizer": optimizer, "sigma": sigma, "damping": damping, "lr": lr}
-        super().__init__(
-            front_end, classes, seed, runs | steps | network | {"cuda_graph": cuda_graph}
-        )
+        settings = runs | steps | network | {"cuda_graph": cuda_graph}
+        super().__init__(front_end, classes, seed, settings)
         self.automatic_optimization = False
         self.choice = OptimizerChoice(optimizer, sigma, damping, lr)
         self.members = [draw_member(seed, first_member + n, variation) for n in range(members)]
         self.network = type(self).stack(self.members, seed, front_end.shape[0], **network)
         self.stage = self.stages
         self._examples: tuple[Tensor, ...] = ()
-        self._replay: Replay | None = None
 
     @property
     def code_layer(self) -> str:
@@ -162,9 +159,6 @@ class Autoencoder(SpeechModel):
     def on_train_start(self) -> None:
         if self.wants_graph and self.choice.replayable:
             self._replay = Replay(self._iterate)
-
-    def on_train_end(self) -> None:
-        self._replay = None
 
     def training_step(self, batch: Tensor | slice, batch_idx: int) -> None:
         if self._replay is None:

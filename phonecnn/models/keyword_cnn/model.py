@@ -59,14 +59,8 @@ class KeywordCNN(Classifier):
         require(isinstance(fast, bool), f"model.fast is {fast!r}. Give true or false.")
         layers: dict[str, Any] = {"kernels": kernels, "dropout": dropout, "init_sd": init_sd}
         steps = {"optimizer": optimizer, "lr": lr, "lr_drop_step": lr_drop_step, "lr_drop": lr_drop}
-        settings = {
-            "n_h": n_h,
-            "n_h2": n_h2,
-            **layers,
-            **steps,
-            "fast": fast,
-            "cuda_graph": cuda_graph,
-        }
+        speed = {"fast": fast, "cuda_graph": cuda_graph}
+        settings = {"n_h": n_h, "n_h2": n_h2} | layers | steps | speed
         super().__init__(front_end, classes, seed, settings)
         # From the seed alone, a wider layer would start with the narrower one's filters.
         with seeded(seed, "init", n_h):

@@ -1,6 +1,7 @@
 """A residual network that labels a phone from its spectrum, its context and its duration."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,14 @@ from phonecnn.data.spectral_augmentation import SpectralAugmentation
 from phonecnn.errors import UserError, require, require_count, require_number
 from phonecnn.features.context import cut_windows, frame_start, recording_frames, window_frames
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.layers.modes import evaluating
-from phonecnn.models.classifier import Audio, Classifier
-from phonecnn.models.new_audio import as_spans, as_waveform
+from phonecnn.models.classifier import Classifier
+from phonecnn.models.new_audio import Audio
 from phonecnn.models.optim.muon import Muon
 from phonecnn.models.phone_resnet.network import resnet
 from phonecnn.seeding import seeded
 
 _WARM_UP = 0.05
 _ADAMW_DECAY = 0.05
-_CHUNK = 512
 
 
 class PhoneResNet(Classifier):
@@ -38,6 +37,7 @@ class PhoneResNet(Classifier):
 
     kind = "phone_resnet"
     monitor = "val/accuracy"
+    takes_any_length = True
     network: nn.Sequential
     row_centres: Tensor
 
@@ -68,11 +68,9 @@ class PhoneResNet(Classifier):
             "phone_resnet needs rows that are frequencies. Give features=mel, gammatone or stft.",
         )
         layers: dict[str, Any] = {"channels": channels, "blocks": blocks, "dropout": dropout}
-        training = {"label_smoothing": label_smoothing, "planned_epochs": planned_epochs}
-        settings = (
-            layers | rates | training | {"frame_weight": frame_weight} | vars(self.augmentation)
-        )
-        super().__init__(front_end, classes, seed, settings)
+        losses = {"label_smoothing": label_smoothing, "frame_weight": frame_weight}
+        settings = layers | rates | losses | {"planned_epochs": planned_epochs}
+        super().__init__(front_end, classes, seed, settings | vars(self.augmentation))
         centres = torch.from_numpy(front_end.row_centres).float()
         self.register_buffer("row_centres", centres, persistent=False)
         with seeded(seed, "init"):
@@ -130,13 +128,10 @@ class PhoneResNet(Classifier):
         vectors = [weight for weight in self.parameters() if weight.ndim == 1]
         muon = {"muon": True, "peak_lr": settings["lr"], "weight_decay": settings["weight_decay"]}
         adamw = {"peak_lr": settings["adamw_lr"]}
+        outer = [first, last, self.frame_head.weight]
         groups = [
             {"params": hidden, **muon},
-            {
-                "params": [first, last, self.frame_head.weight],
-                "weight_decay": _ADAMW_DECAY,
-                **adamw,
-            },
+            {"params": outer, "weight_decay": _ADAMW_DECAY, **adamw},
             {"params": vectors, **adamw},
         ]
         return Muon(group | {"lr": group["peak_lr"]} for group in groups)
@@ -155,25 +150,8 @@ class PhoneResNet(Classifier):
             for buffer in self.network.buffers():
                 torch.distributed.broadcast(buffer, src=0)
 
-    def label_intervals(
-        self,
-        audio: Audio,
-        intervals: Sequence[tuple[float, float]],
-        sample_rate: int | None = None,
-        *,
-        prior_corrected: bool = False,
-    ) -> list[str | None]:
-        """Label each (start, end), in seconds and of any length, of a whole recording."""
-        waveform = as_waveform(audio, sample_rate)
-        spans = as_spans(intervals, len(waveform))
-        self.front_end.require_level(waveform, spans)
-        frames = recording_frames(self.front_end, waveform)
-        labels: list[str | None] = []
-        with evaluating(self), torch.no_grad():
-            for start in range(0, len(spans), _CHUNK):
-                logits = self(cut_windows(self.front_end, frames, spans[start : start + _CHUNK]))
-                labels += self._decide(logits.cpu(), prior_corrected)
-        return labels
+    def _cutter(self, waveform: np.ndarray, spans: np.ndarray) -> Callable[[np.ndarray], Tensor]:
+        return partial(cut_windows, self.front_end, recording_frames(self.front_end, waveform))
 
     def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
         raise UserError(

@@ -83,7 +83,7 @@ def data():
 
 
 def test_it_learns_and_labels_recordings_as_the_test_did(run, data, monkeypatch):
-    monkeypatch.setattr("phonecnn.models.phone_resnet.model._CHUNK", 7)
+    monkeypatch.setattr("phonecnn.models.classifier._INTERVALS_AT_ONCE", 7)
     model, items, labels = phonecnn.load(run), data.items["test"], []
     for index in np.unique(items.utterance):
         spans = items.spans[items.utterance == index]
