@@ -13,13 +13,11 @@ def reconstruction_section(
         own | {"explained_variance": share, "share_of_pca": share / result.pca}
         for own, share in zip(settings, result.members.tolist(), strict=True)
     ]
-    metrics = {f"{split}/explained_variance": mean, f"{split}/pca_explained_variance": result.pca}
+    name = f"{split}/explained_variance"
+    metrics = {name: mean, f"{split}/pca_explained_variance": result.pca}
     interval = ""
     if low is not None and high is not None:
-        metrics |= {
-            f"{split}/explained_variance_low": low,
-            f"{split}/explained_variance_high": high,
-        }
+        metrics |= {f"{name}_low": low, f"{name}_high": high}
         interval = f" (95% interval over speakers: {low:.1%} to {high:.1%})"
     scaling = (
         "Each coefficient is standardised, so all count equally."
