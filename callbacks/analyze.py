@@ -21,10 +21,11 @@ from phonecnn.subject.subject import Subject
 class Analyze(pl.Callback):
     """Runs an analysis, or a list of them, after `test` and `validate`, and after `fit`.
 
-    Only after `test` are the test speakers scored. The sections are saved under the trainer's
-    `default_root_dir`, in place of any about other weights. With `every_n_epochs`, each analysis
-    also follows the training on the validation speakers, and its history travels in the
-    checkpoint. Analyses run on rank 0 alone. If one fails, training goes on.
+    Only after `test` are the test speakers scored, except that the KL always uses them. The
+    sections are saved under the trainer's `default_root_dir`, in place of any about other weights.
+    With `every_n_epochs`, each analysis also follows the training on the validation speakers, and
+    its history travels in the checkpoint. Analyses run on rank 0 alone. If one fails, training
+    goes on.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class Analyze(pl.Callback):
         self.every_n_epochs, self.after_fit = every_n_epochs, after_fit
         self.histories = {each.name: History() for each in self.analyses}
         self._reasons: dict[str, str] = {}
+        self._used = False
 
     @property
     def state_key(self) -> str:
@@ -50,8 +52,12 @@ class Analyze(pl.Callback):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.histories |= {k: History(**x) for k, x in state_dict.items() if k in self.histories}
+        self._used = False
 
     def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self._used and trainer.current_epoch == 0:  # Those rows are of another training.
+            self.histories = {each.name: History() for each in self.analyses}
+        self._used = True
         self._reasons = check_analyses(self._subject(trainer, pl_module, "test"), self.analyses)
         if self.every_n_epochs:
             followed = self._subject(trainer, pl_module, "val")

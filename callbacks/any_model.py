@@ -58,20 +58,23 @@ class AnyModel(Analyze):
         after_fit: bool = True,
         method: str = ProbeSettings.method,
         every_n_epochs: int | None = None,
+        seed: int = 0,
         **corpus: Any,
     ) -> None:
         super().__init__(analyses or _USUAL, every_n_epochs, after_fit)
         self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
         self.probing, self.reading = ProbeSettings(targets, method=method), corpus
-        self.data = data = TokenData(root=root and str(root), **corpus)
+        self.data = data = TokenData(seed, root=root and str(root), **corpus)
         data.corpus, data.splits = cap_utterances(data.corpus, data.splits, max_utterances)
         data.setup()
 
     def _subject(self, trainer: Any, model: Any, split: str) -> Subject:
-        with analysing(model, 0, "measuring"):
+        seed = self.data.seed
+        with analysing(model, seed, "measuring"):
             encoder = OwnEncoder(model, self.layers, self.frame_rate, self.first_frame_ms)
         # Weights that are still being trained would fill the cache with vectors used only once.
-        return Subject(encoder, self.data, split, self.probing, cache=False, reading=self.reading)
+        subject = Subject(encoder, self.data, split, self.probing, seed=seed, reading=self.reading)
+        return replace(subject, cache=False)
 
     def _conclude(self, trainer: pl.Trainer, model: pl.LightningModule, split: str) -> None:
         if trainer.is_global_zero:

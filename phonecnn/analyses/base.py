@@ -21,7 +21,12 @@ class Analysis(Generic[Result]):
     name: ClassVar[str]
     title: ClassVar[str]
     covers: ClassVar[tuple[str, ...]] = ()
-    """The names of analyses whose results this one includes."""
+    """The names of analyses whose tables this one writes itself."""
+
+    @property
+    def exports_the_corpus(self) -> bool:
+        """Whether `export` writes what a shareable report must not have beside it."""
+        return False
 
     def unsupported(self, subject: Subject) -> str | None:
         """Say in one sentence why it makes no sense for this subject, if so."""

@@ -11,6 +11,7 @@ from phonecnn.analyses.base import Analysis
 from phonecnn.errors import explain, require
 from phonecnn.layers.modes import analysing
 from phonecnn.progress import console
+from phonecnn.report.rehearsal import rehearse
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.subject.subject import Subject
@@ -90,13 +91,16 @@ def run_analyses(
                 return
             result = analysis.compute(subject)
             sections = analysis.sections(result, history.rows)
+            if not type(analysis).sections.__module__.startswith("phonecnn."):
+                rehearse(sections)
             _require_storable(sections, taken)
             analysis.export(result, folder)
         stopped = [f"Following the training stopped early. {history.error}"] * bool(history.error)
         for section in sections:
             outdated = history.outdated.get(section.name, "")
             save(replace(section, notes=[*stopped, *section.notes], outdated=outdated))
-        covered.update(dict.fromkeys(analysis.covers, f"{analysis.title} includes it."))
+        instead = f"{analysis.title} did this on its own layers. For others, run this without it."
+        covered.update(dict.fromkeys(analysis.covers, instead))
 
     for analysis in sorted(analyses, key=lambda each: not each.covers):
         history = histories.get(analysis.name, History())

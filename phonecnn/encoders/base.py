@@ -20,6 +20,7 @@ from phonecnn.layers.timing import pool
 from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.autoencoders.base import Autoencoder
 from phonecnn.models.base import SpeechModel
+from phonecnn.seeding import derive_seed
 
 Vectors = dict[str, Tensor]
 """By layer, (tokens, units) as float32 on the CPU."""
@@ -63,6 +64,8 @@ class Encoder:
     """The most samples that a token may have."""
     stages: Sequence[str] = ()
     """Modules that run in turn and never change their inputs, so their outputs can be reused."""
+    drawn: int | None = None
+    """The seed of its weights, if it is an untrained copy."""
     notes: Sequence[str] = ()
 
     def __init__(
@@ -171,8 +174,10 @@ class Encoder:
         return vectors
 
     def untrained(self, seed: int) -> Self:
+        """A copy of an untrained copy is another draw, and so can be its control."""
         twin = copy(self)
-        twin.name, twin.network = f"untrained {self.name}", self._untrained_network(seed)
+        twin.drawn = seed if self.drawn is None else derive_seed(seed, "untrained", self.drawn)
+        twin.name, twin.network = f"untrained {self.name}", self._untrained_network(twin.drawn)
         return twin
 
     def edited(self, edits: Edits) -> Self:
@@ -184,6 +189,14 @@ class Encoder:
         """Give plain values that change whenever the vectors would, unless it is edited."""
         return {"weights": weights_digest(self.network), "level": self.level}
 
+    def behaviour(self, tokens: Tokens) -> str:
+        """Hash what it does on these tokens, if `describe` cannot know all its settings."""
+        return ""
+
+    def feeds(self, layer: Layer, later: Layer) -> bool:
+        """Say whether a later layer's values depend on this one's."""
+        return True
+
     def _untrained_network(self, seed: int) -> nn.Module:
         return untrained_copy(self.network, seed)
 
@@ -192,6 +205,7 @@ class Encoder:
             not (edits and self.ensemble),
             "An autoencoder computes all its layers at once, so they cannot be edited.",
         )
+        require(isinstance(edits, Mapping), "Give the edits as a dict, by the name of their layer.")
         found: list[tuple[Layer, AnyEdit]] = []
         for name, edit in edits.items():
             require(

@@ -16,7 +16,11 @@ def exposure(name: str, corpus: Corpus) -> tuple[list[str], list[str]]:
     paths = [each.audio for each in corpus.utterances]
     named = all(_LIBRISPEECH_NAME.fullmatch(path.stem) for path in paths)
     held_out = all(re.search(r"/(dev|test)-(clean|other)", path.as_posix()) for path in paths)
-    if _ON_LIBRISPEECH.match(name.partition(" (")[0]) and named and not held_out:
+    if (
+        _ON_LIBRISPEECH.match(name.replace("edited ", "").partition(" (")[0])
+        and named
+        and not held_out
+    ):
         finding = (
             f"{name} was trained on LibriSpeech, and these files have LibriSpeech's names. Unless "
             "they come from its dev or test sets, the speakers are new to the probes but not to "

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
+from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Convnet
 from phonecnn.encoders.own_code import code_digest, response
 from phonecnn.encoders.resynthesis import behind_a_spectrogram
@@ -40,6 +42,10 @@ class OwnEncoder(SequenceEncoder):
     ) -> None:
         known = [name for name, _ in network.named_modules() if name]
         require(
+            not isinstance(network, torch.jit.ScriptModule),
+            "A TorchScript module's layers cannot be read. Give the module that it was made from.",
+        )
+        require(
             layers is not None, f"Give layers=[..] for your own model. It has: {', '.join(known)}."
         )
         layer_names(layers, known)
@@ -63,7 +69,6 @@ class OwnEncoder(SequenceEncoder):
             self.removable = skippable(network, noise(SAMPLE_RATE).to(gauge.like), found.values())
         # The weights do not show that the code has changed.
         self.code, self.response = code_digest(network), response(heard)
-        self._behaviour = _digest(heard)
 
     def prepare(self, waveform: Tensor) -> Tensor:
         return standardised(waveform) if self.normalize else waveform
@@ -88,8 +93,22 @@ class OwnEncoder(SequenceEncoder):
         return behind_a_spectrogram(self, training, names)
 
     def describe(self) -> dict[str, Any]:
-        code = {"code": self.code, "behaviour": self._behaviour}
-        return super().describe() | {"normalize": self.normalize} | code
+        return super().describe() | {"normalize": self.normalize, "code": self.code}
+
+    def behaviour(self, tokens: Tokens) -> str:
+        """Hash its vectors for a piece of the longest recording, where a window's size shows."""
+        longest = tokens.utterance == tokens.utterance[tokens.spans[:, 1].argmax()]
+        vectors = self.vectors(next(self.batches(tokens, np.flatnonzero(longest))), self.usual)
+        return hashlib.sha256(torch.cat([*vectors.values()], dim=1).numpy().data).hexdigest()
+
+    @torch.no_grad()
+    def feeds(self, layer: Layer, later: Layer) -> bool:
+        """Two layers may lie on parallel branches."""
+        inputs = self.inputs([noise(SAMPLE_RATE)[0]])
+        intact, silenced = (
+            self.run(inputs, [later], x) for x in ({}, {layer.name: torch.zeros_like})
+        )
+        return layer == later or not torch.equal(intact[later.name], silenced[later.name])
 
 
 def _per_layer(option: str, value: Any, names: list[str], least: float) -> dict[str, float]:
@@ -100,8 +119,3 @@ def _per_layer(option: str, value: Any, names: list[str], least: float) -> dict[
     for each in values:
         require_number(option, each, least)
     return dict(zip(names, values, strict=True))
-
-
-def _digest(outputs: dict[str, Tensor]) -> str:
-    joined = torch.cat([values.flatten().float().cpu() for values in outputs.values()])
-    return hashlib.sha256(joined.numpy().data).hexdigest()

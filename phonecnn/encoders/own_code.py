@@ -58,10 +58,8 @@ def _walk(value: object, names: Sequence[str], seen: set[object]) -> Iterator[st
     elif isinstance(value, tuple):
         for each in value:
             yield from _walk(each, names, seen)
-    elif isinstance(value, list | dict):
-        # Only flat settings, since a model may keep its outputs in a list or a dict.
-        members = value.values() if isinstance(value, dict) else value
-        yield "".join(repr(each) for each in members if isinstance(each, _PLAIN))
+    elif isinstance(value, list | Mapping):
+        yield from _settings(value)
     elif isinstance(value, CodeType):
         yield f"{value.co_code.hex()} {value.co_names}"
         yield from _walk(value.co_consts, names, seen)
@@ -77,6 +75,22 @@ def _walk(value: object, names: Sequence[str], seen: set[object]) -> Iterator[st
         yield from _attributes(value, names, seen)
     elif callable(value):
         yield str(getattr(value, "__qualname__", ""))
+    elif not isinstance(value, ModuleType):  # Such as the namespace of a command's arguments.
+        public = [x for name, x in getattr(value, "__dict__", {}).items() if name[0] != "_"]
+        yield from _settings(public)
+
+
+def _settings(value: object, depth: int = 4) -> Iterator[str]:
+    """Give the plain values alone, since a model may keep its outputs in a list or a dict."""
+    if isinstance(value, _PLAIN):
+        yield repr(value)
+    elif depth and isinstance(value, Mapping):
+        for key in value:
+            with suppress(Exception):  # A config may raise for a value that is missing.
+                yield from _settings(value[key], depth - 1)
+    elif depth and isinstance(value, Sequence):
+        for each in value:
+            yield from _settings(each, depth - 1)
 
 
 def _function(function: FunctionType, seen: set[object]) -> Iterator[str]:

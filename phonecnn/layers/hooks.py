@@ -25,7 +25,7 @@ def run_network(
     network: nn.Module,
     inputs: Tensor,
     read: Collection[Layer],
-    edits: Iterable[tuple[Layer, AnyEdit]] = (),
+    edits: Sequence[tuple[Layer, AnyEdit]] = (),
     reusable: Sequence[str] = (),
     outputs: dict[str, Any] | None = None,
     whole: bool = False,
@@ -37,8 +37,9 @@ def run_network(
     running, or else adds its output to them.
     """
     found: dict[str, Tensor] = {}
+    held: dict[str, Tensor] = {}
 
-    def keep(layer: Layer, values: Any, _: Any) -> Any:
+    def keep(layer: Layer, values: Any) -> Any:
         require(
             isinstance(values, Tensor),
             f"The layer {layer.name!r} gives a {type(values).__name__}, not a tensor. Choose "
@@ -55,11 +56,20 @@ def run_network(
         found[layer.name] = values.clone()  # An in-place operation that follows would change it.
         return values
 
+    def hold(layer: Layer, values: Tensor) -> Tensor:
+        held[layer.name] = values
+        return values.clone()  # The skipped block still runs, and may change its input in place.
+
+    def apply(layer: Layer, edit: AnyEdit, values: Tensor) -> Tensor:
+        return layer.edited(values, edit) if callable(edit) else held[layer.name]
+
     with ExitStack() as hooks, evaluating(network), suppress(_AllRead):
         for name in reusable:
             _reuse(network.get_submodule(name), name, {} if outputs is None else outputs, hooks)
         for layer, edit in edits:
-            hooks.enter_context(_hook(network, layer, partial(_apply, layer, edit)))
+            hooks.enter_context(_hook(network, layer, partial(apply, layer, edit)))
+        for layer in {layer.name: layer for layer, edit in edits if not callable(edit)}.values():
+            hooks.enter_context(_hook(network, replace(layer, before=True), partial(hold, layer)))
         for layer in read:
             hooks.enter_context(_hook(network, layer, partial(keep, layer)))
         network(inputs)
@@ -80,19 +90,15 @@ def skippable(network: nn.Module, inputs: Tensor, layers: Iterable[Layer]) -> di
     return found
 
 
-def _apply(layer: Layer, edit: AnyEdit, values: Tensor, given: Tensor) -> Tensor:
-    return given if isinstance(edit, str) else layer.edited(values, edit)
-
-
 def _hook(network: nn.Module, layer: Layer, change: Any) -> Any:
-    """Call `change` with the layer's tensor and its module's input, and go on with the result."""
+    """Call `change` with the layer's tensor, and go on with the result."""
 
     def hook(module: nn.Module, inputs: tuple[Any, ...], *output: Any) -> Any:
-        value, given = output[0] if output else inputs, inputs[0] if inputs else None
+        value = output[0] if output else inputs
         # Recurrent and attention layers give a tuple that starts with their frames.
         if not (isinstance(value, tuple | list) and value):
-            return change(value, given)
-        first = change(value[0], given)
+            return change(value)
+        first = change(value[0])
         return value if first is value[0] else (first, *value[1:])
 
     module = network.get_submodule(layer.module)

@@ -26,14 +26,15 @@ def analysing(network: nn.Module, seed: int, purpose: str) -> Iterator[None]:
 @contextmanager
 def evaluating(network: nn.Module) -> Iterator[None]:
     """Put every module in eval mode, and afterwards each back in the mode that it had."""
-    training = [module for module in network.modules() if module.training]
-    if training:
+    modes = [(module, module.training) for module in network.modules()]
+    if any(training for _, training in modes):
         network.eval()
     try:
         yield
     finally:
-        for module in training:
-            module.training = True
+        for module, training in modes:  # Parents come first, and set their parts too.
+            if module.training != training:
+                module.train(training)  # More than a flag: an adapter may unmerge its weights.
 
 
 @contextmanager

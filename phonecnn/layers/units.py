@@ -72,6 +72,7 @@ class _NextSteps(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.rectified: set[Any] = set()
+        self._pooled: dict[Any, Any] = {}
         self.normed: dict[Any, tuple[Tensor, Any]] = {}
 
     def __torch_function__(
@@ -80,7 +81,9 @@ class _NextSteps(TorchFunctionMode):
         node = getattr(args[0], "grad_fn", None) if args else None
         result = func(*args, **(kwargs or {}))
         if func in RELUS:
-            self.rectified.add(node)
+            self.rectified |= {node, self._pooled.get(node)}
+        elif getattr(func, "__name__", "").startswith("max_pool"):  # It commutes with a ReLU.
+            self._pooled[getattr(result, "grad_fn", None)] = node
         elif func is nn.functional.batch_norm and node is not None:
             self.normed[node] = args[1], result.grad_fn
         return result

@@ -24,10 +24,10 @@ def save_section(folder: Path, section: Section) -> None:
             return plot_name(value)
         if is_dataclass(value):
             return vars(value)
-        if isinstance(value, np.generic):
-            return value.item()
         if (array := np.asarray(value)).dtype == object:  # Such as a column of texts, or a path.
             return array.tolist() if array.ndim else str(value)
+        if not array.ndim:
+            return array.item()
         key = f"array{len(arrays)}"
         arrays[key] = array
         return {"__array__": key}

@@ -22,6 +22,7 @@ from phonecnn.layers.modes import cudnn_flags, full_precision
 from phonecnn.run.config.arguments import InMemory
 from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.keywords import as_arguments, record_of
+from phonecnn.run.config.values import flatten
 from phonecnn.run.results import Results
 from phonecnn.run.sources.opening import open_subject
 from phonecnn.run.sweep.running import run_command
@@ -38,10 +39,8 @@ def open(source: Source, root: str | Path | None = None, **options: Any) -> Subj
     """
     for key in options:
         require(key.partition(".")[0] not in _OF_RESULTS, f"Give {key} to phonecnn.analyze.")
-    options, module = (
-        _of_source(source, root) | options,
-        source if isinstance(source, nn.Module) else None,
-    )
+    options = _with_source(source, root, options)
+    module = source if isinstance(source, nn.Module) else None
     with _as_found():
         config = single_config("analyze", as_arguments(options))
         assert config
@@ -68,13 +67,13 @@ def analyze(
         altered = {"in_memory": source.variant} if source.variant else {}
         options = {**source.options, **altered, **options}
     else:
-        options = _of_source(source, root) | options
+        options = _with_source(source, root, options)
     objects = {}
     if ask is not None:
         asked = [ask] if isinstance(ask, str | Analysis) else list(ask)
         made = as_analyses([each for each in asked if not isinstance(each, str)])
         objects = {f"analyses.{each.name}": each for each in made}
-        options |= {key: record_of(each, vars(each)) for key, each in objects.items()}
+        options = _with_records(options, {k: record_of(x, vars(x)) for k, x in objects.items()})
         options["ask"] = [each if isinstance(each, str) else each.name for each in asked]
     return _run(
         "analyze", options, InMemory(None if isinstance(source, str | Path) else source, objects)
@@ -97,16 +96,28 @@ def train(**options: Any) -> Results:
             analyses = {x.name: record_of(x, vars(x)) for x in each.analyses}
             records[key] = record_of(each, {"every_n_epochs": each.every_n_epochs} | analyses)
             objects[key] = each
-    return _run("train", options | records, InMemory(objects=objects))
+    return _run("train", _with_records(options, records), InMemory(objects=objects))
 
 
-def _of_source(source: Source, root: str | Path | None) -> dict[str, Any]:
+def _with_source(
+    source: Source, root: str | Path | None, options: dict[str, Any]
+) -> dict[str, Any]:
     require(
         isinstance(source, str | Path | nn.Module),
         f"The source is a {type(source).__name__}. Give a folder, hf:<name> or an nn.Module.",
     )
+    require(
+        root is None or "data.root" not in flatten(options), "Give root or data.root, not both."
+    )
     named = {"in_memory": type(source).__name__} if isinstance(source, nn.Module) else source
-    return {"source": named} | ({} if root is None else {"data.root": root})
+    return {"source": named} | ({} if root is None else {"data.root": root}) | options
+
+
+def _with_records(options: dict[str, Any], records: dict[str, Any]) -> dict[str, Any]:
+    for key in flatten(options):
+        block = ".".join(key.split(".")[:2])
+        require(block not in records, f"{block} is an object, so give it its options itself.")
+    return options | records
 
 
 def _run(config_name: str, options: dict[str, Any], given: InMemory) -> Results:

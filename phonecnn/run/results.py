@@ -10,13 +10,12 @@ import pandas as pd
 from phonecnn.errors import require
 from phonecnn.report.section import Section, Table
 from phonecnn.report.section_files import load_sections
-from phonecnn.store.run_folder import RunFolder
 from phonecnn.store.sweep_folder import SweepRecord
 
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """The results in the folder of a run, an analysis or a sweep."""
+    """The results in the folder of a run, an analysis or a sweep. They are read once."""
 
     folder: Path
 
@@ -34,11 +33,11 @@ class Results:
             not SweepRecord.file(self.folder).exists(),
             f'{self.folder} holds a sweep, whose jobs each have their metrics. See table("jobs").',
         )
-        return RunFolder(self.folder).read_metrics()
+        return dict(sorted(x for section in self._sections for x in section.metrics.items()))
 
     @property
     def findings(self) -> list[str]:
-        return [finding for section in self._sections for finding in section.findings]
+        return [finding for section in self._sections for finding in _findings(section)]
 
     @property
     def tables(self) -> list[str]:
@@ -72,7 +71,7 @@ class Results:
         synthetic = " (synthetic speech)" * any(each.synthetic for each in self._sections)
         lines = [heading + synthetic]
         for section in self._sections:
-            lines += [f"- {x}{' (old method)' * bool(section.outdated)}" for x in section.findings]
+            lines += [f"- {finding}" for finding in _findings(section)]
             if section.name.startswith("no-"):
                 lines.append(f"- {section.title}: {section.error or section.notes[0]}")
         return lines
@@ -84,3 +83,7 @@ class Results:
     @cached_property
     def _tables(self) -> dict[str, Table]:
         return {table.name: table for section in self._sections for table in section.tables}
+
+
+def _findings(section: Section) -> list[str]:
+    return [finding + " (old method)" * bool(section.outdated) for finding in section.findings]

@@ -163,6 +163,7 @@ def migrate_section(section: Plain) -> Plain:
     if section["format_version"] > 1:
         return section
     section["redactions"] = section.pop("stand_ins")
+    section["metrics"] = migrate_metrics(section["metrics"])
     for figure in section["figures"]:
         if moved := _MOVED_PLOTS.get(figure["plot"]):
             figure["plot"] = "phonecnn.analyses.{}.report.plot_{}:draw".format(*moved)

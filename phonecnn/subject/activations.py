@@ -51,7 +51,7 @@ def stored_activations(
     which = hashlib.sha256(np.column_stack([tokens.utterance, tokens.spans]).tobytes()).hexdigest()
     read = [(layer.name, str(layer), layer.timing) for layer in layers]
     key = {"version": _VERSION, "corpus": corpus, "tokens": which, "pooling": pooling}
-    key |= {"model": encoder.describe(), "layers": read}
+    key |= {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens), "layers": read}
     return _mapped(cached_folder("activations", key, build))
 
 

@@ -6,6 +6,7 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
+from phonecnn import Results
 from phonecnn.analyses.base import Analysis
 from phonecnn.callbacks.any_model import AnyModel
 from phonecnn.report.section import Section, Table
@@ -68,3 +69,27 @@ def test_the_users_files_and_runs_stay_as_they_are(tmp_path, tiny_run, name):
     examine(tmp_path, "first")
     assert snapshot(tmp_path).items() >= before.items()
     assert "Said first." in (tmp_path / "phonecnn-report" / "report.html").read_text()
+
+
+class Trained(Mine):
+    def training_step(self, batch):
+        return self(batch).square().mean()
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.1)
+
+
+def test_a_callback_that_is_used_again_forgets_the_earlier_model_and_keeps_its_seed(tmp_path):
+    class Seeded(Says):
+        def observe(self, subject):
+            return {"seed": subject.seed}
+
+    corpus = {"synthetic_speakers": 8, "synthetic_utterances": 1}
+    callback = AnyModel(
+        None, ["net.conv"], 100, analyses=[Seeded("seed")], every_n_epochs=1, seed=3, **corpus
+    )
+    for epochs in (2, 1):
+        loader = torch.utils.data.DataLoader(torch.ones(1, 800))
+        trainer(tmp_path, epochs, [callback], precision="32-true").fit(Trained(), loader)
+    assert callback.histories["seed"].rows == [{"epoch": 1, "seed": 3}]
+    assert Results(tmp_path).metrics["data/synthetic"] == 1

@@ -97,3 +97,9 @@ def test_layers_that_the_rule_does_not_reach_are_left_out_unless_they_are_named(
     assert [x.name for x in convnet.layers] == ["a"] and convnet.note.endswith("before b.")
     with pytest.raises(phonecnn.UserError, match="uses Gelu"):
         FeatureProjection(layers=["b"]).unsupported(subject)
+
+
+@pytest.mark.parametrize(("pool", "rectified"), [(nn.MaxPool1d, True), (nn.AvgPool1d, False)])
+def test_a_relu_after_max_pooling_rectifies_the_convolution(pool, rectified):
+    subject = opened(conv=nn.Conv1d(65, 2, 1), pool=pool(2), relu=nn.ReLU())
+    assert (FeatureProjection().unsupported(subject) is None) == rectified

@@ -62,3 +62,24 @@ def test_only_a_block_with_weights_that_keeps_its_shape_is_skipped():
     network, inputs = nn.Sequential(nn.Linear(3, 3), nn.ReLU(), nn.Linear(3, 2)), -torch.ones(1, 3)
     assert list(skippable(network, inputs, [FIRST, SECOND, Layer("2", "2")])) == ["0"]
     assert not run_network(network, inputs, [SECOND], [(FIRST, SKIP)])["1"].any()
+
+
+def test_a_skipped_block_hands_on_its_input_even_if_it_works_in_place():
+    network = nn.Sequential(nn.Identity(), nn.ReLU(inplace=True))
+    inputs = torch.tensor([[-1.0, 2.0]])
+    edits = [(SECOND, SKIP), (Layer("in", "1", before=True), torch.neg)]
+    assert run_network(network, inputs, [SECOND], edits[:1])["1"].tolist() == [[-1, 2]]
+    assert run_network(network, inputs, [SECOND], edits)["1"].tolist() == [[1, -2]]
+
+
+def test_a_module_that_changes_itself_for_eval_mode_is_changed_back():
+    class Adapter(nn.Identity):
+        merged = False
+
+        def train(self, mode=True):
+            self.merged = not mode
+            return super().train(mode)
+
+    network = nn.Sequential(Adapter(), Adapter().eval())
+    run_network(network, torch.ones(1), [FIRST])
+    assert [each.merged for each in network] == [False, True]

@@ -1,7 +1,9 @@
 import logging
 import random
+import signal
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import hydra
 import numpy as np
@@ -16,6 +18,8 @@ from torch import nn
 
 import phonecnn
 from phonecnn import Analysis, Section, Table, UserError
+from phonecnn.analyses.tokens.analysis import TokenFiles
+from phonecnn.callbacks.analyze import Analyze
 from phonecnn.layers.measuring import noise
 from phonecnn.seeding import seeded
 from tests.any_models import Net, blank_figures, save_tiny  # noqa: F401
@@ -115,9 +119,9 @@ def test_a_folder_never_answers_for_an_edit_or_an_analysis_in_memory(subject, mo
     def mean(of, folder):
         return phonecnn.analyze(of, ask=[Mean()], logger=None, output_dir=folder)
 
-    for value in (1, 2):
-        filled = subject.edited({"3": lambda x, value=value: torch.full_like(x, value)})
-        assert mean(filled, "edited").metrics["mean"] == value
+    filled = [subject.edited({"3": partial(torch.full_like, fill_value=x)}) for x in (1, 2)]
+    results = [mean(each, "edited") for each in filled]
+    assert [each.metrics["mean"] for each in results] == [1, 2]
     with pytest.raises(UserError, match="different config"):
         mean(subject, "edited")
     result = mean(subject, "intact")
@@ -143,6 +147,7 @@ def test_a_subject_keeps_the_weights_that_it_was_opened_with():
         ({"ask": [Mean(), Mean("2")]}, "Two analyses are called mean"),
         ({"ask": [Mean(table="splits")]}, "already called tables/splits"),
         ({"ask": [Mean("9")]}, "The layers are: 0, 1, 2, 3"),
+        ({"ask": [Mean()], "analyses": {"mean": {"layer": "2"}}}, "analyses.mean is an object"),
         ({"pooling": "centre"}, "Give pooling to phonecnn.open"),
         ({"report": {"dip": 9}}, "no option report.dip. Did you mean report.dpi"),
         ({"analyses": {"removal": {"layers": [0]}}}, "The layers are: 1, 2, 3"),
@@ -151,6 +156,28 @@ def test_a_subject_keeps_the_weights_that_it_was_opened_with():
 def test_mistakes_get_a_clear_error(subject, options, message):
     with pytest.raises(UserError, match=message):
         phonecnn.analyze(subject, logger=None, **options)
+
+
+def test_two_corpora_at_once_are_refused(hub):
+    with pytest.raises(UserError, match=r"root or data\.root"):
+        phonecnn.open(hub, "one", data={"root": "another"})
+
+
+def test_training_refuses_exports_beside_a_shareable_report():
+    options = {"callbacks": [Analyze(TokenFiles(textgrids=True))], "report": {"shareable": True}}
+    with pytest.raises(UserError, match="give the corpus away"):
+        phonecnn.train(**TINY | options)
+
+
+def test_interrupted_training_raises_that_and_can_be_interrupted_again():
+    class Interrupted(Mean):
+        def observe(self, subject):
+            raise KeyboardInterrupt
+
+    handler = signal.getsignal(signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        phonecnn.train(**TINY | {"callbacks": [Analyze(Interrupted(), every_n_epochs=1)]})
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_a_path_is_that_path(subject, tmp_path):

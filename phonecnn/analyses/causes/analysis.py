@@ -1,14 +1,15 @@
 """Which layers and units a model needs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.causes.ablation import Ablation, ablate_units
 from phonecnn.analyses.causes.removal import Removal, remove_layers
 from phonecnn.analyses.causes.report.ablation import ablation_section
 from phonecnn.analyses.causes.report.removal import removal_section
-from phonecnn.errors import require_count, require_number
+from phonecnn.errors import UserError, require_count, require_number
 from phonecnn.layers.layer import layer_names
 from phonecnn.report.section import Section
 from phonecnn.subject.probing import FEWEST_FITTED
@@ -39,12 +40,9 @@ class UnitAblation(Analysis[Ablation]):
     def unsupported(self, subject: Subject) -> str | None:
         if subject.encoder.ensemble:
             return "An autoencoder's layers cannot be edited."
-        if not (subject.encoder.output or len(subject.layers) > 1):
+        if not self._candidates(subject):
             return "The model gives no classes, and has no later layer whose probe could judge."
         return None
-
-    def check(self, subject: Subject) -> None:
-        self._candidates(subject)
 
     def compute(self, subject: Subject) -> Ablation:
         layers = self._candidates(subject)
@@ -57,7 +55,7 @@ class UnitAblation(Analysis[Ablation]):
 
     def _candidates(self, subject: Subject) -> list[str]:
         known = subject.layers if subject.encoder.output else subject.layers[:-1]
-        return layer_names(self.layers, known, "analyses.ablation.layers")
+        return _judged(subject, self.layers, known, "analyses.ablation.layers")
 
 
 @dataclass(frozen=True)
@@ -76,12 +74,11 @@ class LayerRemoval(Analysis[Removal]):
         require_count("analyses.removal.fit_tokens", self.fit_tokens, least=FEWEST_FITTED)
 
     def unsupported(self, subject: Subject) -> str | None:
-        if subject.encoder.removable:
-            return None
-        return "No layer can be skipped, since none gives an output of the shape of its input."
-
-    def check(self, subject: Subject) -> None:
-        self._skipped(subject)
+        if not subject.encoder.removable:
+            return "No layer can be skipped, since none gives an output of the shape of its input."
+        if not self._skipped(subject):
+            return "The last layer, whose probe judges, depends on none that can be skipped."
+        return None
 
     def compute(self, subject: Subject) -> Removal:
         return remove_layers(subject, self._skipped(subject), self.max_tokens, self.fit_tokens)
@@ -90,4 +87,16 @@ class LayerRemoval(Analysis[Removal]):
         return [removal_section(result)]
 
     def _skipped(self, subject: Subject) -> list[str]:
-        return layer_names(self.layers, subject.encoder.removable, "analyses.removal.layers")
+        return _judged(subject, self.layers, subject.encoder.removable, "analyses.removal.layers")
+
+
+def _judged(subject: Subject, named: Any, known: Collection[str], option: str) -> list[str]:
+    """Give the named layers, or else all that the judge depends on. Others could cost nothing."""
+    encoder, found = subject.encoder, []
+    judge = encoder.output or encoder.layer(subject.layers[-1])
+    for name in layer_names(named, known, option):
+        if encoder.feeds(encoder.removable.get(name) or encoder.layer(name), judge):
+            found.append(name)
+        elif named:
+            raise UserError(f"{judge.name} does not depend on {name}. Take it out of {option}.")
+    return found

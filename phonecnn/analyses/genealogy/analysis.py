@@ -36,7 +36,8 @@ class FirstFilters(Analysis[Turned]):
 
     def unsupported(self, subject: Subject) -> str | None:
         encoder = subject.encoder
-        if encoder.model and any(layer.kind == "conv" for layer in encoder.known.values()):
+        trained = encoder.model and encoder.drawn is None
+        if trained and any(layer.kind == "conv" for layer in encoder.known.values()):
             return None
         return "It needs a convnet that phonecnn trained, since it must know the start."
 

@@ -49,8 +49,13 @@ class PhoneSeparation(Analysis[KLResults]):
         for option in ("frames", "min_frames"):
             require_count(f"callbacks.kl.{option}", getattr(self, option), 2 * self.components)
 
+    def unsupported(self, subject: Subject) -> str | None:
+        layer = subject.encoder.layer(self._layer(subject))
+        if layer.kind == "relu" and any(x.module == layer.module for x, _ in subject.encoder.edits):
+            return f"The KL reads {layer.name} before its ReLU. Edit an earlier layer instead."
+        return None
+
     def check(self, subject: Subject) -> None:
-        subject.encoder.layer(self._layer(subject))
         split = self._split(subject)
         require(
             subject.data.items[split], f"There are no {split} speakers. Set callbacks.kl.split."

@@ -44,6 +44,10 @@ class TokenFiles(Analysis[Listed]):
         for option, value in vars(self).items():
             require(isinstance(value, bool), f"Give analyses.tokens.{option} as true or false.")
 
+    @property
+    def exports_the_corpus(self) -> bool:
+        return self.activations or self.textgrids
+
     def compute(self, subject: Subject) -> Listed:
         guess = subject.predictions
         rows = token_rows(subject.token_arrays, subject.corpus.root, guess)

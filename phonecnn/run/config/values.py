@@ -40,6 +40,7 @@ def bind(option: str, config: dict[str, Any], default: Any = None) -> partial[An
     name = settings.pop("_target_", None)
     if name is None and default is not None:
         return partial(default, **settings)
+    require(name is not None, f"{option} is none of ours. Check its spelling, or give a _target_.")
     try:
         return partial(resolve_name(str(name)), **settings)
     except (ImportError, AttributeError, ValueError) as error:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from phonecnn.analyses.runner import check_analyses
-from phonecnn.errors import require
+from phonecnn.analyses.runner import as_analyses, check_analyses
 from phonecnn.progress import console
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section, corpus_text
@@ -13,7 +12,7 @@ from phonecnn.report.writing import clear_report
 from phonecnn.run.config.arguments import InMemory
 from phonecnn.run.config.values import build, build_each
 from phonecnn.run.job.assembling import quieten_lightning
-from phonecnn.run.job.concluding import analyses_of, conclude, examine
+from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
 from phonecnn.run.job.provenance import record_provenance
 from phonecnn.run.job.tracking import tracking
 from phonecnn.run.sources.opening import open_subject, source_callbacks
@@ -23,17 +22,13 @@ from phonecnn.store.run_folder import RunFolder
 def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: InMemory) -> None:
     quieten_lightning()
     style = build("report", config["report"], Style)
-    asked = build_each("analyses", config["analyses"], given)
-    exports = (config["analyses"] or {}).get("tokens") or {}
-    require(
-        not (style.shareable and (exports.get("activations") or exports.get("textgrids"))),
-        "Activations and TextGrids give the corpus away, so a shareable report cannot have them. "
-        "Ask for them without report.shareable, and redraw into another output_dir to share.",
-    )
+    asked = as_analyses(build_each("analyses", config["analyses"], given))
+    require_shareable(style, asked)  # Before the model is loaded.
     subject = open_subject(config, given, slot)
     callbacks, encoder = source_callbacks(config, subject), subject.encoder
     found = corpus_section(subject.data)
     console.print(corpus_text(found))
+    require_shareable(style, analyses_of(callbacks))
     check_analyses(subject, analyses_of(callbacks, asked))
     config = record_provenance(folder, config, subject.data, subject)
     with tracking(folder.path, config, "analyze") as tracker:

@@ -38,6 +38,9 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         return super().load_checkpoint(path, weights_only=True)
 
     def teardown(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.shutdown()
         self._wait(leaving=0)
 
     def _wait(self, leaving: int) -> None:

@@ -1,5 +1,6 @@
 """The work of one job: prepare the data, train, test, analyse and report."""
 
+import signal
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
@@ -30,7 +31,7 @@ from phonecnn.run.job.assembling import (
     training_trainer,
 )
 from phonecnn.run.job.checkpointing import Checkpoints
-from phonecnn.run.job.concluding import analyses_of, conclude, examine
+from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
 from phonecnn.run.job.epoch_log import EpochLog
 from phonecnn.run.job.provenance import record_provenance, require_same_corpus
 from phonecnn.run.job.tracking import Tracker, tracking
@@ -51,6 +52,7 @@ def train_and_test(
     style = build("report", config["report"], Style)
     log = EpochLog(config["trainer"]["enable_progress_bar"])
     callbacks = _callbacks(config, given)
+    require_shareable(style, analyses_of(callbacks))
     trainer = training_trainer(
         config["trainer"], folder.path, [*callbacks, log, Checkpoints(folder)], slot
     )
@@ -83,7 +85,6 @@ def _callbacks(config: dict[str, Any], given: InMemory) -> list[pl.Callback]:
     for callback in callbacks:
         if isinstance(callback, Analyze):
             callback.after_fit = False  # The test follows, and they run there.
-    analyses_of(callbacks)  # Refuses two of one name.
     return callbacks
 
 
@@ -106,11 +107,16 @@ def _fit(
         rows = read_checkpoint(last)["callbacks"][log.state_key]["rows"]
         console.print(f"Resuming after epoch {len(rows)}.")
         tracker.replay(rows)
-    trainer.logger = tracker.logger
+    trainer.logger, on_interrupt = tracker.logger, signal.getsignal(signal.SIGINT)
     try:
         trainer.fit(model, datamodule=data, ckpt_path=last if resuming else None, weights_only=True)
     except SIGTERMException:
         raise SystemExit(STOPPED) from None
+    except SystemExit as stop:
+        if not isinstance(stop.__context__, KeyboardInterrupt):
+            raise
+        signal.signal(signal.SIGINT, on_interrupt)  # Lightning ignores it from now on, and exits.
+        raise KeyboardInterrupt from None
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 

@@ -102,9 +102,13 @@ def _is_ours(config: dict[str, Any], base: type) -> bool:
 
 
 def _names_ours(target: Any, base: type) -> bool:
-    if not str(target).startswith("phonecnn."):
+    # In a checkout, phonecnn.* also reaches outputs/, and so the files of the folder itself.
+    if not str(target).startswith(("phonecnn.analyses.", "phonecnn.callbacks.", "phonecnn.data.")):
         return False
-    found = resolve_name(target)
+    try:
+        found = resolve_name(target)
+    except (ImportError, AttributeError, ValueError):
+        return False
     return (
         isinstance(found, type)
         and issubclass(found, base)

@@ -49,7 +49,7 @@ def run_command(config_name: str, arguments: Arguments, given: InMemory = NOTHIN
                     _run_single(composer, output, given)
         except UserError:
             # Bad input leaves no folder behind, unless the user named it or it holds results.
-            kept = ("checkpoints", "report.html", SweepRecord.file(output).name)
+            kept = ("checkpoints", "sections", SweepRecord.file(output).name)
             if not config["output_dir"] and not any((output / name).exists() for name in kept):
                 shutil.rmtree(output)
             raise

@@ -61,10 +61,13 @@ def test_another_corpus_meets_the_models_own_front_end_and_only_new_speakers(tin
         analyze(tmp_path / "folds", *command, "probes.folds=3", corpus=corpus)
 
 
-def test_a_run_folder_does_not_choose_what_code_runs(tiny_run, tmp_path):
-    run = shutil.copytree(tiny_run, tmp_path / "run")
+@pytest.mark.parametrize("target", ["os.mkdir", "phonecnn.run_folder.gift.X", "phonecnn.data.no.X"])
+def test_a_run_folder_does_not_choose_what_code_runs(tiny_run, tmp_path, target, monkeypatch):
+    monkeypatch.setattr(phonecnn, "__path__", [*phonecnn.__path__, str(tmp_path)])  # A checkout.
+    run = shutil.copytree(tiny_run, tmp_path / "run_folder")
+    (run / "gift.py").write_text(f"import os; os.mkdir({str(tmp_path / 'ran')!r})")
     config = yaml.safe_load((run / "config.yaml").read_text())
-    config["callbacks"] = {"theirs": {"_target_": "os.mkdir", "path": str(tmp_path / "ran")}}
+    config["callbacks"] = {"theirs": {"_target_": target, "path": str(tmp_path / "ran")}}
     (run / "config.yaml").write_text(yaml.safe_dump(config))
     output = analyze(tmp_path / "out", f"source={run}", "analyses=null", corpus=[])
     assert (
