@@ -13,6 +13,7 @@ defaults:
 seed: 0
 output_dir: null # a new folder under outputs/
 test_checkpoint: best # best on the validation speakers, or last
+optimized_metric: null # what a search maximises, or minimises if it is a loss; null: the model's own
 
 # The scoring that a model always gets, also under callbacks=none.
 results: {}

@@ -14,7 +14,17 @@ from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder, locked
 
 # These change no result.
-_FREE = ("format_version", "first_format", "typed", "provenance", "logger", "report", "reducers")
+_FREE = (
+    "format_version",
+    "first_format",
+    "typed",
+    "provenance",
+    "logger",
+    "report",
+    "reducers",
+    "optimized_metric",
+    "trust",
+)
 _FREE_KEYS = ("trainer.enable_progress_bar", "trainer.log_every_n_steps")
 _WRITTEN = (
     "metrics.json",

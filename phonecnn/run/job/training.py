@@ -33,6 +33,7 @@ from phonecnn.run.job.assembling import (
 from phonecnn.run.job.checkpointing import Checkpoints
 from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
 from phonecnn.run.job.epoch_log import EpochLog
+from phonecnn.run.job.modelling import build_model
 from phonecnn.run.job.provenance import record_provenance, require_same_corpus
 from phonecnn.run.job.tracking import Tracker, tracking
 from phonecnn.run.sources.data import open_data
@@ -62,7 +63,7 @@ def train_and_test(
     found = corpus_section(data)
     console.print(corpus_text(found))
     front_end = deepcopy(data.front_end)  # `trainer.precision` may cast the one that trains.
-    model = _model(config, data)
+    model = build_model(config, data)
     if leader:
         config = record_provenance(folder, config, data)
     with (
@@ -86,11 +87,6 @@ def _callbacks(config: dict[str, Any], given: InMemory) -> list[pl.Callback]:
         if isinstance(callback, Analyze):
             callback.after_fit = False  # The test follows, and they run there.
     return callbacks
-
-
-def _model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
-    fitted = {"front_end": data.front_end, "classes": data.classes, "seed": config["seed"]}
-    return build("model", config["model"], **fitted)
 
 
 def _fit(
@@ -132,7 +128,7 @@ def _test(
     last = read_checkpoint(folder.checkpoint("last"))
     which = config["test_checkpoint"]
     tested = last if which == "last" else read_checkpoint(folder.checkpoint(which))
-    model, callbacks, log = _model(config, data), _callbacks(config, given), EpochLog()
+    model, callbacks, log = build_model(config, data), _callbacks(config, given), EpochLog()
     model.load_state_dict(tested["state_dict"])
     restore_callbacks([*callbacks, log], last)
     if log.rows:
