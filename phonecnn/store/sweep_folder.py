@@ -1,11 +1,13 @@
 """A sweep's record of its jobs."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from phonecnn.errors import require
 from phonecnn.store.atomic import write_json
-from phonecnn.store.run_folder import RunFolder, SweepJob, read_record
+from phonecnn.store.run_folder import RunFolder, SweepJob, damaged, read_record
 from phonecnn.store.version import FORMAT_VERSION, require_readable
 
 
@@ -28,6 +30,8 @@ class SweepRecord:
     def read(cls, folder: Path) -> "SweepRecord":
         saved = read_record(cls.file(folder), swept=list, overrides=dict, settings=dict)
         require_readable(saved.get("format_version"), cls.file(folder))
+        names = [*saved["overrides"], *saved["settings"]]
+        require(all(re.fullmatch(r"\d+(-[\w.-]*)?", x) for x in names), damaged(cls.file(folder)))
         return cls(saved["swept"], saved["overrides"], saved["settings"])
 
     def write(self, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """A sweep's jobs side by side. `jobs_section` and `comparison_section` are reducers."""
 
 from collections import defaultdict
+from statistics import fmean
 from typing import Any
 
 from phonecnn.report.section import Figure, Section, Table
@@ -34,11 +35,44 @@ def jobs_section(jobs: list[SweepJob]) -> Section:
     return Section("jobs", "Jobs", 5, findings, tables=[table], heading="Sweep report")
 
 
+def ranking_section(jobs: list[SweepJob], metric: str, maximised: bool) -> Section | None:
+    """Rank the settings by a validation metric's mean over seeds, if all finished jobs have it."""
+    finished = [job for job in jobs if job.folder.finished]
+    groups = _by_setting(finished)
+    if len(groups) < 2 or not all(metric in job.folder.read_metrics() for job in finished):
+        return None
+    means = {
+        name: fmean(job.folder.read_metrics()[metric] for job in members)
+        for name, members in groups.items()
+    }
+    order = sorted(means, key=means.__getitem__, reverse=maximised)
+    rows = []
+    for name in order:
+        members = groups[name]
+        rank = 1 + [means[each] for each in order].index(means[name])
+        settings = {key: value for key, value in members[0].settings.items() if key != "seed"}
+        scores = [_scores(job) for job in members]
+        shared = [key for key in scores[0] if all(key in each for each in scores)]
+        tested = {key: fmean(each[key] for each in scores) for key in shared}
+        rows.append({"rank": rank, **settings, "seeds": len(members), metric: means[name]} | tested)
+    ties = sum(row["rank"] == 1 for row in rows) - 1
+    finding = (
+        f"Of {len(rows)} settings, {order[0]} has the {'highest' if maximised else 'lowest'} "
+        f"{metric}: {means[order[0]]:.4g}." + f" It ties with {ties} more." * bool(ties)
+    )
+    caption = (
+        "Means over seeds, at the tested checkpoints. The first row's validation figure is too "
+        "good, since it was chosen by it. Report that row's test figures, even if another's are "
+        "better."
+    )
+    table = Table("ranking", f"Settings by {metric}", rows, caption)
+    notes = _different_items(jobs, "val", "validated")
+    return Section("ranking", "Ranking by validation", 5, [finding], notes=notes, tables=[table])
+
+
 def comparison_section(jobs: list[SweepJob]) -> Section | None:
     """Compare the test metrics of each setting, averaged over the jobs that differ only in seed."""
-    groups: dict[str, list[SweepJob]] = defaultdict(list)
-    for job in jobs:
-        groups[describe_settings(job.settings, without=("seed",))].append(job)
+    groups = _by_setting(jobs)
     scores = {name: [_scores(job) for job in members] for name, members in groups.items()}
     metrics = list(dict.fromkeys(key for each in scores.values() for row in each for key in row))
     if not metrics:
@@ -64,7 +98,7 @@ def comparison_section(jobs: list[SweepJob]) -> Section | None:
         name="comparison",
         title="Comparison",
         order=6,
-        notes=_different_items(jobs),
+        notes=_different_items(jobs, "test", "tested"),
         tables=[Table("comparison", "Means over seeds", rows, caption)],
         figures=[Figure("comparison", "Test metrics", "comparison", data, caption, size)],
     )
@@ -74,6 +108,14 @@ def describe_settings(settings: dict[str, Any], without: tuple[str, ...] = ()) -
     """Name a group of jobs by the settings that they share."""
     shared = [f"{key}={value}" for key, value in settings.items() if key not in without]
     return ", ".join(shared) or "all jobs"
+
+
+def _by_setting(jobs: list[SweepJob]) -> dict[str, list[SweepJob]]:
+    """Group the jobs that differ only in seed."""
+    groups: dict[str, list[SweepJob]] = defaultdict(list)
+    for job in jobs:
+        groups[describe_settings(job.settings, without=("seed",))].append(job)
+    return groups
 
 
 def _state(job: SweepJob) -> dict[str, Any]:
@@ -90,14 +132,14 @@ def _scores(job: SweepJob) -> dict[str, float]:
     }
 
 
-def _different_items(jobs: list[SweepJob]) -> list[str]:
+def _different_items(jobs: list[SweepJob], split: str, verb: str) -> list[str]:
     finished = [job.folder for job in jobs if job.folder.finished]
     tests = {
         (
             folder.read_config()["provenance"]["corpus"],
-            folder.read_metrics().get("data/test_items"),
-            *folder.read_splits()["test"],
+            folder.read_metrics().get(f"data/{split}_items"),
+            *folder.read_splits()[split],
         )
         for folder in finished
     }
-    return ["These jobs were not all tested on the same items."] if len(tests) > 1 else []
+    return [f"These jobs were not all {verb} on the same items."] if len(tests) > 1 else []

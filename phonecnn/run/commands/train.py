@@ -15,6 +15,9 @@ examples:
   {train} data.root=/corpora/mine data.test_speakers=[s03,s07] features=mel
   {train} model.dropout=0.5,0.9 seed=0,1,2 -m
       a sweep; the same command with the same output_dir=... resumes it
+  {train} -m hydra/sweeper=optuna 'model.lr=interval(0.001,0.1)'
+      a search, by the validation speakers
+  {train} --config-dir my_conf model=my_net
   {train} experiment=kemper2015 data.root=/corpora/TIMIT
   {train} model=phone_cnn --cfg job
       every option and its value

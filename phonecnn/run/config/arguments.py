@@ -11,13 +11,19 @@ CONF = Path(phonecnn.conf.__file__).parent
 
 @dataclass(frozen=True)
 class Arguments:
-    """`values` are options from Python, by dotted key. No grammar reads them."""
+    """A command's overrides and Hydra's flags.
+
+    `values` are options from Python, by dotted key. No grammar reads them.
+    """
 
     overrides: list[str]
     multirun: bool = False
-    show_config: bool = False
+    show_config: str | None = None
     config_dir: Path | None = None
     values: dict[str, Any] = field(default_factory=dict)
+    config_name: str | None = None
+    info: str | None = None
+    package: str | None = None
 
 
 @dataclass(frozen=True)

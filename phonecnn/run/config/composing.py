@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
@@ -11,9 +12,10 @@ from typing import Any, cast
 import yaml
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
+from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import IntervalSweep
 from hydra.core.singleton import Singleton
 from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException, MissingConfigException
@@ -24,38 +26,63 @@ from omegaconf.errors import OmegaConfBaseException
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
-from phonecnn.run.config.arguments import CONF, Arguments
-from phonecnn.run.config.overrides import PATHS, as_hydra_reads, literal, quoted
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.config.hydra_settings import output_dir, require_honoured
+from phonecnn.run.config.overrides import PATHS, as_hydra_reads, literal
+from phonecnn.run.config.search_path import require_complete, search_path
 from phonecnn.run.config.values import flatten
 
 Overrides = dict[str, str]
 """Each option's whole override, such as `+a.b=1`, by its key, `a.b`."""
 
+_MOST_VARIATIONS = 20
+
 
 class Composer:
-    """Composes one primary config. `choices` has the overrides that each key is swept over."""
+    """Composes one primary config.
 
-    def __init__(self, config_name: str, arguments: Arguments) -> None:
-        self.config_name = config_name
-        self.loader = ConfigLoaderImpl(create_config_search_path(str(CONF.resolve())))
-        self.values = arguments.values
-        typed = [as_hydra_reads(override) for override in arguments.overrides]
-        if arguments.config_dir:
-            require(arguments.config_dir.is_dir(), f"{arguments.config_dir} is not a folder.")
-            typed.append(f"hydra.searchpath=[{quoted(f'file://{arguments.config_dir.resolve()}')}]")
-        self.choices = self._expand(typed)
-        hydra = self.with_hydra(self.jobs()[0]).hydra
-        self._require_read(self.jobs()[0], hydra.runtime.choices)
-        self.multirun = arguments.multirun or hydra.mode == RunMode.MULTIRUN
+    `choices` has the overrides that each key is swept over, which are the two ends of an interval.
+    `sweeps` has them as one override, for a sweeper. `searches` tells whether that is no grid.
+    """
+
+    def __init__(self, command: str, arguments: Arguments) -> None:
+        self.config_name = arguments.config_name or command
+        self.loader = ConfigLoaderImpl(search_path(arguments.config_dir))
+        self.values, self.started = arguments.values, datetime.now()
+        self.multirun = arguments.multirun
+        self.sweeps: Overrides = {}
+        self._intervals: set[str] = set()
+        self.choices = self._expand([as_hydra_reads(each) for each in arguments.overrides])
+        config = self.with_hydra(self.first)
+        hydra = config.hydra
+        if arguments.config_name:
+            require_complete(config, arguments.config_name, command)
+        self._require_read(self.first, hydra.runtime.choices)
+        self.multirun |= hydra.mode == RunMode.MULTIRUN
+        self.searches = self.multirun and not hydra.sweeper._target_.endswith(".BasicSweeper")
         if self.multirun:
-            require(
-                hydra.sweeper._target_.endswith("BasicSweeper"),
-                "Only Hydra's grid sweeper works here. Leave out hydra/sweeper.",
-            )
-            preset = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
+            preset = [
+                f"{key}={value}"
+                for key, value in (hydra.sweeper.get("params") or {}).items()
+                if key.lstrip("+~") not in self.choices
+            ]
             self.choices = self._expand(preset) | self.choices
+            self._require_read(self.first, self.with_hydra(self.first).hydra.runtime.choices)
         elif self.swept:
             raise UserError(f"{self.swept[0]} has several values. Add -m to sweep over them.")
+        for key in self.swept:
+            require(not key.startswith("hydra"), f"{key} is Hydra's own, and cannot be swept.")
+            require(
+                self.searches or key not in self._intervals,
+                f"{self.sweeps[key]} needs a list of values, as in a,b,c, or hydra/sweeper=optuna.",
+            )
+        if not (arguments.show_config or arguments.info):
+            with own_hydra():
+                require_honoured(hydra, self.choices, self.multirun)
+
+    @property
+    def first(self) -> Overrides:
+        return {key: values[0] for key, values in self.choices.items()}
 
     @property
     def swept(self) -> list[str]:
@@ -66,6 +93,14 @@ class Composer:
             dict(zip(self.choices, each, strict=True)) for each in product(*self.choices.values())
         ]
 
+    def variations(self) -> list[Overrides]:
+        """Give the first job, then that job with each other choice, or with a long range's end."""
+        jobs = [self.first]
+        for key, values in self.choices.items():
+            others = values[1:] if len(values) <= _MOST_VARIATIONS else values[-1:]
+            jobs += [self.first | {key: text} for text in others]
+        return jobs
+
     def with_hydra(self, overrides: Overrides) -> DictConfig:
         try:
             with own_hydra():
@@ -74,11 +109,46 @@ class Composer:
                 )
         except (HydraException, OmegaConfBaseException) as error:
             raise UserError(self._explain(error, overrides)) from None
+        except AttributeError:
+            if "hydra.sweeper.params" not in overrides:
+                raise
+            raise UserError(
+                "Hydra reads hydra.sweeper.params only from a config. On the command line, give "
+                "each option its own values."
+            ) from None
         except ValueError as error:
             raise UserError(
                 f"One of {' '.join(overrides.values())} names no choice of its group: {error}. "
                 "Write none, not null, to switch off callbacks or the logger."
             ) from None
+
+    @contextmanager
+    def resolving(self, config: DictConfig) -> Iterator[None]:
+        """Let `${hydra:...}` read this config, and `${now:...}` give the command's start."""
+        started = self.started
+
+        def setting(key: str) -> Any:
+            return OmegaConf.select(cast(DictConfig, HydraConfig.get()), key, throw_on_missing=True)
+
+        with own_hydra():
+            HydraConfig.instance().set_config(config)
+            OmegaConf.register_new_resolver("now", lambda x: started.strftime(x), replace=True)
+            OmegaConf.register_new_resolver("hydra", setting, replace=True)
+            try:
+                yield
+            except OmegaConfBaseException as error:
+                raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+
+    def environment(self) -> dict[str, str]:
+        """Give `hydra.job.env_set`, but for the values that differ between a sweep's jobs."""
+        config = self.with_hydra(self.first)
+        variables = config.hydra.job.env_set
+        with self.resolving(config):
+            return {
+                name: str(variables[name])
+                for name in variables
+                if not (self.multirun and OmegaConf.is_interpolation(variables, name))
+            }
 
     def compose(self, overrides: Overrides) -> tuple[dict[str, Any], dict[str, str]]:
         """Give the resolved config, with absolute paths, and the choice made in each group.
@@ -89,12 +159,10 @@ class Composer:
         groups, typed = dict(config.hydra.runtime.choices), set(overrides)
         for key, value in self.values.items():
             typed.update(_assign(config, key, value))
-        try:
-            own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-            with own_hydra():
-                plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
-        except OmegaConfBaseException as error:
-            raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        with self.resolving(config):
+            plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+            plain |= output_dir(config.hydra, plain, typed, self.multirun)
         for key in PATHS:
             group, _, name = key.rpartition(".")
             holder = plain.get(group, {}) if group else plain
@@ -104,21 +172,46 @@ class Composer:
                 holder[name] = f"{hub}{path}" if not hub or path.is_dir() else value
         return plain | {"typed": sorted(typed - {"output_dir"})}, groups
 
+    def show(self, arguments: Arguments) -> bool:
+        """Print what `--cfg` or `--info` asks for, and tell whether either was given."""
+        overrides = list(self.first.values())
+        if arguments.show_config == "job" and not arguments.package:
+            config, _ = self.compose(self.first)
+            del config["typed"]
+            console.print(yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        elif arguments.show_config:
+            with own_hydra():
+                hydra = Hydra("phonecnn", self.loader)
+                hydra.show_cfg(
+                    self.config_name, overrides, arguments.show_config, arguments.package
+                )
+        elif arguments.info:
+            with own_hydra():
+                Hydra("phonecnn", self.loader).show_info(
+                    arguments.info, self.config_name, overrides
+                )
+        return bool(arguments.show_config or arguments.info)
+
     def _expand(self, overrides: list[str]) -> dict[str, list[str]]:
         choices = {}
         for text in overrides:
             try:
-                override = OverridesParser.create(self.loader).parse_override(text)
+                (override,) = OverridesParser.create(self.loader).parse_overrides([text])
             except HydraException as error:
                 raise UserError(f"Cannot read {text!r}: {str(error).splitlines()[0]}") from None
-            values = [text]
-            if override.is_sweep_override():
-                require(
-                    override.is_discrete_sweep(), f"{text} needs a list of values, as in a,b,c."
-                )
-                key = override.get_key_element()
-                values = [f"{key}={value}" for value in override.sweep_string_iterator()]
-            choices[override.get_key_element().lstrip("+~")] = list(dict.fromkeys(values))
+            element = override.get_key_element()
+            key, values = element.lstrip("+~"), [text]
+            self._intervals.discard(key)
+            if isinstance(interval := override.value(), IntervalSweep):
+                values = [f"{element}={end}" for end in (interval.start, interval.end)]
+                self._intervals.add(key)
+            elif override.is_sweep_override():
+                found = list(override.sweep_string_iterator())
+                require(found, f"{text} gives no value.")
+                values = [f"{element}={value}" for value in found]
+                if not override.is_range_sweep():  # A sweeper cannot expand a glob.
+                    text = f"{element}={','.join(found)}"
+            choices[key], self.sweeps[key] = list(dict.fromkeys(values)), text
         return choices
 
     def _require_read(self, overrides: Overrides, groups: Container[str]) -> None:
@@ -134,7 +227,11 @@ class Composer:
         message = str(error)
         if isinstance(error, MissingConfigException) and error.options:
             group, _, name = str(error.missing_cfg_file).rpartition("/")
-            return f"There is no {group}={name}. Choose one of: {', '.join(error.options)}."
+            listed = f"There is no {group}={name}. Choose one of: {', '.join(error.options)}."
+            extra = name.partition("_")[0]
+            if group.startswith("hydra/") and extra in ("joblib", "optuna", "submitit"):
+                return f"{listed} Or install phonecnn with its {extra} extra."
+            return listed
         unknown = re.match(r"Could not override '(.+?)'", message)
         if not unknown or unknown[1] not in overrides:
             cause = f" {str(error.__cause__).splitlines()[0]}" if error.__cause__ else ""
@@ -198,13 +295,8 @@ def single_config(config_name: str, arguments: Arguments) -> dict[str, Any] | No
     """Give the config of a command that cannot sweep, or None if it was only to be shown."""
     require(not arguments.multirun, "This command cannot sweep. Leave out -m.")
     composer = Composer(config_name, arguments)
-    config, _ = composer.compose(composer.jobs()[0])
-    if arguments.show_config:
-        show_config(config)
+    if composer.show(arguments):
         return None
-    return config
-
-
-def show_config(config: dict[str, Any]) -> None:
-    options = {key: value for key, value in config.items() if key != "typed"}
-    console.print(yaml.safe_dump(options, sort_keys=False, allow_unicode=True))
+    require(not composer.multirun, "This command cannot sweep. Leave out hydra.mode.")
+    require(not composer.environment(), "This command starts no job. Leave out hydra.job.env_set.")
+    return composer.compose(composer.first)[0]

@@ -21,6 +21,7 @@ PATHS = (
     "source",
     "weights",
 )
+_OUTPUTS = ("output_dir", "hydra.run.dir", "hydra.sweep.dir")
 _TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
 _LISTS_OF_NAMES = ("data.val_speakers", "data.test_speakers", "data.words", "logger.tags")
 
@@ -34,13 +35,14 @@ def as_hydra_reads(override: str) -> str:
         "around the equals sign, and a value that holds spaces needs quotes.",
     )
     name = key.lstrip("+")
-    if name in (*PATHS, *_TEXTS):
+    if name in (*PATHS, *_OUTPUTS, *_TEXTS):
         require(value, f"{name} is empty. If its value came from a shell variable, is that set?")
     if not value or value == "null" or value[0] in "'\"":
         return override
-    if name in PATHS:
-        whole = name == "output_dir" or Path(value).expanduser().exists()
-        return f"{key}={','.join(map(quoted, [value] if whole else value.split(',')))}"
+    if name in (*PATHS, *_OUTPUTS):
+        whole = name in _OUTPUTS or Path(value).expanduser().exists()
+        paths = [value] if whole else re.findall(r"(?:\$\{[^}]*\}|[^,])+", value)
+        return f"{key}={','.join(map(_path, paths))}"
     if name in _LISTS_OF_NAMES:
         lists = re.findall(r"\[([^\]]*)\]", value) or [value]
         return f"{key}={','.join(map(_list_of_names, lists))}"
@@ -65,6 +67,14 @@ def literal(value: Any) -> Any:
     if hasattr(value, "tolist"):  # Of NumPy or pandas.
         return literal(value.tolist())
     return [literal(each) for each in value] if isinstance(value, Sequence) else value
+
+
+def _path(text: str) -> str:
+    """Leave an interpolation, such as `${now:%H}`, to Hydra, unless a real folder has its name."""
+    named = [each for each in (Path(text), *Path(text).parents) if "${" in each.name]
+    if named and not named[0].expanduser().exists():
+        return QuotedString(text, Quote.single).with_quotes()
+    return quoted(text)
 
 
 def _quoted_entry(entry: re.Match[str]) -> str:

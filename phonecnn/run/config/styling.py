@@ -6,8 +6,10 @@ from typing import Any
 
 import yaml
 
+from phonecnn.errors import require
 from phonecnn.report.saved_style import saved_style
 from phonecnn.run.config.arguments import CONF
+from phonecnn.run.config.targets import targets
 
 
 def restyled(composed: dict[str, Any], typed: Collection[str], *folders: Path) -> dict[str, Any]:
@@ -16,7 +18,9 @@ def restyled(composed: dict[str, Any], typed: Collection[str], *folders: Path) -
     A later folder overrules an earlier one, but only the command makes a report unshareable.
     """
     saved: dict[str, Any] = {}
-    for style in map(saved_style, folders):
+    for folder in folders:
+        style = saved_style(folder)
+        require(not targets(style), f"The report style saved in {folder} names code. Remove that.")
         saved |= style | ({"shareable": True} if saved.get("shareable") else {})
     defaults = yaml.safe_load((CONF / "report" / "default.yaml").read_bytes())
     asked = {

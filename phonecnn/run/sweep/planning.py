@@ -1,6 +1,7 @@
 """Which folder each job of a command gets. Nothing is written until every job has passed."""
 
 import re
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from phonecnn.run.job.resume import (
     require_continuable,
     require_unused,
 )
+from phonecnn.run.sweep.saved_code import require_commanded, require_plain
 from phonecnn.store.migration import with_former_defaults
 from phonecnn.store.run_folder import RunFolder
 from phonecnn.store.sweep_folder import SweepRecord
@@ -37,7 +39,7 @@ def check_run(composer: Composer, output: Path, given: InMemory = NOTHING) -> Pl
         not SweepRecord.file(output).exists(),
         f"{output} holds a sweep. Add -m to extend it, or give another output_dir.",
     )
-    folder, (overrides,) = RunFolder(output), composer.jobs()
+    folder, overrides = RunFolder(output), composer.first
     if folder.config_file.exists():
         folder.read_config()
     else:
@@ -51,54 +53,83 @@ def check_run(composer: Composer, output: Path, given: InMemory = NOTHING) -> Pl
     return Plan(folder, overrides, config)
 
 
-def plan_sweep(composer: Composer, output: Path) -> list[Plan]:
-    """Give this command's jobs, each in the folder that has its settings, or else a new one."""
-    if SweepRecord.file(output).exists():
-        earlier = SweepRecord.read(output)
-        require_replaceable(output, (*DRAWN, "summary.csv"))
-    else:
-        require_unused(output)
-        earlier = SweepRecord()
-    record = SweepRecord(list(dict.fromkeys([*earlier.swept, *composer.swept])))
-    old = any(_of_format_1(job.folder) for job in earlier.jobs(output))
-    jobs = composer.jobs()
-    shared = {key: text for key, text in jobs[0].items() if key not in record.swept}
+class SweepPlanner:
+    """Gives a sweep's jobs their folders, all at once or batch by batch."""
 
-    # Results may stay only if this command, given their swept values, would have made them.
-    too_short = []
-    for name, overrides in earlier.overrides.items():
-        if (folder := RunFolder(output / name)).has_results:
-            own = {key: text for key, text in overrides.items() if key in record.swept}
-            config, settings = _job(composer, shared | own, record.swept, old)
+    def __init__(self, composer: Composer, output: Path) -> None:
+        self.composer, self.output = composer, output
+        if SweepRecord.file(output).exists():
+            self.earlier = SweepRecord.read(output)
+            require_replaceable(output, (*DRAWN, "summary.csv"))
+        else:
+            require_unused(output)
+            self.earlier = SweepRecord()
+        self.old = any(_of_format_1(job.folder) for job in self.earlier.jobs(output))
+        self.record: SweepRecord | None = None
+        self.planned: dict[str, Plan] = {}
+
+    def plan(self, jobs: list[Overrides]) -> list[Plan]:
+        """Give each job the folder that has its settings, or else a new one."""
+        searched = [key for job in jobs for key in job if key not in self.composer.choices]
+        known_keys = (self.record or self.earlier).swept
+        swept = list(dict.fromkeys([*known_keys, *self.composer.swept, *searched]))
+        composed = [_job(self.composer, job, swept, self.old) for job in jobs]
+        too_short: list[str] = []
+        if self.record and self.record.swept == swept:
+            record = deepcopy(self.record)
+        else:
+            record, too_short = self._kept(swept, jobs[0], [config for config, _ in composed])
+
+        plans = []
+        for overrides, (config, settings) in zip(jobs, composed, strict=True):
+            taken = self.earlier.settings | record.settings
+            known = (name for name, each in taken.items() if each == settings)
+            name = next(known, None) or _new_name(settings, set(taken))
+            record.overrides[name], record.settings[name] = overrides, settings
+            folder = RunFolder(self.output / name)
+            styled = _in_saved_style(config, folder.path if folder.has_results else self.output)
+            require_continuable(folder, styled)
+            plans.append(Plan(folder, overrides, styled))
+
+        by_name = {plan.folder.path.name: plan for plan in plans}
+        left = [name for name in too_short if name not in by_name]
+        require(
+            not left,
+            f"This would leave {', '.join(left)} with fewer epochs than the other jobs in "
+            f"{self.output}. Sweep over their values too, or give another output_dir.",
+        )
+        record.settings = dict(sorted(record.settings.items()))
+        record.write(self.output)
+        for plan in by_name.values():
+            adopt(plan.folder, plan.config)
+        self.record = record
+        self.planned |= by_name
+        return plans
+
+    def _kept(
+        self, swept: list[str], first: Overrides, commanded: list[dict[str, Any]]
+    ) -> tuple[SweepRecord, list[str]]:
+        """Give the record of the jobs that stay, and the names of those with too few epochs.
+
+        Results may stay only if this command, given their swept values, would have made them.
+        """
+        record, too_short = SweepRecord(swept), []
+        shared = {key: text for key, text in first.items() if key not in swept}
+        planned = {name: plan.overrides for name, plan in self.planned.items()}
+        for name, overrides in (self.earlier.overrides | planned).items():
+            folder = RunFolder(self.output / name)
+            if not (folder.has_results or name in planned):
+                continue
+            own = {key: text for key, text in overrides.items() if key in swept}
+            require_plain(own, SweepRecord.file(self.output))
+            config, settings = _job(self.composer, shared | own, swept, self.old)
+            if name not in planned:
+                require_commanded(config, commanded, folder.path)
             require_continuable(folder, _in_saved_style(config, folder.path))
             record.overrides[name], record.settings[name] = shared | own, settings
             if adds_epochs(folder.read_config(), config):
                 too_short.append(name)
-
-    plans: dict[str, Plan] = {}
-    for overrides in jobs:
-        config, settings = _job(composer, overrides, record.swept, old)
-        known = (
-            name for name, each in (earlier.settings | record.settings).items() if each == settings
-        )
-        name = next(known, None) or _new_name(settings, {*earlier.settings, *record.settings})
-        record.overrides[name], record.settings[name] = overrides, settings
-        folder = RunFolder(output / name)
-        config = _in_saved_style(config, folder.path if folder.has_results else output)
-        plans[name] = Plan(folder, overrides, config)
-        require_continuable(folder, config)
-
-    left = [name for name in too_short if name not in plans]
-    require(
-        not left,
-        f"This would leave {', '.join(left)} with fewer epochs than the other jobs in {output}. "
-        "Sweep over their values too, or give another output_dir.",
-    )
-    record.settings = dict(sorted(record.settings.items()))
-    record.write(output)
-    for plan in plans.values():
-        adopt(plan.folder, plan.config)
-    return list(plans.values())
+        return record, too_short
 
 
 def _job(
@@ -134,6 +165,11 @@ def _in_saved_style(config: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _new_name(settings: dict[str, Any], taken: set[str]) -> str:
     number = max((int(name.partition("-")[0]) + 1 for name in taken), default=0)
-    parts = [f"{re.split('[./]', key)[-1]}-{str(value)[-24:]}" for key, value in settings.items()]
+    parts = [f"{re.split('[./]', key)[-1]}-{_short(value)}" for key, value in settings.items()]
     words = re.sub(r"[^A-Za-z0-9_.-]+", "_", "-".join(parts))[:60]
     return f"{number:03d}-{words}".rstrip("-_.")
+
+
+def _short(value: Any) -> str:
+    is_drawn = isinstance(value, float) and len(str(value)) > 12
+    return f"{value:.4g}" if is_drawn else str(value)[-24:]

@@ -9,28 +9,42 @@ from phonecnn.progress import console
 from phonecnn.report.redactions import sweep_redactions
 from phonecnn.report.section import Section, Table
 from phonecnn.report.section_files import save_section
-from phonecnn.report.sections.sweep import summary_table
+from phonecnn.report.sections.sweep import ranking_section, summary_table
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_text
 from phonecnn.report.writing import clear_report, write_report
 from phonecnn.run.config.values import bind, build
+from phonecnn.run.sweep.objective import Objective
+from phonecnn.run.sweep.saved_code import allowed_reducers
 from phonecnn.store.migration import migrate_metrics
 from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import SweepJob
 
+_AS_IN_WANDB = ("jobs", "ranking", "comparison")
 
-def reduce_sweep(output: Path, jobs: list[SweepJob], config: dict[str, Any]) -> list[str]:
-    """Run every reducer that a job's config names, and give the errors of those that failed.
 
-    A reducer takes all the jobs, unfinished ones too, and gives a section or None. `config` is
-    that of the command's first job, in the style of the sweep's own report.
+def reduce_sweep(
+    output: Path,
+    jobs: list[SweepJob],
+    commanded: list[dict[str, Any]],
+    objectives: list[Objective],
+) -> list[str]:
+    """Rank the jobs and run the reducers, and give the errors of those that failed.
+
+    A reducer takes all the jobs, unfinished ones too, and gives a section or None. `commanded` has
+    the configs of this command's jobs, the first in the style of the sweep's own report.
     """
+    config = commanded[0]
     configs = [job.folder.read_config() for job in jobs]
     synthetic = any(each.get("provenance", {}).get("synthetic") for each in configs)
     old = [job.name for job in jobs if job.folder.outdated]
     OwnFiles(output).write_text(output / "summary.csv", table_text(_summary(jobs, old), synthetic))
-    reducers = {k: v for each in [*configs, config] for k, v in each["reducers"].items()}
+    reducers = allowed_reducers(configs, commanded)
     sections = [_reduce(name, each, jobs) for name, each in reducers.items() if each]
+    rankings = (ranking_section(jobs, each.metric, each.maximised) for each in objectives)
+    if ranking := next(filter(None, rankings), None):
+        sections.append(ranking)
+        console.print("\n" + "\n".join(ranking.findings))
     clear_report(output)
     for section in filter(None, sections):
         redactions = sweep_redactions(jobs) | section.redactions
@@ -39,7 +53,7 @@ def reduce_sweep(output: Path, jobs: list[SweepJob], config: dict[str, Any]) -> 
     page = write_report(output, build("report", config["report"], Style))
     console.print(f"\nSummary: {output / 'summary.csv'}\nReport: {page}")
     # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.
-    if config["logger"] and any(s and s.name not in ("jobs", "comparison") for s in sections):
+    if config["logger"] and any(s and s.name not in _AS_IN_WANDB for s in sections):
         from phonecnn.run.job.tracking import tracking
 
         with tracking(output, config, job_type="sweep") as tracker:

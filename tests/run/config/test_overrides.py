@@ -6,7 +6,7 @@ from phonecnn.run.config.composing import Composer
 
 
 def configs(*overrides, multirun=False, config_dir=None):
-    composer = Composer("train", Arguments(list(overrides), multirun, False, config_dir))
+    composer = Composer("train", Arguments(list(overrides), multirun, None, config_dir))
     return [composer.compose(job)[0] for job in composer.jobs()]
 
 

@@ -31,3 +31,17 @@ def test_a_job_that_submitit_requeues_resumes(tmp_path, tiny_run):
     finish(start(*TINY, *options, "hydra/launcher=submitit_local", "-m", f"output_dir={sweep}"))
     assert "Resuming after epoch 1" in "".join(path.read_text() for path in sweep.rglob("*.out"))
     assert_same_weights(sweep / "000", tiny_run, tolerance=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "launcher", ["hydra/launcher=joblib hydra.launcher.n_jobs=2", "hydra/launcher=submitit_local"]
+)
+def test_a_killed_job_costs_no_other_and_the_summary_waits_for_them(tmp_path, launcher):
+    killer = ["_target_=tests.run.sweep.hazards.DiesInJob", "job=seed-0"]
+    options = [*launcher.split(), *(f"+callbacks.killer.{each}" for each in killer)]
+    seeds = "seed=0,1,2" if "joblib" in launcher else "seed=0,1"
+    finish(start(*TINY, *options, seeds, "-m", f"output_dir={tmp_path}"), code=1)
+    killed, *others = rows(tmp_path / "summary.csv")
+    assert killed["status"] == "failed" and "was killed" in killed["reason"]
+    assert [row["status"] for row in others] == ["finished"] * seeds.count(",")

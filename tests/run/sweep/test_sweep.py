@@ -1,6 +1,8 @@
+import json
 import shutil
 
 import pytest
+import yaml
 
 from phonecnn.errors import UserError
 from tests.commands import TINY, assert_same_weights, metrics, rows, train
@@ -77,3 +79,61 @@ def test_a_failed_job_or_reducer_leaves_the_rest_and_fails_the_sweep(tmp_path):
 def test_swept_groups_are_named_by_their_choice(tmp_path):
     train(tmp_path, *TINY, "features=mel,gammatone", "trainer.max_epochs=0", multirun=True)
     assert [row["features"] for row in rows(tmp_path / "summary.csv")] == ["mel", "gammatone"]
+
+
+def test_the_page_ranks_by_validation_and_never_by_test(sweep):
+    for job, val, test in zip(sorted(sweep.glob("00*")), (0.2, 0.3), (0.9, 0.1), strict=True):
+        figures = {"val/balanced_accuracy": val, "val/loss": val, "test/balanced_accuracy": test}
+        (job / "metrics.json").write_text(json.dumps(metrics(job) | figures))
+    train(sweep, *TINY, "model.dropout=0.5,0.2", multirun=True)
+    ranked = rows(sweep / "tables" / "ranking.csv")
+    assert [(x["rank"], x["model.dropout"]) for x in ranked] == [("1", "0.2"), ("2", "0.5")]
+    assert "model.dropout=0.2 has the highest val/bal" in (sweep / "report.html").read_text()
+    train(sweep, *TINY, "model.dropout=0.5,0.2", "optimized_metric=val/loss", multirun=True)
+    assert rows(sweep / "tables" / "ranking.csv")[0]["model.dropout"] == "0.5"
+
+
+def change_config(job, change):
+    config = yaml.safe_load((job / "config.yaml").read_text())
+    change(config)
+    (job / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+
+def test_a_job_folder_chooses_only_among_our_own_reducers(sweep, tmp_path):
+    made = {"_target_": "os.mkdir", "path": str(tmp_path / "made")}
+    ours = {"_target_": "phonecnn.report.sections.sweep.jobs_section"}
+    theirs = {
+        "again": {"_target_": "tests.followers.comparison_again"},
+        "nested": ours | {"jobs": made},
+    }
+    change_config(sweep / "000-dropout-0.5", lambda config: config["reducers"].update(theirs))
+    train(sweep, *TINY, "model.dropout=0.2", multirun=True)
+    assert not (tmp_path / "made").exists()
+    assert not list((sweep / "sections").glob("*again*"))
+    named = "+reducers.again._target_=tests.followers.comparison_again"
+    train(sweep, *TINY, "model.dropout=0.2", named, multirun=True)
+    assert list((sweep / "sections").glob("*again*"))
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("data._target_", "data._target_=their_package.Data", "names the code their_package"),
+        ("seed", "hydra.searchpath=[pkg://their_package]", "damaged"),
+    ],
+)
+def test_a_sweeps_record_chooses_no_code(sweep, key, text, message):
+    record = json.loads((sweep / "sweep.json").read_text())
+    record["swept"].append(key)
+    record["overrides"]["000-dropout-0.5"][key] = text
+    (sweep / "sweep.json").write_text(json.dumps(record))
+    with pytest.raises(UserError, match=message):
+        train(sweep, *TINY, "model.dropout=0.2", multirun=True)
+
+
+def test_a_saved_style_chooses_no_code(sweep, tmp_path):
+    style = {"shareable": False, "font": {"_target_": "os.mkdir", "path": str(tmp_path / "made")}}
+    (sweep / ".report-style.json").write_text(json.dumps({"style": style}))
+    with pytest.raises(UserError, match="names code"):
+        train(sweep, *TINY, "model.dropout=0.2", multirun=True)
+    assert not (tmp_path / "made").exists()
