@@ -43,11 +43,10 @@ def grid_objectives(configs: list[dict[str, Any]]) -> list[Objective]:
         return []
     if any(config["optimized_metric"] for config in configs):
         return [search_objective(configs, None)]
-    models = [_model_class(config) for config in _one_per_model(configs)]
-    monitors = [(getattr(model, "monitor", None), model) for model in models]
+    monitors = [_monitor(config["model"]) for config in _one_per_model(configs)]
     return [
-        Objective(monitor, _keeps_highest(model))
-        for monitor, model in monitors
+        Objective(monitor, bool(_is_maximised(monitor, monitor)))
+        for monitor in monitors
         if isinstance(monitor, str) and monitor.startswith("val/")
     ]
 
@@ -61,15 +60,20 @@ def _one_per_model(configs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return list(chosen.values())
 
 
-def _model_class(config: dict[str, Any]) -> Any:
+def _monitor(model: dict[str, Any]) -> Any:
     try:
-        return bind("model", {"_target_": config["model"].get("_target_")}).func
+        kind = bind("model", {"_target_": model.get("_target_")}).func
     except UserError:
         return None  # Its job says why.
+    return model.get("monitor") or getattr(kind, "monitor", None)
 
 
-def _keeps_highest(model: Any) -> bool:
-    return True
+def _is_maximised(metric: str, monitor: str) -> bool | None:
+    """Tell it from the metric's name, if that says so. A model's best `monitor` is its highest."""
+    lower, higher = bool(_LOWER.search(metric)), bool(_HIGHER.search(metric))
+    if lower != higher and "neg" not in metric:
+        return higher
+    return True if metric == monitor else None
 
 
 def _checked(config: dict[str, Any], said: bool | None) -> Objective:
@@ -80,7 +84,6 @@ def _checked(config: dict[str, Any], said: bool | None) -> Objective:
     monitor = rehearsal.model.monitor
     metric = config["optimized_metric"] or monitor
     require_validation_metric(metric)
-    known: bool | None = _keeps_highest(rehearsal.model)
     if metric != monitor:
         logged = sorted({monitor, *rehearsal.validation_metrics()})
         require(
@@ -88,7 +91,7 @@ def _checked(config: dict[str, Any], said: bool | None) -> Objective:
             f"optimized_metric is {metric!r}, which this model does not log. "
             f"Choose one of: {', '.join(logged)}.",
         )
-        known = False if _LOWER.search(metric) else True if _HIGHER.search(metric) else None
+    known = _is_maximised(metric, monitor)
     maximised = said if known is None else known
     if maximised is None:
         raise UserError(

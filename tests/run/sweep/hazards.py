@@ -6,15 +6,12 @@ from pathlib import Path
 
 import pytorch_lightning as pl
 
+KILL_THE_FIRST = ["+callbacks.killer._target_=tests.run.sweep.hazards.DiesInFirstJob"]
 
-class DiesInJob(pl.Callback):
-    """Kills its own process, in the job whose folder has `job` in its name."""
 
-    def __init__(self, job):
-        self.job = job
-
+class DiesInFirstJob(pl.Callback):
     def on_train_start(self, trainer, pl_module):
-        if self.job in Path(trainer.default_root_dir).name:
+        if Path(trainer.default_root_dir).name.startswith("000-"):
             os.kill(os.getpid(), signal.SIGKILL)
 
 

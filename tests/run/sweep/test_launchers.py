@@ -2,6 +2,7 @@ import pytest
 
 from phonecnn.run.job.cluster import slot
 from tests.commands import TINY, assert_same_weights, finish, rows, start
+from tests.run.sweep.hazards import KILL_THE_FIRST
 
 
 def test_jobs_side_by_side_hold_different_slots_and_reuse_freed_ones(tmp_path):
@@ -34,14 +35,9 @@ def test_a_job_that_submitit_requeues_resumes(tmp_path, tiny_run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "launcher", ["hydra/launcher=joblib hydra.launcher.n_jobs=2", "hydra/launcher=submitit_local"]
-)
-def test_a_killed_job_costs_no_other_and_the_summary_waits_for_them(tmp_path, launcher):
-    killer = ["_target_=tests.run.sweep.hazards.DiesInJob", "job=seed-0"]
-    options = [*launcher.split(), *(f"+callbacks.killer.{each}" for each in killer)]
-    seeds = "seed=0,1,2" if "joblib" in launcher else "seed=0,1"
-    finish(start(*TINY, *options, seeds, "-m", f"output_dir={tmp_path}"), code=1)
-    killed, *others = rows(tmp_path / "summary.csv")
-    assert killed["status"] == "failed" and "was killed" in killed["reason"]
-    assert [row["status"] for row in others] == ["finished"] * seeds.count(",")
+def test_the_summary_waits_for_submitits_other_jobs_when_one_is_killed(tmp_path):
+    options = ["hydra/launcher=submitit_local", *KILL_THE_FIRST, "seed=0,1"]
+    finish(start(*TINY, *options, "-m", f"output_dir={tmp_path}"), code=1)
+    killed, other = rows(tmp_path / "summary.csv")
+    assert (killed["status"], other["status"]) == ("failed", "finished")
+    assert "was killed" in killed["reason"]

@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from phonecnn.errors import UserError
-from tests.commands import TINY, finish, metrics, rows, start, train
+from tests.commands import TINY, finish, rows, start, train
+from tests.run.sweep.hazards import KILL_THE_FIRST
 
 OPTUNA = [*TINY, "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3"]
 RATES = "model.lr=interval(0.001,0.1)"
@@ -44,15 +45,15 @@ def test_a_longer_search_trains_only_its_new_trials_and_a_loss_is_minimised(sear
 
 def test_a_failed_trial_loses_no_other(tmp_path):
     (tmp_path / "space").mkdir()
-    params = "hydra: {sweeper: {params: {model.dropout: '7,0.2', seed: '1,2'}}}"
+    params = "hydra: {sweeper: {params: {model.lr: '1e30,0.01', seed: '1,2'}}}"
     (tmp_path / "space" / "mine.yaml").write_text(f"# @package _global_\n{params}")
     options = [f"hydra.searchpath=[file://{tmp_path}]", "+space=mine", "seed=0"]
     options += ["hydra/sweeper/sampler=grid", "hydra.sweeper.n_jobs=1"]
-    with pytest.raises(UserError, match=r"dropout-7: model\.dropout"):
+    with pytest.raises(UserError, match=r"loss became"):
         train(tmp_path, *OPTUNA, *options, multirun=True)
-    status = {row["model.dropout"]: row["status"] for row in rows(tmp_path / "summary.csv")}
-    assert status == {"7": "failed", "0.2": "finished"}
-    assert best(tmp_path)["best_params"] == {"model.dropout": 0.2}
+    status = {float(row["model.lr"]): row["status"] for row in rows(tmp_path / "summary.csv")}
+    assert status == {1e30: "failed", 0.01: "finished"}
+    assert best(tmp_path)["best_params"] == {"model.lr": 0.01}
 
 
 @pytest.mark.parametrize(
@@ -75,9 +76,11 @@ def test_a_bad_search_is_refused_before_any_trial(tmp_path, override, message):
 
 
 @pytest.mark.slow
-def test_trials_run_side_by_side_from_the_command_line(tmp_path):
-    options = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "hydra.sweeper.n_trials=2"]
-    options += ["optimized_metric=val/accuracy", f"hydra.sweep.dir={tmp_path}"]
-    finish(start("-m", *OPTUNA, RATES, *options))
-    values = [metrics(job)["val/accuracy"] for job in tmp_path.glob("00*")]
-    assert len(values) == 2 and best(tmp_path)["best_value"] == max(values)
+def test_trials_run_side_by_side_and_a_killed_one_costs_no_other(tmp_path):
+    options = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "hydra.sweeper.n_jobs=3"]
+    options += ["optimized_metric=val/accuracy", f"hydra.sweep.dir={tmp_path}", *KILL_THE_FIRST]
+    finish(start("-m", *OPTUNA, RATES, *options), code=1)
+    killed, *others = rows(tmp_path / "summary.csv")
+    assert killed["status"] == "failed" and "was killed" in killed["reason"]
+    assert [row["status"] for row in others] == ["finished", "finished"]
+    assert best(tmp_path)["best_value"] == max(float(row["val/accuracy"]) for row in others)
