@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 OLDEST := .venv/oldest
 EXTRAS := joblib pocketsphinx praat submitit transformers workspaces
 
-.PHONY: demo test test-slow test-oldest lint bench calibrate install
+.PHONY: demo test test-slow test-oldest lint bench gpu-check calibrate install
 
 demo: $(INSTALLED)
 	$(BIN)/python train.py
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(BENCH)
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python -m benchmarks.gpu_check
 
 calibrate: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m calibration $(CLAIMS)

@@ -31,12 +31,13 @@ class Race:
     """The two take turns. A fit's first epoch, with its start-up, is shown apart."""
 
     device: str
+    graphs: bool = True
 
     def run(
         self, job: str, make_stock: Callable[..., stock.Job], *overrides: str, copies: int = 1
     ) -> Row:
         fixed = [f"trainer.accelerator={self.device}", "trainer.limit_val_batches=0"]
-        fixed.append(f"model.cuda_graph={self.device == 'cuda'}")
+        fixed.append(f"model.cuda_graph={self.graphs and self.device == 'cuda'}")
         config = single_config(
             "train", Arguments([*overrides, *fixed, f"trainer.max_epochs={EPOCHS}"])
         )
@@ -93,6 +94,11 @@ def _flops(module: Any, loader: Any) -> int:
 def phone(device: str) -> Iterator[Row]:
     size = f"data.per_class={1000 if device == 'cuda' else 160}"
     yield Race(device).run("phone_cnn step", stock.phone_job, size)
+    if device == "cuda":
+        plain = Race(device, graphs=False)
+        yield plain.run("phone_cnn step, no CUDA graph", stock.phone_job, size)
+        half = "trainer.precision=16-mixed"
+        yield replace(plain.run("phone_cnn step, float16", stock.phone_job, size, half), floor=None)
     # Where bfloat16 is emulated, a step takes ten times as long.
     if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
         half = "trainer.precision=bf16-mixed"

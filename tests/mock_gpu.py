@@ -16,6 +16,7 @@ _TORCH_CUDA = {
     "is_available": True,
     "device_count": 1,
     "current_device": 0,
+    "get_device_name": "Mock GPU",
     "get_device_capability": (7, 0),
     "mem_get_info": (1 << 36, 1 << 36),
     "get_rng_state_all": [],

@@ -51,7 +51,7 @@ def test_replayed_steps_resume_exactly_and_equal_lightnings_own(tmp_path, job, m
     train(parts, *options, f"trainer.max_epochs={metrics(replayed)['train/epochs'] - 1}")
     assert_same_weights(replayed, train(parts, *options))
     replays.clear()
-    for module in ("classifier", "autoencoder"):
+    for module in ("classifier", "autoencoders.base"):
         monkeypatch.setattr(f"phonecnn.models.{module}.Replay", lambda step: None)
     plain = train(tmp_path / "plain", *options)
     assert not replays
@@ -95,6 +95,7 @@ def test_a_corpus_too_large_for_the_gpu_streams_to_the_same_weights(tmp_path, mo
     "option",
     [
         "trainer.precision=bf16-mixed",
+        "trainer.precision=16-mixed",
         "trainer.gradient_clip_val=1",
         "callbacks.deconvnet.every_n_epochs=2",
         "callbacks=kl",
@@ -103,6 +104,37 @@ def test_a_corpus_too_large_for_the_gpu_streams_to_the_same_weights(tmp_path, mo
 def test_other_settings_still_learn(tmp_path, option):
     curve = rows(train(tmp_path, *ON_GPU, *PHONES, option) / "tables/learning_curves.csv")
     assert float(curve[-1]["train/loss"]) < float(curve[0]["train/loss"])
+
+
+@pytest.mark.parametrize("job", ["keyword_cnn", "phone_resnet"])
+def test_float16_ends_near_the_loss_of_float32(tmp_path, job):
+    options = [*ON_GPU, *JOBS[job], "callbacks=none"]
+    full, half = (
+        metrics(train(tmp_path / precision, *options, f"trainer.precision={precision}"))
+        for precision in ("32-true", "16-mixed")
+    )
+    assert half["val/loss"] == pytest.approx(full["val/loss"], rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("devices", "strategy"), [(1, "ddp"), (1, "ddp_spawn"), (2, "ddp"), (2, "ddp_spawn")]
+)
+def test_ddp_takes_the_steps_of_one_device(tmp_path, devices, strategy):
+    """One device is enough to go through NCCL."""
+    if devices > torch.cuda.device_count():
+        pytest.skip(f"needs {devices} GPUs")
+    options = [*ON_GPU, *PHONES, "callbacks=none", "model.dropout=0", "model.eps=1"]
+    ranks = [f"trainer.devices={devices}", f"trainer.strategy={strategy}"]
+    shared = train(tmp_path / "shared", *options, *ranks)
+    assert_same_weights(shared, train(tmp_path / "alone", *options), tolerance=1e-3)
+    assert torch.cuda.get_device_name() in RunFolder(shared).read_config()["provenance"]["device"]
+
+
+def test_ddp_resumes_exactly_in_float16(tmp_path):
+    options = [*ON_GPU, *PHONES, "callbacks=none", "trainer.precision=16-mixed"]
+    options += ["trainer.strategy=ddp", f"trainer.devices={min(torch.cuda.device_count(), 2)}"]
+    train(tmp_path / "parts", *options, "trainer.max_epochs=2")
+    assert_same_weights(train(tmp_path / "parts", *options), train(tmp_path / "whole", *options))
 
 
 @pytest.mark.parametrize("source", ["own", *FAMILIES, "phone_cnn", "keyword_cnn", "phone_resnet"])

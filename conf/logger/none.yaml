@@ -1,1 +1,1 @@
-# No W&B.
+# No logger.

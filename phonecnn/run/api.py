@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import reduce
+from inspect import signature
 from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import torch
+from pytorch_lightning import Callback
+from pytorch_lightning.loggers import Logger
 from torch import nn
 from torch.backends import cudnn
 
@@ -84,18 +87,39 @@ def train(**options: Any) -> Results:
     """Train a model as `train.py` does: `train(model="phone_cnn", data={"root": "/corpus"})`.
 
     A dict with a `name` chooses from a group and sets its options. `callbacks` may be a list that
-    holds `Analyze` objects beside names.
+    holds Lightning callbacks beside names. The job works on copies of them.
     """
-    objects, records = {}, {}
+    objects: dict[str, Callback] = {}
+    records = {}
+    loggers = options.get("logger")
+    require(
+        not any(
+            isinstance(x, Logger)
+            for x in (loggers if isinstance(loggers, list | tuple) else [loggers])
+        ),
+        'A job makes its own loggers. Give logger="csv", or logger={"mine": {"_target_": ...}}.',
+    )
+    if isinstance(options.get("callbacks"), Callback):
+        options["callbacks"] = [options["callbacks"]]
     if isinstance(callbacks := options.get("callbacks"), list | tuple):
         options["callbacks"] = [each for each in callbacks if isinstance(each, str)]
         for each in (each for each in callbacks if not isinstance(each, str)):
-            require(isinstance(each, Analyze), f"callbacks holds {each!r}. Give names or Analyze.")
-            key = f"callbacks.{each.analyses[0].name}"
-            require(key not in objects, f"Two analyses are called {each.analyses[0].name}.")
-            analyses = {x.name: record_of(x, vars(x)) for x in each.analyses}
-            records[key] = record_of(each, {"every_n_epochs": each.every_n_epochs} | analyses)
-            objects[key] = each
+            require(
+                isinstance(each, Callback),
+                f"callbacks holds {each!r}. Give names, or callbacks of pytorch_lightning.",
+            )
+            if isinstance(each, Analyze):
+                key = f"callbacks.{each.analyses[0].name}"
+                require(key not in objects, f"Two analyses are called {each.analyses[0].name}.")
+                analyses = {x.name: record_of(x, vars(x)) for x in each.analyses}
+                settings = {"every_n_epochs": each.every_n_epochs} | analyses
+            else:
+                key = f"callbacks.{type(each).__name__}"
+                key += f"_{len(objects)}" * (key in objects)
+                # Its constructor's arguments, as far as it keeps them under their own names.
+                kept = {name.lstrip("_"): value for name, value in vars(each).items()}
+                settings = {x: kept[x] for x in signature(type(each)).parameters if x in kept}
+            records[key], objects[key] = record_of(each, settings), each
     return _run("train", _with_records(options, records), InMemory(objects=objects))
 
 

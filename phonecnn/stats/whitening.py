@@ -37,11 +37,12 @@ def principal_components(values: Tensor, count: int) -> Tensor:
 def principal_axes(values: Tensor, count: int) -> Tensor:
     """The `count` axes, (..., D, count), along which (..., N, D) values vary most.
 
-    They come from subspace iteration, whose time grows with D and not with its square.
+    They come from subspace iteration, whose time grows with D and not with its square. It
+    runs on the CPU, because a GPU would draw another start and so reach other axes.
     """
     with seeded(0, "principal components"):
-        *_, axes = torch.pca_lowrank(values, q=min(3 * count, *values.shape[-2:]), niter=6)
-    return axes[..., :count]
+        *_, axes = torch.pca_lowrank(values.cpu(), q=min(3 * count, *values.shape[-2:]), niter=6)
+    return axes[..., :count].to(values.device)
 
 
 def _rounding(values: Tensor) -> Tensor:

@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ import pytorch_lightning as pl
 import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from lightning_fabric.utilities.warnings import PossibleUserWarning
+from pytorch_lightning.callbacks import ProgressBar
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import (
     ClusterEnvironment,
     LightningEnvironment,
@@ -18,6 +22,7 @@ from pytorch_lightning.plugins.environments import (
 
 from phonecnn.errors import UserError, require, require_count
 from phonecnn.run.config.values import build
+from phonecnn.run.devices import ACCELERATORS, choose_device
 from phonecnn.run.job import cluster
 from phonecnn.run.job.checkpointing import AtomicCheckpointIO
 
@@ -45,8 +50,21 @@ def quieten_lightning() -> None:
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings(
-        "ignore", message=".*(LeafSpec|Total length of `list`|returned `None`).*"
+        "ignore",
+        message=".*(LeafSpec|Total length of `list`|returned `None`|kept exists and is not).*",
     )
+
+
+@contextmanager
+def callbacks_heard() -> Iterator[None]:
+    """Let Lightning's callbacks speak. `ModelSummary`, for one, prints through its log."""
+    log = logging.getLogger("pytorch_lightning.callbacks")
+    level = log.level
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def training_trainer(
@@ -56,12 +74,8 @@ def training_trainer(
         require(name not in settings, f"trainer.{name} is set by phonecnn. Remove it.")
     _check_limits(settings)
     settings = {"num_sanity_val_steps": 0, "enable_model_summary": False, **settings}
-    # Lightning's own choice on a Mac is MPS, which has no float64.
-    if settings["accelerator"] == "auto":
-        settings["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
-    on_gpu = settings["accelerator"] in ("cuda", "gpu") and torch.cuda.is_available()
-    if slot is not None and on_gpu and settings["devices"] == 1:
-        settings["devices"] = [slot % torch.cuda.device_count()]
+    if settings["accelerator"] in ACCELERATORS:
+        settings |= _devices(settings, slot)
     torch.backends.cudnn.deterministic = True
     environment = _environment(settings)
     try:
@@ -72,11 +86,17 @@ def training_trainer(
             default_root_dir=folder,
             callbacks=callbacks,
             logger=False,
-            enable_progress_bar=False,
+            enable_progress_bar=any(isinstance(each, ProgressBar) for each in callbacks),
             use_distributed_sampler=False,
             plugins=[AtomicCheckpointIO(), environment],
         )
-    except (MisconfigurationException, AssertionError, TypeError, ValueError) as error:
+    except (
+        MisconfigurationException,
+        AssertionError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise UserError(f"The trainer.* options do not work: {error}") from None
     asked = trainer.num_devices * trainer.num_nodes
     require(
@@ -85,6 +105,17 @@ def training_trainer(
         f"is {asked}. Start one task, or one for each device.",
     )
     return trainer
+
+
+def _devices(settings: dict[str, Any], slot: int | None) -> dict[str, Any]:
+    devices = settings["devices"]
+    index = cluster.local_rank() if slot is None or devices != 1 else slot
+    if isinstance(devices, list) and devices and all(isinstance(x, int) for x in devices):
+        index = devices[index % len(devices)]
+    several = devices != "auto" and cluster.is_distributed(settings | {"strategy": "auto"})
+    device = choose_device(settings["accelerator"], index, several)
+    spread = slot is not None and device.type == "cuda" and devices == 1
+    return {"accelerator": device.type, "devices": [device.index] if spread else devices}
 
 
 def _check_limits(settings: dict[str, Any]) -> None:
@@ -103,14 +134,16 @@ def _check_limits(settings: dict[str, Any]) -> None:
     )
 
 
-def testing_trainer(device: torch.device, folder: Path, callbacks: list[pl.Callback]) -> pl.Trainer:
+def testing_trainer(
+    device: torch.device, folder: Path, callbacks: list[pl.Callback], loggers: Sequence[Logger]
+) -> pl.Trainer:
     """Make a trainer for one device, in float32, whatever the training took."""
     return pl.Trainer(
         accelerator=device.type,
         devices=[device.index or 0] if device.type == "cuda" else 1,
         default_root_dir=folder,
         callbacks=callbacks,
-        logger=False,
+        logger=list(loggers) or False,
         enable_checkpointing=False,
         enable_progress_bar=False,
         plugins=[LightningEnvironment()],

@@ -8,12 +8,16 @@ import pytorch_lightning as pl
 from lightning_utilities import apply_to_collection
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.utilities.model_helpers import is_overridden
 from torch import Tensor
 
+from phonecnn.progress import console
+from phonecnn.run.job.callback_state import plain_state
 from phonecnn.store.checkpoints import write_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
 _LATER = "while training goes on"
+_LIGHTNINGS = ("state_dict", "loops", "callbacks", "optimizer_states", "lr_schedulers")
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -55,23 +59,51 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class Checkpoints(Checkpoint):
-    """Until the model's `monitor` has been logged, the best checkpoint follows the last."""
+    """Until the model's `monitor` has been logged, the best checkpoint follows the last.
+
+    It comes after all other callbacks, so it sees whether they stop the run and what they save.
+    """
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self.best: float | None = None
+        self.stopped = False
+        self._left_out: set[str] = set()
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         logged = trainer.callback_metrics.get(pl_module.monitor)
         value = trainer.strategy.broadcast(None if logged is None else float(logged))
+        self.stopped = trainer.strategy.reduce_boolean_decision(trainer.should_stop, all=False)
         # The best goes first: after a kill between the two, the epoch is simply done again.
         if self.best is None or (value is not None and value > self.best):
             self.best = value
-            trainer.save_checkpoint(self.folder.checkpoint("best"), True, _LATER)
+            # A callback that averages or prunes puts its weights only into a whole checkpoint.
+            whole = any(
+                is_overridden("on_save_checkpoint", x, pl.Callback) for x in _foreign(trainer)
+            )
+            trainer.save_checkpoint(self.folder.checkpoint("best"), not whole, _LATER)
         trainer.save_checkpoint(self.folder.checkpoint("last"), False, _LATER)
 
+    def on_save_checkpoint(self, trainer: pl.Trainer, _: Any, checkpoint: dict[str, Any]) -> None:
+        """Keep the checkpoint readable, whatever other callbacks have put into it."""
+        states = checkpoint["callbacks"]
+        entries = [(states, x.state_key) for x in _foreign(trainer) if x.state_key in states]
+        entries += [(checkpoint, key) for key in checkpoint if key not in _LIGHTNINGS]
+        for holder, key in entries:
+            try:
+                holder[key] = plain_state(holder[key])
+            except TypeError as error:
+                del holder[key]
+                if key not in self._left_out:
+                    console.print(f"{key} is left out of the checkpoints, since {error}.")
+                self._left_out.add(key)
+
     def on_load_checkpoint(self, trainer: pl.Trainer, _: Any, checkpoint: dict[str, Any]) -> None:
-        """Close the saved epoch. Under `max_steps`, Lightning would enter it again, empty."""
+        """Keep a stop, which Lightning forgets, and close the saved epoch.
+
+        Under `max_steps`, Lightning would enter that epoch again, empty.
+        """
+        trainer.should_stop = checkpoint["callbacks"][self.state_key].get("stopped", False)
         if trainer.max_steps == -1:
             return
         loop = checkpoint["loops"]["fit_loop"]
@@ -86,7 +118,11 @@ class Checkpoints(Checkpoint):
         trainer.strategy.checkpoint_io.teardown()
 
     def state_dict(self) -> dict[str, Any]:
-        return {"best": self.best}
+        return {"best": self.best, "stopped": self.stopped}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.best = state_dict["best"]
+        self.best, self.stopped = state_dict["best"], state_dict.get("stopped", False)
+
+
+def _foreign(trainer: Any) -> list[pl.Callback]:
+    return [x for x in trainer.callbacks if not type(x).__module__.startswith("phonecnn.")]

@@ -17,6 +17,11 @@ def is_leader() -> bool:
     return all(os.environ.get(name, "0") == "0" for name in _RANKS)
 
 
+def local_rank() -> int:
+    """Give this process's number on its machine."""
+    return int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
+
+
 def is_distributed(trainer: dict[str, Any]) -> bool:
     """Tell whether these Trainer settings may take more than one process."""
     devices = trainer.get("devices", 1)
@@ -26,9 +31,9 @@ def is_distributed(trainer: dict[str, Any]) -> bool:
 
 
 def slurm_tasks() -> int:
-    """Count the tasks that SLURM started. An interactive shell is one, whatever it was given."""
+    """Count the tasks that `srun` started. A shell is one, whatever `SLURM_NTASKS` it was given."""
     interactive = os.environ.get("SLURM_JOB_NAME") in ("bash", "interactive")
-    return 1 if interactive else int(os.environ.get("SLURM_NTASKS", "1"))
+    return 1 if interactive else int(os.environ.get("SLURM_STEP_NUM_TASKS", "1"))
 
 
 def under_torchrun() -> bool:

@@ -16,6 +16,7 @@ from phonecnn.report.section_files import load_sections
 from phonecnn.report.style import Style
 from phonecnn.report.writing import write_report
 from phonecnn.run.job.assembling import testing_trainer
+from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.run.job.tracking import Tracker
 from phonecnn.store.atomic import json_text
 from phonecnn.store.own_files import OwnFiles
@@ -39,19 +40,26 @@ def require_shareable(style: Style, analyses: Sequence[Analysis]) -> None:
 
 
 def examine(
-    subject: Subject, callbacks: Sequence[Any], folder: Path, others: Sequence[Analysis] = ()
+    subject: Subject,
+    callbacks: Sequence[Any],
+    folder: Path,
+    tracker: Tracker,
+    others: Sequence[Analysis] = (),
 ) -> None:
-    """Run all analyses on the one subject. Any other callback gets a test of Lightning's."""
+    """Run all analyses on the one subject. A callback of the user's gets a test of Lightning's."""
     ours = [each for each in callbacks if isinstance(each, Analyze)]
     histories = {name: x for each in ours for name, x in each.histories.items()}
     for analysis in others:
         histories.pop(analysis.name, None)
     run_analyses(subject, analyses_of(ours, others), folder, histories)
-    foreign: list[pl.Callback] = [each for each in callbacks if each not in ours]
+    foreign: list[pl.Callback] = [
+        each for each in callbacks if not (each in ours or is_lightnings(each))
+    ]
     if foreign and (model := subject.encoder.model):
         device = model.device
         with full_precision():
-            testing_trainer(device, folder, foreign).test(model, subject.data, verbose=False)
+            trainer = testing_trainer(device, folder, foreign, tracker.loggers)
+            trainer.test(model, subject.data, verbose=False)
         model.to(device).eval()  # Lightning hands it back on the CPU.
 
 

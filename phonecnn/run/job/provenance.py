@@ -11,6 +11,7 @@ from phonecnn.data.module import SpeechData
 from phonecnn.encoders.own import OwnEncoder
 from phonecnn.encoders.own_code import same_response
 from phonecnn.errors import require
+from phonecnn.progress import console
 from phonecnn.run.sources.corpus_record import corpus_record
 from phonecnn.run.sources.opening import model_fingerprint
 from phonecnn.store.atomic import write_json
@@ -22,16 +23,21 @@ _PACKAGES = ("torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soun
 
 
 def record_provenance(
-    folder: RunFolder, config: dict[str, Any], data: SpeechData, subject: Subject | None = None
+    folder: RunFolder,
+    config: dict[str, Any],
+    data: SpeechData,
+    device: str,
+    subject: Subject | None = None,
 ) -> dict[str, Any]:
     """Write the splits, and add to the config what else it takes to repeat the job.
 
-    Only a job that trains nothing has its `subject` yet.
+    The device is also printed. Only a job that trains nothing has its `subject` yet.
     """
+    console.print(f"Device: {device}")
     versions = {"phonecnn": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in _PACKAGES}
     noted = {"corpus": data.corpus.fingerprint, "synthetic": data.corpus.synthetic}
-    noted |= {"automatic_labels": data.corpus.automatic, "versions": versions}
+    noted |= {"automatic_labels": data.corpus.automatic, "device": device, "versions": versions}
     config = config | {"provenance": noted | (_of_subject(subject, config) if subject else {})}
     folder.write_config(config)
     write_json(folder.splits_file, data.splits.by_name())

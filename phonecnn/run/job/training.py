@@ -8,12 +8,13 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.utilities.exceptions import SIGTERMException
+from pytorch_lightning.callbacks import ProgressBar
+from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
 
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.trained import encoder_of
-from phonecnn.errors import require_choice
+from phonecnn.errors import UserError, require_choice
 from phonecnn.models.base import SpeechModel
 from phonecnn.progress import console
 from phonecnn.report.section import Section
@@ -24,16 +25,21 @@ from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report
 from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.config.values import build, build_each
+from phonecnn.run.devices import device_name
 from phonecnn.run.exits import STOPPED
 from phonecnn.run.job import cluster
 from phonecnn.run.job.assembling import (
+    callbacks_heard,
     quieten_lightning,
     training_trainer,
 )
 from phonecnn.run.job.checkpointing import Checkpoints
 from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
 from phonecnn.run.job.epoch_log import EpochLog
+from phonecnn.run.job.foreign_callbacks import fit_to_job, is_lightnings
+from phonecnn.run.job.journal import Journal
 from phonecnn.run.job.modelling import build_model
+from phonecnn.run.job.monitors import require_fair_monitors, require_logged_monitors
 from phonecnn.run.job.provenance import record_provenance, require_same_corpus
 from phonecnn.run.job.tracking import Tracker, tracking
 from phonecnn.run.sources.data import open_data
@@ -51,12 +57,13 @@ def train_and_test(
     console.quiet = not leader
     require_choice("test_checkpoint", config["test_checkpoint"], ("best", "last"))
     style = build("report", config["report"], Style)
-    log = EpochLog(config["trainer"]["enable_progress_bar"])
     callbacks = _callbacks(config, given)
+    has_bar = any(isinstance(each, ProgressBar) for each in callbacks)
+    log, journal = EpochLog(config["trainer"]["enable_progress_bar"] and not has_bar), Journal()
     require_shareable(style, analyses_of(callbacks))
-    trainer = training_trainer(
-        config["trainer"], folder.path, [*callbacks, log, Checkpoints(folder)], slot
-    )
+    taken = [*fit_to_job(callbacks, folder, config), journal, log, Checkpoints(folder)]
+    trainer = training_trainer(config["trainer"], folder.path, taken, slot)
+    require_fair_monitors(callbacks, trainer)
     data = open_data(config)
     require_same_corpus(folder, config, data.corpus.fingerprint)
     data.setup()
@@ -65,24 +72,32 @@ def train_and_test(
     front_end = deepcopy(data.front_end)  # `trainer.precision` may cast the one that trains.
     model = build_model(config, data)
     if leader:
-        config = record_provenance(folder, config, data)
+        require_logged_monitors(
+            callbacks, trainer, data, lambda: (build_model(config, data), _callbacks(config, given))
+        )
+        device = device_name(trainer.strategy.root_device, trainer.num_devices * trainer.num_nodes)
+        config = record_provenance(folder, config, data, device)
     with (
         tracking(folder.path, config, "train")
         if leader
         else nullcontext(Tracker(folder.path)) as tracker
     ):
-        _fit(trainer, model, data, folder, log, tracker)
+        trainer.loggers = [*tracker.loggers, journal] if config["logger"] else []
+        _fit(trainer, model, data, folder, tracker)
         if leader:
             data.front_end = front_end
             clear_report(folder.path)
             save_section(folder.path, replace(found, heading=f"What {model.kind} learned"))
-            _test(folder, config, data, trainer.strategy.root_device, given)
+            _test(folder, config, data, trainer.strategy.root_device, given, tracker)
             conclude(folder, style, tracker)
 
 
 def _callbacks(config: dict[str, Any], given: InMemory) -> list[pl.Callback]:
     callbacks = build_each("results", config["results"])
-    callbacks += build_each("callbacks", config["callbacks"], deepcopy(given))
+    try:
+        callbacks += build_each("callbacks", config["callbacks"], deepcopy(given))
+    except (MisconfigurationException, ImportError, TypeError) as error:
+        raise UserError(f"The callbacks.* options do not work: {error}") from None
     for callback in callbacks:
         if isinstance(callback, Analyze):
             callback.after_fit = False  # The test follows, and they run there.
@@ -94,18 +109,23 @@ def _fit(
     model: SpeechModel,
     data: SpeechData,
     folder: RunFolder,
-    log: EpochLog,
     tracker: Tracker,
 ) -> None:
     last = folder.checkpoint("last")
     resuming = last.exists()
     if resuming:
-        rows = read_checkpoint(last)["callbacks"][log.state_key]["rows"]
-        console.print(f"Resuming after epoch {len(rows)}.")
-        tracker.replay(rows)
-    trainer.logger, on_interrupt = tracker.logger, signal.getsignal(signal.SIGINT)
+        log, journal = EpochLog(), Journal()
+        restore_callbacks([log, journal], read_checkpoint(last))
+        console.print(f"Resuming after epoch {len(log.rows)}.")
+        tracker.replay(journal.replay(log.rows))
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
-        trainer.fit(model, datamodule=data, ckpt_path=last if resuming else None, weights_only=True)
+        with callbacks_heard():
+            trainer.fit(
+                model, datamodule=data, ckpt_path=last if resuming else None, weights_only=True
+            )
+    except MisconfigurationException as error:
+        raise UserError(str(error)) from None
     except SIGTERMException:
         raise SystemExit(STOPPED) from None
     except SystemExit as stop:
@@ -123,6 +143,7 @@ def _test(
     data: SpeechData,
     device: torch.device,
     given: InMemory,
+    tracker: Tracker,
 ) -> None:
     """Test new objects made from the files, so that it does not matter how training was run."""
     last = read_checkpoint(folder.checkpoint("last"))
@@ -130,12 +151,20 @@ def _test(
     tested = last if which == "last" else read_checkpoint(folder.checkpoint(which))
     model, callbacks, log = build_model(config, data), _callbacks(config, given), EpochLog()
     model.load_state_dict(tested["state_dict"])
-    restore_callbacks([*callbacks, log], last)
+    callbacks, checkpoints = (
+        [each for each in callbacks if not is_lightnings(each)],
+        Checkpoints(folder),
+    )
+    restore_callbacks([*callbacks, log, checkpoints], last)
     if log.rows:
         section = _training_section(log.rows, tested["epoch"] + 1, which, model.monitor)
-        save_section(folder.path, replace(section, synthetic=data.corpus.synthetic))
+        stop = [f"Training was stopped after epoch {len(log.rows)}."] * checkpoints.stopped
+        for note in stop:
+            console.print(note)
+        notes = [*stop, *section.notes]
+        save_section(folder.path, replace(section, notes=notes, synthetic=data.corpus.synthetic))
     subject = Subject(encoder_of(model.to(device).eval()), data, seed=config["seed"])
-    examine(subject, callbacks, folder.path)
+    examine(subject, callbacks, folder.path, tracker)
 
 
 def _training_section(

@@ -23,6 +23,7 @@ from phonecnn.layers.timing import POOLINGS
 from phonecnn.layers.untrained import snapshot
 from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.config.values import build, build_each
+from phonecnn.run.devices import choose_device
 from phonecnn.run.sources.runs import open_run, run_callbacks
 from phonecnn.seeding import seeded
 from phonecnn.store.user_text import read_user_text
@@ -132,16 +133,11 @@ def _encoder(
 
 
 def _device(config: dict[str, Any], slot: int | None) -> torch.device:
-    accelerator = config["trainer"]["accelerator"]
     require(
         len(config["trainer"]) == 1,
         "An analysis takes trainer.accelerator alone. Remove the others.",
     )
-    require_choice("trainer.accelerator", accelerator, ("auto", "cpu", "cuda", "gpu"))
-    if accelerator != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda", (slot or 0) % torch.cuda.device_count())
-    require(accelerator in ("auto", "cpu"), "There is no GPU. Leave out trainer.accelerator.")
-    return torch.device("cpu")
+    return choose_device(config["trainer"]["accelerator"], slot or 0)
 
 
 def _refuse(config: dict[str, Any], options: tuple[str, ...], meant: str) -> None:

@@ -29,8 +29,9 @@ def meeting_point():
         return {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
 
 
-def slurm(tasks, rank=0):
+def slurm(tasks, rank=0, srun=True):
     names = {"JOB_ID": 7, "JOB_NAME": "job", "NODELIST": "localhost", "NODEID": 0, "NTASKS": tasks}
+    names |= {"STEP_NUM_TASKS": tasks} if srun else {}
     return {f"SLURM_{k}": str(v) for k, v in (names | {"PROCID": rank, "LOCALID": rank}).items()}
 
 
@@ -78,9 +79,24 @@ def test_ddp_spawn_trains_as_one_device_does(tmp_path, alone):
     assert {"train/loss", "test/accuracy"} <= run.keys
 
 
-def test_one_slurm_task_starts_its_own_ranks(tmp_path, alone):
-    finish(start(*SAME_STEPS, *TWO, f"output_dir={tmp_path}", env=slurm(tasks=1)))
+@pytest.mark.parametrize(
+    "shell", [slurm(tasks=1), slurm(tasks=2, srun=False)], ids=["task", "batch"]
+)
+def test_one_slurm_process_starts_its_own_ranks(tmp_path, alone, shell):
+    finish(start(*SAME_STEPS, *TWO, f"output_dir={tmp_path}", env=shell))
     assert_trained_as_alone(tmp_path, alone)
+
+
+@pytest.mark.parametrize("strategy", ["ddp", "ddp_spawn"])
+def test_two_devices_stop_early_and_log_each_epoch_once(tmp_path, strategy):
+    options = [*TINY, *TWO, f"trainer.strategy={strategy}", "trainer.max_epochs=5", "logger=csv"]
+    options += ["callbacks=[early_stopping,model_checkpoint,lr_monitor]"]
+    options += ["callbacks.early_stopping.patience=1", "callbacks.early_stopping.min_delta=1"]
+    assert "Device: 2 x CPU" in finish(start(*options, f"output_dir={tmp_path}"))
+    logged = rows(tmp_path / "logs/csv/metrics.csv")
+    assert [row["epoch"] for row in logged if row["train/loss"]] == ["0", "1"]
+    assert float(logged[-1]["test/accuracy"]) == metrics(tmp_path)["test/accuracy"]
+    assert len(list((tmp_path / "checkpoints/kept").iterdir())) == 2
 
 
 def test_two_slurm_tasks_are_the_ranks(tmp_path, alone, meeting_point):

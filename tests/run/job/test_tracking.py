@@ -56,3 +56,25 @@ def test_the_mode_is_online_only_with_a_key(tmp_path, monkeypatch):
     assert choose_mode(None) == "online"
     monkeypatch.setenv("WANDB_MODE", "offline")
     assert choose_mode(None) == "offline"
+
+
+def test_a_login_that_cannot_be_read_means_offline(monkeypatch):
+    def malformed(**_):
+        raise ValueError("bad follower token")
+
+    monkeypatch.delenv("WANDB_MODE")
+    monkeypatch.setattr("wandb.sdk.lib.wbauth.read_netrc_auth", malformed)
+    assert choose_mode(None) == "offline"
+
+
+def test_a_run_that_cannot_start_online_is_offline_with_every_epoch(tmp_path, monkeypatch):
+    def refused_online(init=wandb.init, **options):
+        if options["mode"] != "offline":
+            raise wandb.errors.CommError("run was previously created and deleted")
+        return init(**options)
+
+    monkeypatch.setattr(wandb, "init", refused_online)
+    (first,) = offline_runs(train(tmp_path, *LOGGED, "logger.mode=online", "trainer.max_epochs=1"))
+    (run,) = offline_runs(train(tmp_path, *LOGGED, "logger.mode=online"))
+    assert len({run.id, first.id, (tmp_path / "wandb/run-id").read_text()}) == 3
+    assert [row["epoch"] for row in run.history if "train/loss" in row] == [0, 1]
