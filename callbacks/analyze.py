@@ -11,7 +11,7 @@ from phonecnn.analyses.base import Analysis
 from phonecnn.analyses.runner import History, as_analyses, check_analyses, follow, run_analyses
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.base import weights_digest
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import require, require_count
 from phonecnn.progress import console
 from phonecnn.report.placing import drop_earlier_sections, results_folder
@@ -25,7 +25,7 @@ class Analyze(pl.Callback):
     sections are saved under the trainer's `default_root_dir`, in place of any about other weights.
     With `every_n_epochs`, each analysis also follows the training on the validation speakers, and
     its history travels in the checkpoint. Analyses run on rank 0 alone. If one fails, training
-    goes on.
+    goes on. If none suits the model, training is refused, unless they are not `required`.
     """
 
     def __init__(
@@ -33,11 +33,12 @@ class Analyze(pl.Callback):
         analysis: Analysis | Sequence[Analysis],
         every_n_epochs: int | None = None,
         after_fit: bool = True,
+        required: bool = True,
     ) -> None:
         if every_n_epochs is not None:
             require_count("every_n_epochs", every_n_epochs)
         self.analyses = as_analyses(analysis if isinstance(analysis, list | tuple) else [analysis])
-        self.every_n_epochs, self.after_fit = every_n_epochs, after_fit
+        self.every_n_epochs, self.after_fit, self.required = every_n_epochs, after_fit, required
         self.histories = {each.name: History() for each in self.analyses}
         self._reasons: dict[str, str] = {}
         self._used = False
@@ -68,7 +69,7 @@ class Analyze(pl.Callback):
             )
             check_analyses(followed, self.analyses)
         require(
-            any(each.name not in self._reasons for each in self.analyses),
+            not self.required or any(each.name not in self._reasons for each in self.analyses),
             f"{self.analyses[0].title} cannot run. {self._reasons.get(self.analyses[0].name)}",
         )
 
@@ -126,6 +127,7 @@ class Named(Analyze):
         *values: Any,
         every_n_epochs: int | None = None,
         after_fit: bool = True,
+        required: bool = True,
         **options: Any,
     ) -> None:
-        super().__init__(self.kind(*values, **options), every_n_epochs, after_fit)
+        super().__init__(self.kind(*values, **options), every_n_epochs, after_fit, required)

@@ -9,6 +9,7 @@ defaults:
 # A run folder; hf:<name or folder>; a YAML file with the options of this block; or an nn.Module,
 # as in +source._target_=my_package.Net, with its other entries as arguments.
 source: null
+trust: [] # the packages from which a run's own model may be imported
 layers: null # null: all of them. Your own module needs a list
 frame_rate: null # of your own module's layers, in Hz: one number, or a list like layers
 first_frame_ms: null # the centre of their first frame; null: measured

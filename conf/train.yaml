@@ -3,6 +3,8 @@ defaults:
   - data: segments
   - features: stft
   - callbacks: none
+  - optimizer: own
+  - scheduler: own
   - trainer: default
   - logger: wandb
   - report: default
@@ -16,7 +18,12 @@ test_checkpoint: best # best on the validation speakers, or last
 optimized_metric: null # what a search maximises, or minimises if it is a loss; null: the model's own
 
 # The scoring that a model always gets, also under callbacks=none.
-results: {}
+results:
+  scores:
+    _target_: phonecnn.callbacks.scores.Scores
+  generation:
+    _target_: phonecnn.callbacks.generation.Generation
+    required: false # a network without such filters trains all the same
 
 # Each takes a sweep's jobs and gives a section of the sweep's report.
 reducers:
@@ -24,3 +31,8 @@ reducers:
     _target_: phonecnn.report.sections.sweep.jobs_section
   comparison:
     _target_: phonecnn.report.sections.sweep.comparison_section
+  genealogy:
+    _target_: phonecnn.analyses.genealogy.analysis.genealogy_section
+    draws: 999 # of each null
+    shift_rows: 1 # the largest shifts that the shift-tolerant angle tries
+    shift_frames: 3

@@ -14,6 +14,7 @@ _HOMES = {
     "analyses.base": ["Analysis"],
     "corpus.reading": ["read_corpus"],
     "errors": ["UserError"],
+    "models.classifier": ["Classifier"],
     "models.loading": ["load"],
     "report.section": ["Figure", "Section", "Table"],
     "run.api": ["analyze", "open", "train"],
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from phonecnn.analyses.base import Analysis as Analysis
     from phonecnn.corpus.reading import read_corpus as read_corpus
     from phonecnn.errors import UserError as UserError
+    from phonecnn.models.classifier import Classifier as Classifier
     from phonecnn.models.loading import load as load
     from phonecnn.report.section import Figure as Figure
     from phonecnn.report.section import Section as Section

@@ -16,7 +16,7 @@ from phonecnn.analyses.genealogy.families import Family, Width, compare_seeds, t
 from phonecnn.analyses.genealogy.report.trees import families_section
 from phonecnn.data.classes import Classes
 from phonecnn.data.clips import LOG_MEL
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.keyword_cnn.model import KeywordCNN
 

@@ -29,16 +29,3 @@ features:
 
 trainer:
   max_epochs: 15
-
-results:
-  scores:
-    _target_: phonecnn.callbacks.scores.Scores
-  generation:
-    _target_: phonecnn.callbacks.generation.Generation
-
-reducers:
-  genealogy:
-    _target_: phonecnn.analyses.genealogy.analysis.genealogy_section
-    draws: 999 # of each null
-    shift_rows: 1 # the largest shifts that the shift-tolerant angle tries
-    shift_frames: 3

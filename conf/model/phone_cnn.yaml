@@ -16,5 +16,5 @@ model:
 
 results:
   scores:
-    _target_: phonecnn.callbacks.scores.Scores
     draw_per_class: null
+  generation: null

@@ -33,5 +33,4 @@ trainer:
   max_epochs: 24
 
 results:
-  scores:
-    _target_: phonecnn.callbacks.scores.Scores
+  generation: null

@@ -52,7 +52,7 @@ class ClipData(SpeechData):
     at a gain of up to `noise_gain`. The other keywords are those of `ClipSource`.
     """
 
-    unit = "clips"
+    unit = form = "clips"
     augmentation: Augmentation
 
     def __init__(

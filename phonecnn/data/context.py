@@ -10,12 +10,12 @@ from phonecnn.data.context_cache import Windows, cached_frames, number_recording
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import require, require_count
+from phonecnn.features.context import ANY_LENGTH
 from phonecnn.features.framing import span_of_frames
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
 
 LOG_MEL = FeatureSettings("mel", window=400, n_fft=512, hop=160, bands=40, compression="log")
-_ANY_LENGTH = 2**62
 
 
 class ContextData(SpeechData):
@@ -24,7 +24,8 @@ class ContextData(SpeechData):
     See `marked_windows` for an item. The other keywords are those of `CorpusSource`.
     """
 
-    unit = "segments"
+    unit, form = "segments", "context"
+    whole_batches = True
 
     def __init__(
         self,
@@ -36,10 +37,10 @@ class ContextData(SpeechData):
         **source: Any,
     ) -> None:
         require_count("data.frames", frames, least=8)
-        require_count("features.hop", features.hop)
+        features = replace(features, hop=features.hop or LOG_MEL.hop)
         assert features.hop
         length = span_of_frames(frames, features.window, features.hop)
-        self.front_end = FrontEnd(features, length, _ANY_LENGTH)
+        self.front_end = FrontEnd(features, length, ANY_LENGTH)
         super().__init__(*CorpusSource(**source).open(), seed, batch_size, per_class)
 
     def _prepare(self) -> None:
@@ -63,13 +64,8 @@ class ContextData(SpeechData):
             )
 
     def train_dataloader(self) -> Batches:
-        """Give items with a third channel, the training speakers' label for each frame.
-
-        The last batch is filled from the epoch's start, as a small one would upset batch norm.
-        """
+        """Give items with a third channel, the training speakers' label for each frame."""
         batches, items = super().train_dataloader(), self._with_frame_labels
-        require_count("data.batch_size", self.batch_size, least=batches.ranks)
         assert self.trainer is not None
         items.store.keep_on(self.trainer.strategy.root_device)
-        whole = len(batches) * self.batch_size
-        return replace(batches, items=items, order=lambda: np.resize(batches.order(), whole))
+        return replace(batches, items=items)

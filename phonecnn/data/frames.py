@@ -50,7 +50,7 @@ class FrameData(SpeechData):
     other keywords are those of `CorpusSource`.
     """
 
-    unit = "frames"
+    unit = form = "frames"
 
     def __init__(
         self,

@@ -28,6 +28,10 @@ class SpeechData(pl.LightningDataModule):
     """
 
     unit = "items"
+    form = ""
+    """Its name in the group `data`, by which a model says what it takes."""
+    whole_batches = False
+    """Whether the last batch is filled from the epoch's start. A small one upsets batch norm."""
     front_end: FrontEnd
     classes: Classes
     trained: tuple[FrontEnd, Classes] | None = None
@@ -129,13 +133,18 @@ class SpeechData(pl.LightningDataModule):
         trainer, items = self.trainer, self.items["train"]
         assert trainer is not None
         items.store.keep_on(trainer.strategy.root_device)
-        return Batches(
+        batches = Batches(
             items,
             lambda: epoch_draw(items.label, self.per_class, self.seed, trainer.current_epoch),
             self.batch_size,
             trainer.global_rank,
             trainer.world_size,
         )
+        if not self.whole_batches:
+            return batches
+        require_count("data.batch_size", self.batch_size, least=batches.ranks)
+        whole = len(batches) * self.batch_size
+        return replace(batches, order=lambda: np.resize(batches.order(), whole))
 
     def val_dataloader(self) -> Batches | list[Batches]:
         return self._whole("val") if len(self.items["val"]) else []

@@ -26,7 +26,7 @@ class SegmentData(SpeechData):
     split. The other keywords are those of `CorpusSource`.
     """
 
-    unit = "segments"
+    unit = form = "segments"
 
     def __init__(
         self,

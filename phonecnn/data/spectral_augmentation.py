@@ -18,7 +18,7 @@ class SpectralAugmentation:
     Frequencies are scaled by up to exp(±`warp`) (Jaitly & Hinton 2013) and time by up to
     exp(±`stretch`). A smooth curve over the rows is added: four cosines, each of up to ±`colour`
     standard deviations. Two bands of up to `band_mask` of the rows and one stretch of up to
-    `time_mask` of the frames become 0 (Park et al. 2019). Only the stretch touches the marker.
+    `time_mask` of the frames become 0 (Park et al. 2019). Only the stretch touches a marker.
     """
 
     warp: float = 0.1
@@ -32,7 +32,7 @@ class SpectralAugmentation:
             require_number(f"model.{name}", value, least=0, below=1)
 
     def __call__(self, inputs: Tensor, row_centres: Tensor) -> tuple[Tensor, Tensor]:
-        """Map inputs (n, 2, rows, frames), whose rows lie at these rising frequencies.
+        """Map inputs (n, channels, rows, frames), whose rows lie at these rising frequencies.
 
         Also gives the old frame that is nearest to each new one, (n, frames).
         """
@@ -44,7 +44,7 @@ class SpectralAugmentation:
         row, frame = torch.arange(rows, device=device), torch.arange(frames, device=device)
         middle = frames // 2
         times = (frame - middle) * spread(self.stretch, 1).exp() + middle
-        sound, marker = (inputs @ _resampling(times, frames).mT[:, None]).unbind(1)
+        sound, *marker = (inputs @ _resampling(times, frames).mT[:, None]).unbind(1)
         sources = _row_of(row_centres * spread(self.warp, 1).exp(), row_centres)
         sound = _resampling(sources, rows) @ sound
         orders = torch.arange(_COSINES, device=device)[:, None]
@@ -52,7 +52,7 @@ class SpectralAugmentation:
         sound = sound + (spread(self.colour, _COSINES) @ cosines)[..., None]
         bands = _kept(count, row, self.band_mask) & _kept(count, row, self.band_mask)
         sound = sound * bands[..., None] * _kept(count, frame, self.time_mask)[:, None]
-        return torch.stack([sound, marker], dim=1), times.round().clamp(0, frames - 1).long()
+        return torch.stack([sound, *marker], dim=1), times.round().clamp(0, frames - 1).long()
 
 
 def _resampling(places: Tensor, cells: int) -> Tensor:

@@ -197,6 +197,13 @@ class Encoder:
         """Say whether a later layer's values depend on this one's."""
         return True
 
+    @torch.no_grad()
+    def _changes(self, inputs: Tensor, layer: Layer, later: Layer) -> bool:
+        """Try whether one layer feeds another. A user's may lie on parallel branches."""
+        trials: list[Edits] = [{}, {layer.name: lambda frames: (frames <= 0).to(frames)}]
+        intact, changed = (self.run(inputs.clone(), [later], each)[later.name] for each in trials)
+        return layer == later or not torch.equal(intact, changed)
+
     def _untrained_network(self, seed: int) -> nn.Module:
         return untrained_copy(self.network, seed)
 

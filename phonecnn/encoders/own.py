@@ -101,14 +101,8 @@ class OwnEncoder(SequenceEncoder):
         vectors = self.vectors(next(self.batches(tokens, np.flatnonzero(longest))), self.usual)
         return hashlib.sha256(torch.cat([*vectors.values()], dim=1).numpy().data).hexdigest()
 
-    @torch.no_grad()
     def feeds(self, layer: Layer, later: Layer) -> bool:
-        """Two layers may lie on parallel branches."""
-        inputs = self.inputs([noise(SAMPLE_RATE)[0]])
-        intact, silenced = (
-            self.run(inputs, [later], x) for x in ({}, {layer.name: torch.zeros_like})
-        )
-        return layer == later or not torch.equal(intact[later.name], silenced[later.name])
+        return self._changes(self.inputs([noise(SAMPLE_RATE)[0]]), layer, later)
 
 
 def _per_layer(option: str, value: Any, names: list[str], least: float) -> dict[str, float]:

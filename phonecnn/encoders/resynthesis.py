@@ -88,9 +88,7 @@ class Resynthesis(Encoder):
             self._latest |= {"inputs": inputs, "waveforms": self.waveforms(inputs)}
         passes = [inner.run(inner.inputs([each]), layers) for each in self._latest["waveforms"]]
         return {
-            layer.name: torch.cat([layer.frames(each[layer.name]) for each in passes])
-            .mT.unflatten(1, layer.shape[:2])
-            .float()
+            layer.name: torch.cat([layer.upright(each[layer.name]) for each in passes]).float()
             for layer in layers
         }
 

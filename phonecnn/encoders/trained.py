@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import singledispatch
 from typing import Self, cast
 
 import numpy as np
@@ -14,7 +13,6 @@ from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Convnet, Encoder, TokenBatch
-from phonecnn.errors import UserError
 from phonecnn.layers.hooks import skippable
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing
@@ -27,15 +25,6 @@ from phonecnn.models.classifier import Classifier
 _BATCH = 256
 
 
-@singledispatch
-def encoder_of(model: object) -> Encoder:
-    """Give a model's adapter. A new family registers its own with `encoder_of.register`."""
-    raise UserError(
-        f"{type(model).__name__} is not one of phonecnn's models. Attach your analyses with "
-        "phonecnn.callbacks.any_model.AnyModel, which takes a corpus and the module's layers."
-    )
-
-
 class ClassifierEncoder(Encoder):
     """A classifier, whose layers are by default its ReLUs. `listed` has all its modules."""
 
@@ -44,12 +33,12 @@ class ClassifierEncoder(Encoder):
 
     def __init__(self, model: Classifier) -> None:
         self.model, self.longest, network = model, model.front_end.longest, model.network
-        self.listed = list_layers(network, model.input_shape)
+        self.listed = self._list_layers()
         runs = Counter(layer.name for layer in self.listed)
         layers = [self._timed(layer) for layer in self.listed if runs[layer.name] == 1]
         super().__init__(network, layers, model.kind, model.front_end.settings.level)
         self.output = Layer("(logits)", "")
-        self._hidden = [layer.name for layer in layers if layer.kind == "relu"] or [*self.known]
+        self._hidden = self._usual_names() or [*self.known]
         self.choose_layers(self._hidden)
         blank = next(network.parameters()).new_zeros(1, *model.input_shape)
         parts = [Layer(name, name) for name, _ in network.named_children()]
@@ -71,30 +60,36 @@ class ClassifierEncoder(Encoder):
             yield self._batch(tokens.store.take(tokens.rows[own, 0]), tokens.spans[own])
 
     def batch_of(self, waveform: np.ndarray, spans: np.ndarray) -> TokenBatch:
-        stored = self.model.stored_form(self.model.front_end.levelled(waveform), spans)
+        stored = self.model.form.stored(self.model.front_end.levelled(waveform), spans)
         return self._batch(stored, spans)
 
     def as_convnet(self, training: Items, names: Sequence[str] | None) -> Convnet:
         model = self.model
         return Convnet(
             encoder=self,
-            layers=unit_layers(self.network, model.input_shape, names),
+            layers=unit_layers(self.network, model.input_shape, names, self.listed),
             front_end=model.front_end,
             read=lambda items, chosen: self._inputs(items.read(chosen)),
-            locate=model.locate,
-            own_frames=model.own_frames,
+            locate=model.form.locate,
+            own_frames=model.form.own_frames,
         )
+
+    def _list_layers(self) -> list[Layer]:
+        return list_layers(self.model.network, self.model.input_shape)
+
+    def _usual_names(self) -> list[str]:
+        return [layer.name for layer in self.known.values() if layer.kind == "relu"]
 
     def _inputs(self, stored: Tensor) -> Tensor:
         return self.model.inputs(stored).to(next(self.network.parameters()).dtype)
 
     def _batch(self, stored: Tensor, spans: np.ndarray) -> TokenBatch:
-        origins = np.array([self.model.locate(*span)[:1] for span in spans.tolist()])
+        origins = np.array([self.model.form.locate(*span)[:1] for span in spans.tolist()])
         return TokenBatch(self._inputs(stored), np.arange(len(spans)), spans - origins)
 
     def _timed(self, layer: Layer) -> Layer:
         """A word may lie anywhere in its clip, so there a layer gets no timing."""
-        if layer.fields is None or self.model.classes.phone_set == "words":
+        if not (layer.fields and layer.fields[1].stride) or self.model.form.name == "clips":
             return layer
         field, front_end = layer.fields[1], self.model.front_end
         first = field.centre(0) * front_end.hop + front_end.settings.window / 2
@@ -137,7 +132,3 @@ class AutoencoderEncoder(Encoder):
     def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
         inputs = self.model.inputs(self.model.frames(waveform, SAMPLE_RATE))
         return self.run(inputs, [layer])[layer.name][0]
-
-
-encoder_of.register(Classifier, ClassifierEncoder)
-encoder_of.register(Autoencoder, AutoencoderEncoder)

@@ -16,6 +16,9 @@ _MARKER_UNIT = SAMPLE_RATE // 20
 _MARKER_LIMIT = SAMPLE_RATE
 _BLOCK = 8192
 
+ANY_LENGTH = 2**62
+"""The `longest` segment of a front end whose inputs are windows around segments."""
+
 
 def count_hops(samples: Any, hop: int) -> Any:
     """Count the frames of a recording. Frame i is centred on the samples of its i-th hop."""

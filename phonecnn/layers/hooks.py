@@ -78,6 +78,21 @@ def run_network(
     return found
 
 
+def run_order(network: nn.Module, inputs: Tensor) -> list[str]:
+    """Name the modules that give tensors, each time that one of them ends."""
+    order: list[str] = []
+
+    def note(name: str, values: Any) -> Any:
+        order.extend([name] * isinstance(values, Tensor))
+        return values
+
+    with ExitStack() as hooks, evaluating(network):
+        for name, _ in list(network.named_modules())[1:]:
+            hooks.enter_context(_hook(network, Layer(name, name), partial(note, name)))
+        network(inputs)
+    return order
+
+
 def skippable(network: nn.Module, inputs: Tensor, layers: Iterable[Layer]) -> dict[str, Layer]:
     """Give those of the layers that have weights, and an output of the shape of their input."""
     found: dict[str, Layer] = {}

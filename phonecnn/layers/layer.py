@@ -49,6 +49,10 @@ class Layer:
         ordered = self._time_second(values)
         return ordered.reshape(*ordered.shape[:2], -1)
 
+    def upright(self, values: Tensor) -> Tensor:
+        """Give a convolution's tensor as (items, units, rows, frames)."""
+        return self.frames(values).mT.unflatten(1, self.shape[:2])
+
     def edited(self, values: Tensor, edit: Edit) -> Tensor:
         """Give a copy of its tensor, with the frames that the edit makes of it."""
         frames, result = self.frames(values).clone(), values.clone()

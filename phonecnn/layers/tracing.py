@@ -10,7 +10,13 @@ from phonecnn.layers.fields import Field, Fields
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.modes import evaluating
 
-_KINDS = {nn.Conv2d: "conv", nn.Linear: "dense", nn.MaxPool2d: "pool", nn.ReLU: "relu"}
+_KINDS = {
+    nn.Conv1d: "conv",
+    nn.Conv2d: "conv",
+    nn.Linear: "dense",
+    nn.MaxPool2d: "pool",
+    nn.ReLU: "relu",
+}
 
 
 def list_layers(network: nn.Module, input_shape: tuple[int, ...]) -> list[Layer]:

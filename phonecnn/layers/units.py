@@ -18,11 +18,21 @@ from phonecnn.layers.tracing import list_layers
 
 
 def unit_layers(
-    network: nn.Module, input_shape: tuple[int, ...], names: Sequence[str] | None = None
+    network: nn.Module,
+    input_shape: tuple[int, ...],
+    names: Sequence[str] | None = None,
+    listed: Sequence[Layer] | None = None,
 ) -> list[Layer]:
-    """Give the convolutions and all dense layers but the last, or those of them that are named."""
-    layers = [x for x in list_layers(network, input_shape) if x.kind in ("conv", "dense")]
-    usable = [x for x in layers if x.fields or (len(x.shape) == 1 and x is not layers[-1])]
+    """Give the convolutions and all dense layers but the last, or those of them that are named.
+
+    The network is traced, unless its layers are `listed`.
+    """
+    layers = [x for x in listed or list_layers(network, input_shape) if x.kind in ("conv", "dense")]
+    usable = [
+        x
+        for x in layers
+        if (x.fields if x.kind == "conv" else len(x.shape) == 1 and x is not layers[-1])
+    ]
     known = [layer.name for layer in usable]
     wanted = layer_names(names, known)
     for name in wanted:

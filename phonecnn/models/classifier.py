@@ -1,20 +1,22 @@
 """Training, validating and using a classifier of phones or words."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from phonecnn.data.augmentation import Augmentation
 from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
-from phonecnn.features.framing import centre_offset
+from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.modes import evaluating
 from phonecnn.models.base import SpeechModel
+from phonecnn.models.contract import answers, require_contract
+from phonecnn.models.forms import FORMS, form_of
 from phonecnn.models.new_audio import Audio, as_spans, as_waveform, require_length
 from phonecnn.models.optim.replay import Replay
 from phonecnn.models.tally import Tally
@@ -25,49 +27,72 @@ _INTERVALS_AT_ONCE = 512
 class Classifier(SpeechModel):
     """A subclass sets `network`, which gives a logit per class, and configures an optimiser.
 
-    One whose step `Replay` can record has a `cuda_graph` setting.
+    See docs/own-models.md for a user's subclass. One of ours whose step `Replay` can record has a
+    `cuda_graph` setting.
     """
 
+    kind = "classifier"
     monitor = "val/balanced_accuracy"
-    takes_any_length = False
+    takes: ClassVar[tuple[str, ...]] = tuple(FORMS)
 
     def __init__(
-        self, front_end: FrontEnd, classes: Classes, seed: int, settings: dict[str, Any]
+        self,
+        front_end: FrontEnd,
+        classes: Classes,
+        seed: int = 0,
+        settings: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(front_end, classes, seed, settings)
+        super().__init__(front_end, classes, seed, settings or {})
+        form = FORMS[self.takes[0]] if len(self.takes) == 1 else form_of(front_end, classes)
+        self.form = form(front_end)
+        self.clip_augmentation: Augmentation | None = None
         self._tallies: dict[str, Tally] = {}
 
     @property
     def input_shape(self) -> tuple[int, ...]:
         """Give the channels, rows and frames of one input."""
-        return 1, *self.front_end.shape
+        return self.form.channels, *self.front_end.shape
 
-    def locate(self, start: int, end: int) -> tuple[int, int, int]:
-        """Say where the input made of a recording's span lies, in samples of that recording.
+    def complete(self) -> None:
+        require_contract(self)
 
-        Gives the input's first sample, which may be negative, then the start and end of the audio
-        that the input really holds. Here that is the span alone, centred in zeros.
-        """
-        return start - centre_offset(end - start, self.front_end.length), start, end
+    def inputs(self, stored: Tensor) -> Tensor:
+        return self.form.inputs(stored.to(self.device))
 
-    def own_frames(self, inputs: Tensor) -> Tensor | None:
-        """Mark the frames (n, frames) that are the item's own, if an input also holds context."""
-        return None
+    def fitting_inputs(self, stored: Tensor) -> Tensor:
+        """Give `inputs`, in training after any augmentation of the data module's."""
+        augment = self.clip_augmentation if self.training else None
+        return self.inputs(augment(stored) if augment else stored)
 
     def fitting_logits(self, stored: Tensor) -> Tensor:
         """Give the logits for training and validation, which may be augmented or take a short cut.
 
         The test and the analyses always use `network` itself.
         """
-        return self(stored)
+        return self.network(self.fitting_inputs(stored))
+
+    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """Give the loss that training lowers, summed over the items."""
+        return cross_entropy(logits, labels, reduction="sum")
 
     def on_train_start(self) -> None:
         self._tallies["train"] = Tally(self.classes.fold, self.device)
+        if augmentation := getattr(self.trainer.datamodule, "augmentation", None):  # type: ignore[attr-defined]
+            self.clip_augmentation = augmentation.to(self.device)
         if self.wants_graph:
             self._replay = Replay(self._whole_step)
 
     def on_validation_start(self) -> None:
         self._tallies["val"] = Tally(self.classes.fold, self.device)
+        # Each rank has kept its own batch statistics, and the checkpoint holds those of rank 0.
+        if self.trainer.world_size > 1:
+            for buffer in self.network.buffers():
+                torch.distributed.broadcast(buffer, src=0)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        if self.is_users:
+            checkpoint["phonecnn"]["answers"] = answers(self)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor | None:
         if self._replay is None:
@@ -102,12 +127,25 @@ class Classifier(SpeechModel):
         return self(batch.stored)
 
     def _step(self, split: str, logits: Tensor, batch: Batch) -> Tensor:
-        loss = cross_entropy(logits, batch.labels, reduction="sum")
+        loss = self.loss(logits, batch.labels)
         self._tallies[split].add(loss, logits, batch.labels)
         return loss
 
     def on_train_epoch_end(self) -> None:
         self._log_epoch("train")
+        logged = self.trainer.callback_metrics
+        for each in self._plateaus():
+            if each.monitor in logged and (self.current_epoch + 1) % each.frequency == 0:
+                each.scheduler.step(logged[each.monitor])
+
+    def lr_scheduler_step(self, scheduler: Any, metric: Any) -> None:
+        if all(scheduler is not each.scheduler for each in self._plateaus()):
+            super().lr_scheduler_step(scheduler, metric)
+
+    def _plateaus(self) -> list[Any]:
+        """Lightning would step these after the checkpoint, so that a resumed run lacks a step."""
+        configs = self.trainer.lr_scheduler_configs if self.automatic_optimization else []
+        return [each for each in configs if each.reduce_on_plateau and each.interval == "epoch"]
 
     def on_validation_epoch_end(self) -> None:
         self._log_epoch("val")
@@ -116,7 +154,8 @@ class Classifier(SpeechModel):
         # The ranks share the training items, while each of them has all the validation items.
         pooled = self.trainer.strategy if split == "train" else None
         values = self._tallies[split].finish(pooled)
-        self.require_finite(values["loss"])
+        if values:  # A user's own step may tally nothing.
+            self.require_finite(values["loss"])
         self.log_dict({f"{split}/{name}": value for name, value in values.items()})
 
     def label(
@@ -150,9 +189,9 @@ class Classifier(SpeechModel):
         waveform = as_waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform))
         self.front_end.require_level(waveform, spans)
-        cut = self._cutter(waveform, spans)
+        cut = self.form.cutter(waveform, spans)
         short = spans[:, 1] - spans[:, 0] <= self.front_end.longest
-        fitting = np.flatnonzero(short | self.takes_any_length)
+        fitting = np.flatnonzero(short | self.form.has_context)
         labels: list[str | None] = [None] * len(spans)
         for start in range(0, len(fitting), _INTERVALS_AT_ONCE):
             chosen = fitting[start : start + _INTERVALS_AT_ONCE]
@@ -161,19 +200,16 @@ class Classifier(SpeechModel):
                 labels[index] = label
         return labels
 
-    def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
-        """Give spans (n, 2) of a `levelled` recording as the data module would store them."""
-        return self.front_end.segments(waveform, spans)
-
-    def _cutter(self, waveform: np.ndarray, spans: np.ndarray) -> Callable[[np.ndarray], Tensor]:
-        """Prepare a recording once, and give a function for the `stored_form` of some spans."""
-        return partial(self.stored_form, self.front_end.levelled(waveform, spans))
-
     def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
+        require(
+            not self.form.has_context,
+            f"{self.kind} cannot label a segment that is cut from its context. Give the whole "
+            "recording and the segment's times to label_intervals.",
+        )
         waveform = as_waveform(audio, sample_rate)
         require_length(len(waveform), self.front_end.longest)
         waveform = self.front_end.levelled_segment(waveform)
-        return self._logits(self.stored_form(waveform, np.array([[0, len(waveform)]])))
+        return self._logits(self.form.stored(waveform, np.array([[0, len(waveform)]])))
 
     def _logits(self, stored: Tensor) -> Tensor:
         with evaluating(self), torch.no_grad():

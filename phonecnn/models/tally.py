@@ -32,6 +32,8 @@ class Tally:
         fold = self._fold
         counts, loss = totals[0].cpu().view(len(fold), len(fold)), totals[1].item()
         items = fold.bincount(counts.sum(1).double())
+        if not items.any():
+            return {}
         hits = fold.bincount((counts * (fold[:, None] == fold)).sum(1).double())
         return {
             "loss": loss / items.sum().item(),

@@ -62,6 +62,7 @@ _ADDED: dict[str, Plain] = {
         kind: {"skip_bad": False}
         for kind in ("SegmentData", "ContextData", "FrameData", "ClipData", "data")
     },
+    "Generation": {"required": False},
     "TanhAutoencoder": {"init": "orthogonal"},
     "probes": {"method": "ridge"},
     "LayerRemoval": {"fit_tokens": 1000, "layers": None},

@@ -8,7 +8,7 @@ from phonecnn.analyses.kl.phone_kl import CONTRAST
 from phonecnn.callbacks.bottleneck_kl import BottleneckKL
 from phonecnn.data.context import ContextData
 from phonecnn.data.segments import SegmentData
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import UserError
 from phonecnn.models.autoencoders.sparse_ae import SparseAutoencoder
 from phonecnn.models.phone_cnn.model import PhoneCNN

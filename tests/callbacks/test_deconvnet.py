@@ -14,9 +14,10 @@ from phonecnn.analyses.deconvnet.analysis import FeatureProjection
 from phonecnn.analyses.runner import check_analyses
 from phonecnn.callbacks.deconvnet import Deconvnet
 from phonecnn.data.segments import SegmentData
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import UserError
 from phonecnn.layers.units import unit_layers
+from phonecnn.models.forms import Form
 from phonecnn.models.loading import load
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.report.section_files import load_sections, save_section
@@ -37,15 +38,10 @@ def data():
     return found
 
 
-class Marked(PhoneCNN):
-    """A residual network with a second channel, whose inputs hold the context too."""
+class MarkedForm(Form):
+    """It has a second channel, and holds the context too."""
 
-    input_shape = (2, 201, 16)
-
-    def __init__(self, front_end, classes):
-        super().__init__(front_end, classes, dense=[])
-        head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, len(classes.labels))
-        self.network = nn.Sequential(Residual("functional"), *head)
+    channels = 2
 
     def inputs(self, stored):
         plain = super().inputs(stored)
@@ -54,6 +50,16 @@ class Marked(PhoneCNN):
     def locate(self, start, end):
         origin = super().locate(start, end)[0]
         return origin, origin, origin + self.front_end.length
+
+
+class Marked(PhoneCNN):
+    def __init__(self, front_end, classes, seed):
+        super().__init__(front_end, classes, dense=[])
+        head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, len(classes.labels))
+        self.form, self.network = (
+            MarkedForm(front_end),
+            nn.Sequential(Residual("functional"), *head),
+        )
 
 
 def test_training_gives_the_same_weights_with_the_analyses(analysed_run, tiny_run):

@@ -4,7 +4,7 @@ import torch
 
 from phonecnn.data.classes import Classes
 from phonecnn.data.context import LOG_MEL
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.models.phone_resnet.model import PhoneResNet

@@ -18,6 +18,8 @@ trainer:
 test_checkpoint: last
 
 results:
+  scores: null
+  generation: null
   reconstruction:
     _target_: phonecnn.callbacks.reconstruction.Reconstruction
 

@@ -33,6 +33,7 @@ class Autoencoder(SpeechModel):
     and computes the losses and gradients of its own share of the members.
     """
 
+    takes = ("frames",)
     monitor = "val/explained_variance"
     network: Stack
     stack: ClassVar[Callable[..., Stack]]

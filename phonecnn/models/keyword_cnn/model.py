@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.corpus.keywords.fitting import FULL_SCALE
-from phonecnn.data.augmentation import Augmentation
 from phonecnn.data.classes import Classes
-from phonecnn.data.clips import stored_clip
 from phonecnn.errors import require, require_choice, require_count, require_number
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.classifier import Classifier
@@ -19,7 +15,6 @@ from phonecnn.models.keyword_cnn.network import keyword_network
 from phonecnn.seeding import seeded
 
 _OPTIMIZERS: dict[str, Any] = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
-_CLIPS_IN_THE_CACHE = 10
 
 
 class KeywordCNN(Classifier):
@@ -30,7 +25,7 @@ class KeywordCNN(Classifier):
     """
 
     kind = "keyword_cnn"
-    augmentation: Augmentation
+    takes = ("clips",)
 
     def __init__(
         self,
@@ -67,28 +62,8 @@ class KeywordCNN(Classifier):
             widths = n_h, n_h2 or n_h
             self.network = keyword_network(front_end.shape, len(classes.labels), widths, **layers)
 
-    def inputs(self, stored: Tensor) -> Tensor:
-        """Make the network's input of clips (n, samples) on the scale of 16-bit samples."""
-        clips = stored.to(self.device)
-        if not len(clips):  # A rank may have none of an epoch's last batch, and the FFT refuses.
-            return self.front_end.mean.new_zeros(0, *self.input_shape)
-        chunks = clips.split(_CLIPS_IN_THE_CACHE if clips.is_cpu else len(clips))
-        # Powers span more than half precision can hold.
-        with torch.autocast(self.device.type, enabled=False):
-            return torch.cat([self.front_end(chunk / FULL_SCALE) for chunk in chunks])
-
-    def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
-        level = self.front_end.settings.level
-        rows = [stored_clip(waveform[start:end], level)[0] for start, end in spans.tolist()]
-        return torch.from_numpy(np.concatenate(rows))
-
-    def on_train_start(self) -> None:
-        data = self.trainer.datamodule  # type: ignore[attr-defined]
-        self.augmentation = data.augmentation.to(self.device)
-        super().on_train_start()
-
     def fitting_logits(self, stored: Tensor) -> Tensor:
-        inputs = self.inputs(self.augmentation(stored) if self.training else stored)
+        inputs = self.fitting_inputs(stored)
         plain = not (self.settings["fast"] and inputs.is_cpu and len(inputs))
         if plain or torch.is_autocast_enabled("cpu"):
             return self.network(inputs)

@@ -22,6 +22,7 @@ class PhoneCNN(Classifier):
     """
 
     kind = "phone_cnn"
+    takes = ("segments",)
     network: nn.Sequential
 
     def __init__(

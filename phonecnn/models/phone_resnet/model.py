@@ -1,10 +1,8 @@
 """A residual network that labels a phone from its spectrum, its context and its duration."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -13,11 +11,9 @@ from phonecnn.data.batches import Batch
 from phonecnn.data.classes import Classes
 from phonecnn.data.context_cache import UNLABELLED
 from phonecnn.data.spectral_augmentation import SpectralAugmentation
-from phonecnn.errors import UserError, require, require_count, require_number
-from phonecnn.features.context import cut_windows, frame_start, recording_frames, window_frames
+from phonecnn.errors import require, require_count, require_number
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.classifier import Classifier
-from phonecnn.models.new_audio import Audio
 from phonecnn.models.optim.muon import Muon
 from phonecnn.models.phone_resnet.network import resnet
 from phonecnn.seeding import seeded
@@ -37,7 +33,7 @@ class PhoneResNet(Classifier):
 
     kind = "phone_resnet"
     monitor = "val/accuracy"
-    takes_any_length = True
+    takes = ("context",)
     network: nn.Sequential
     row_centres: Tensor
 
@@ -78,33 +74,12 @@ class PhoneResNet(Classifier):
             self.frame_head = nn.Conv2d(channels[2], len(classes.labels), 1)
         self._spectral_end = list(dict(self.network.named_children())).index("temporal")
 
-    @property
-    def input_shape(self) -> tuple[int, ...]:
-        return 2, *self.front_end.shape
-
-    def locate(self, start: int, end: int) -> tuple[int, int, int]:
-        """Give the whole window, which may pass either end of the recording."""
-        frames = window_frames(self.front_end, np.array([[start, end]]))
-        first = frame_start(self.front_end, int(frames[0, 0]))
-        return first, first, first + self.front_end.length
-
-    def own_frames(self, inputs: Tensor) -> Tensor:
-        marker = inputs[:, 1, 0]
-        return marker >= marker.amax(1, keepdim=True) / 2
-
-    def stored_form(self, waveform: np.ndarray, spans: np.ndarray) -> Tensor:
-        return cut_windows(self.front_end, recording_frames(self.front_end, waveform), spans)
-
-    def inputs(self, stored: Tensor) -> Tensor:
-        sound, marker = stored.to(self.device).split(1, dim=1)
-        return torch.cat([self.front_end.normalise(sound[:, 0]), marker], dim=1)
-
     def forward(self, stored: Tensor) -> Tensor:
         return self.network(_channels_last(self.inputs(stored)))
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         with torch.autocast(self.device.type, enabled=False):
-            inputs, sources = self.augmentation(self.inputs(batch.stored[:, :2]), self.row_centres)
+            inputs, sources = self.augmentation(self.inputs(batch.stored), self.row_centres)
         # The spectral stage has a position for every second frame.
         frame_labels = batch.stored[:, 2, 0].gather(1, sources[:, ::2]).long()
         spectral = self.network[: self._spectral_end](_channels_last(inputs))
@@ -137,27 +112,13 @@ class PhoneResNet(Classifier):
         return Muon(group | {"lr": group["peak_lr"]} for group in groups)
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        if self.optimisation:
+            return
         epochs = self.current_epoch + (batch_idx + 0.5) / self.trainer.num_training_batches
         done = epochs / max(self.settings["planned_epochs"], 1)
         factor = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["peak_lr"] * factor
-
-    def on_validation_start(self) -> None:
-        super().on_validation_start()
-        # Each rank has kept its own batch statistics, and the checkpoint holds those of rank 0.
-        if self.trainer.world_size > 1:
-            for buffer in self.network.buffers():
-                torch.distributed.broadcast(buffer, src=0)
-
-    def _cutter(self, waveform: np.ndarray, spans: np.ndarray) -> Callable[[np.ndarray], Tensor]:
-        return partial(cut_windows, self.front_end, recording_frames(self.front_end, waveform))
-
-    def _logits_of_whole(self, audio: Audio, sample_rate: int | None) -> Tensor:
-        raise UserError(
-            "phone_resnet cannot label a segment that is cut from its context. Give the whole "
-            "recording and the segment's times to label_intervals."
-        )
 
 
 def _channels_last(inputs: Tensor) -> Tensor:

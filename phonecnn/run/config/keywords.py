@@ -18,6 +18,9 @@ def as_arguments(options: Mapping[str, Any]) -> Arguments:
         group = key.replace(".", "/")
         if not (CONF / group).is_dir() or (value is None and key not in ("logger", "callbacks")):
             arguments.values[key] = dict(value) if isinstance(value, Mapping) else value
+        elif key == "model" and isinstance(value, Mapping) and "_target_" in value:
+            arguments.overrides.append("model=own")
+            arguments.values[key] = dict(value)
         elif isinstance(value, Mapping):
             for name, each in value.items():
                 add(key if name == "name" else f"{key}.{name}", each)
@@ -27,8 +30,18 @@ def as_arguments(options: Mapping[str, Any]) -> Arguments:
 
     for key, value in options.items():
         if not (key == "experiment" and value is None):
-            add(key, value)
+            add(key, _with_names(value))
     return arguments
+
+
+def _with_names(value: Any) -> Any:
+    """Let a `_target_` be the class itself."""
+    if not isinstance(value, Mapping):
+        return value
+    named = {key: _with_names(each) for key, each in value.items()}
+    if callable(kind := named.get("_target_")):
+        named["_target_"] = f"{kind.__module__}.{kind.__qualname__}"
+    return named
 
 
 def record_of(made: Any, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,54 @@
 """The model that a training config names."""
 
+from functools import partial
 from typing import Any
 
+from phonecnn.building import bind, build
 from phonecnn.data.module import SpeechData
+from phonecnn.errors import require
 from phonecnn.models.base import SpeechModel
-from phonecnn.run.config.values import build
+from phonecnn.models.classifier import Classifier
+from phonecnn.models.optim.choice import Optimisation
+
+_OF_SCHEDULE = ("lr_drop_step", "lr_drop", "planned_epochs")
+_OF_OPTIMIZER = ("optimizer", "lr", "adamw_lr", "eps", "weight_decay")
 
 
 def build_model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
+    """Make the model for this data, with any optimiser and schedule that the config chooses."""
+    settings = dict(config["model"])
+    target = settings.pop("_target_", None)
+    kind = bind("model", {"_target_": target}).func
+    require(
+        isinstance(kind, type) and issubclass(kind, SpeechModel),
+        f"{target} is no subclass of phonecnn.Classifier. Make it one, which takes front_end, "
+        "classes and seed, sets self.network and has configure_optimizers. For a plain nn.Module, "
+        f"give model=classifier +model.network._target_={target}.",
+    )
+    assert isinstance(kind, type) and issubclass(kind, SpeechModel)
+    require(data.form in kind.takes, f"{kind.kind} takes data={' or '.join(kind.takes)}.")
     fitted = {"front_end": data.front_end, "classes": data.classes, "seed": config["seed"]}
-    return build("model", config["model"], **fitted)
+    # The settings pass as they are, since a model builds any objects in them under its seed.
+    model = build("model", dict.fromkeys(settings), kind, **fitted | settings)
+    data.whole_batches |= model.is_users
+    if config.get("optimizer") or config.get("scheduler"):
+        _replace_optimisation(model, config)
+    return model
+
+
+def _replace_optimisation(model: Any, config: dict[str, Any]) -> None:
+    require(
+        isinstance(model, Classifier),
+        "optimizer= and scheduler= are for classifiers. An autoencoder has model.optimizer.",
+    )
+    chosen = Optimisation(config.get("optimizer"), config.get("scheduler"))
+    for option in (*_OF_SCHEDULE, *(_OF_OPTIMIZER if chosen.optimizer else ())):
+        require(
+            f"model.{option}" not in config["typed"],
+            f"model.{option} is of the model's own optimiser or schedule, which you have replaced. "
+            "Give the options of optimizer.* and scheduler.* instead.",
+        )
+    model.optimisation = chosen
+    vars(model)["configure_optimizers"] = partial(
+        chosen.configure, model, model.configure_optimizers
+    )

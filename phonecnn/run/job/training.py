@@ -13,7 +13,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException, SI
 
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import UserError, require_choice
 from phonecnn.models.base import SpeechModel
 from phonecnn.progress import console

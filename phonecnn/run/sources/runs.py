@@ -11,7 +11,7 @@ from phonecnn.analyses.base import Analysis
 from phonecnn.data.module import SpeechData
 from phonecnn.data.speaker_levels import speaker_levels
 from phonecnn.encoders.base import Encoder
-from phonecnn.encoders.trained import encoder_of
+from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import require
 from phonecnn.features.training_level import TrainingLevel
 from phonecnn.models.base import SpeechModel
@@ -36,7 +36,7 @@ def open_run(
     )
     trained = run.read_config()
     require("model" in trained, f"{run.path} holds an analysis. Give the folder of a training run.")
-    model = load(run.path).to(device)
+    model = load(run.path, trust=config["trust"]).to(device)
     asked = asked_options(reading, config["typed"], trained["data"])
     require(
         _is_ours(trained["data"] | asked, SpeechData),

@@ -25,7 +25,7 @@ def utterance(tmp_path):
 def test_only_the_projected_band_and_time_are_kept_with_their_phase(utterance, settings):
     front_end = FrontEnd(FeatureSettings(hop=200, **settings), 3256)
     model = PhoneCNN(front_end, Classes.found_in("ab", "other", True), dense=[])
-    clip = read_clip(utterance, "absolute", *model.locate(3000, 5400))
+    clip = read_clip(utterance, "absolute", *model.form.locate(3000, 5400))
     projection = -1.0 * np.outer(abs(front_end.row_centres - 3000) < 400, np.arange(16) >= 8)
     part = np.pad(projected_part(clip, projection, front_end), (3000 - CONTEXT, 0))
     # The input's later half starts in the middle of the segment, at sample 4200.

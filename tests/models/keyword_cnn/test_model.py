@@ -71,7 +71,7 @@ def test_untrained_networks_have_no_genealogy(data):
 def test_a_training_step_needs_no_value_from_the_device(data, count, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # It has no meta form.
     model = deepcopy(build(data)).to("meta")
-    model.augmentation = data.augmentation.to(model.device)
+    model.clip_augmentation = data.augmentation.to(model.device)
     stored = torch.empty(count, 16000, dtype=torch.int16, device="meta")
     model.fitting_logits(stored).sum().backward()
     assert all(weight.grad is not None for weight in model.parameters())

@@ -108,9 +108,9 @@ def test_intervals_may_have_any_length_but_need_their_recording(run):
 def test_locate_gives_the_samples_that_the_window_holds(run, data):
     model = phonecnn.load(run)
     wave = model.front_end.levelled(read_audio(data.corpus.utterances[0].audio)[:16_000])
-    origin, first, last = model.locate(8003, 9000)
+    origin, first, last = model.form.locate(8003, 9000)
     direct = model.front_end.spectrogram(torch.from_numpy(wave[first:last]))
-    stored = model.stored_form(wave, np.array([[8003, 9000]]))[0, 0]
+    stored = model.form.stored(wave, np.array([[8003, 9000]]))[0, 0]
     assert origin == first
     assert (direct - stored).std(1).max() < 1e-4  # In a recording of 1 s, the mean is one vector.
 

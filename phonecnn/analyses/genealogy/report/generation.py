@@ -58,6 +58,8 @@ def read_generation(folder: Path) -> dict[str, Any] | None:
 
 
 def filters_caption(scales: dict[str, Any]) -> str:
+    if scales.get("all_rows"):
+        return "Each filter is scaled to its own largest weight, and spans all the input's rows."
     place = (
         "A filter slides over all frequencies; the axis is that of the bands around 1 kHz."
         if "Hz" in scales["label"]
@@ -73,4 +75,5 @@ def _scales(front_end: FrontEnd, height: int) -> dict[str, Any]:
         return {"rows": np.arange(height), "label": f"{label} offset", "hop_ms": hop_ms}
     middle = np.abs(centres - _PLACED_AT_HZ).argmin()
     first = np.clip(middle - height // 2, 0, len(centres) - height)
-    return {"rows": centres[first : first + height], "label": front_end.row_label, "hop_ms": hop_ms}
+    scales = {"rows": centres[first : first + height], "label": front_end.row_label}
+    return scales | {"hop_ms": hop_ms, "all_rows": height == len(centres)}

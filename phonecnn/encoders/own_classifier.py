@@ -1,0 +1,75 @@
+"""A classifier whose network is the user's, and so may be built in any way."""
+
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+from torch import Tensor, nn
+
+from phonecnn.data.items import Items
+from phonecnn.encoders.base import Convnet, Encoder
+from phonecnn.encoders.trained import ClassifierEncoder
+from phonecnn.layers.layer import Layer
+from phonecnn.layers.spreading import measure_layers
+from phonecnn.seeding import derive_seed
+
+
+class OwnClassifierEncoder(ClassifierEncoder):
+    """Its layers are by default its convolutions, recurrent and dense layers, but for the last."""
+
+    def as_convnet(self, training: Items, names: Sequence[str] | None) -> Convnet:
+        return replace(super().as_convnet(training, names), encoder=_Upright(self))
+
+    def feeds(self, layer: Layer, later: Layer) -> bool:
+        inputs = next(self.network.parameters()).new_ones(1, *self.model.input_shape)
+        return self._changes(inputs, layer, later)
+
+    def _list_layers(self) -> list[Layer]:
+        return measure_layers(self.model.network, self.model.input_shape)
+
+    def _usual_names(self) -> list[str]:
+        kinds = nn.Conv1d, nn.Conv2d, nn.Linear, nn.RNNBase
+        return [x for x in self.known if isinstance(self.network.get_submodule(x), kinds)][:-1]
+
+    def _timed(self, layer: Layer) -> Layer:
+        """A layer that hears everything keeps the times of an earlier one with as many frames."""
+        placed = [
+            each
+            for each in self.listed[: self.listed.index(layer) + 1]
+            if each.fields and each.fields[1].stride and _frames(each) == _frames(layer)
+        ]
+        return replace(layer, timing=super()._timed(placed[-1]).timing) if placed else layer
+
+    def _untrained_network(self, seed: int) -> nn.Module:
+        """Call its constructor again, which may have rules of its own."""
+        if self.model.arguments is None:
+            return super()._untrained_network(seed)
+        fresh = self.model.at_start(seed=derive_seed(seed, "untrained")).network
+        return fresh.to(next(self.network.parameters())).eval()
+
+
+class _Upright(Encoder):
+    """Gives each convolution as (n, units, rows, frames), whatever its own axes."""
+
+    def __init__(self, inner: Encoder) -> None:
+        super().__init__(inner.network, inner.known.values(), inner.name, inner.level)
+        self.inner = inner
+
+    def run(
+        self, inputs: Tensor, read: Collection[str | Layer], *_: Any, **__: Any
+    ) -> dict[str, Tensor]:
+        layers = [self.layer(each) for each in read]
+        found = self.inner.run(inputs, layers)
+        return found | {x.name: x.upright(found[x.name]) for x in layers if x.fields}
+
+    def untrained(self, seed: int) -> Self:
+        twin = copy(self)
+        twin.inner = self.inner.untrained(seed)
+        return twin
+
+
+def _frames(layer: Layer) -> int | None:
+    if layer.time_axis is None:
+        return None
+    return layer.shape[-1 if layer.kind == "conv" else layer.time_axis - 1]
