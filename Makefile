@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 OLDEST := .venv/oldest
-EXTRAS := joblib pocketsphinx praat submitit transformers workspaces
+EXTRAS := joblib optuna pocketsphinx praat submitit tensorboard transformers workspaces
 
 .PHONY: demo test test-slow test-oldest lint bench gpu-check calibrate install
 

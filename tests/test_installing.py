@@ -1,16 +1,17 @@
 """The package as a user installs it, away from the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.commands import ROOT, SMALL_CORPUS, metrics
+from tests.commands import QUICK, ROOT, SMALL_CORPUS, metrics, rows
 
 
 @pytest.mark.slow
-def test_a_built_wheel_trains_and_reports_in_another_folder(tmp_path):
+def test_a_built_wheel_trains_in_another_folder_and_runs_the_example_project(tmp_path):
     def run(*command, **options):
         return subprocess.run(command, check=True, cwd=tmp_path, stdout=subprocess.PIPE, **options)
 
@@ -31,3 +32,11 @@ def test_a_built_wheel_trains_and_reports_in_another_folder(tmp_path):
     )
     (folder,) = (tmp_path / "outputs").iterdir()
     assert metrics(folder)["train/epochs"] == 1
+
+    project = shutil.copytree(ROOT / "examples" / "keywords", tmp_path / "project")
+    env["PYTHONPATH"] += f"{os.pathsep}{project}"
+    brief = *SMALL_CORPUS, *QUICK, "trainer.max_epochs=1", "reducers.genealogy.draws=19"
+    chosen = "--config-dir", project / "my_conf", "experiment=widths", "output_dir=sweep"
+    run(site / "bin" / "phonecnn-train", *chosen, *brief, env=env)
+    links = rows(tmp_path / "sweep" / "tables" / "genealogy.csv")
+    assert [row["n_h"] for row in links] == ["16"] * 16 + ["32"] * 32

@@ -29,7 +29,7 @@ class SpeechData(pl.LightningDataModule):
 
     unit = "items"
     form = ""
-    """Its name in the group `data`, by which a model says what it takes."""
+    """Its name in the group `data`, by which a model says what it takes, if it has one."""
     whole_batches = False
     """Whether the last batch is filled from the epoch's start. A small one upsets batch norm."""
     front_end: FrontEnd

@@ -47,6 +47,12 @@ def load(folder: str | Path, checkpoint: str | None = None, trust: Sequence[str]
     require_trusted([settings, {"_target_": own_class} if own_class else None], trust, run.path)
     kind = resolve_name(own_class or _KINDS[ours["kind"]])
     require(isinstance(kind, Making), f"{path} names {own_class}, which is no class of models.")
+    return restore(kind, settings, saved, path)
+
+
+def restore(kind: Any, settings: dict[str, Any], saved: dict[str, Any], path: Path) -> Any:
+    """Make a model with a checkpoint's weights. Refuse code that has changed what they do."""
+    ours = saved["phonecnn"]
     front_end, classes = FrontEnd.restore(ours["front_end"]), Classes(**ours["classes"])
     model = kind(front_end=front_end, classes=classes, seed=ours["seed"], **settings)
     try:

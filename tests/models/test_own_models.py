@@ -96,6 +96,8 @@ def test_changed_code_does_not_get_the_old_weights(run, monkeypatch):
     monkeypatch.setattr(own_models.functional, "max_pool2d", own_models.functional.avg_pool2d)
     with pytest.raises(UserError, match="no longer gives the outputs"):
         phonecnn.load(run, trust=TRUST)
+    with pytest.raises(UserError, match="no longer gives the outputs"):
+        train_own(run, "model.warp=0.1")
 
 
 def test_a_network_without_convolutions_trains_under_the_defaults(tmp_path):

@@ -18,6 +18,8 @@ examples:
   {train} -m hydra/sweeper=optuna 'model.lr=interval(0.001,0.1)'
       a search, by the validation speakers
   {train} --config-dir my_conf model=my_net
+  {train} model=classifier +model.network._target_=my_nets.Net
+      your own nn.Module
   {train} experiment=kemper2015 data.root=/corpora/TIMIT
   {train} model=phone_cnn --cfg job
       every option and its value
@@ -29,7 +31,7 @@ def _help(program: str) -> str:
     for group in ("model", "experiment"):
         lines.append(f"{group}=")
         lines += [f"  {path.stem:<25}{_summary(path)}" for path in _choices(group)]
-    for group in ("model/design", "features", "callbacks", "logger"):
+    for group in ("model/design", "features", "optimizer", "scheduler", "callbacks", "logger"):
         lines.append(f"{group + '=':<27}{', '.join(path.stem for path in _choices(group))}")
     return "\n".join(lines) + "\n\n" + _EXAMPLES.format(train=program)
 

@@ -8,7 +8,10 @@ from phonecnn.data.module import SpeechData
 from phonecnn.errors import require
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.classifier import Classifier
+from phonecnn.models.loading import restore
 from phonecnn.models.optim.choice import Optimisation
+from phonecnn.store.checkpoints import read_checkpoint
+from phonecnn.store.run_folder import RunFolder
 
 _OF_SCHEDULE = ("lr_drop_step", "lr_drop", "planned_epochs")
 _OF_OPTIMIZER = ("optimizer", "lr", "adamw_lr", "eps", "weight_decay")
@@ -26,7 +29,7 @@ def build_model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
         f"give model=classifier +model.network._target_={target}.",
     )
     assert isinstance(kind, type) and issubclass(kind, SpeechModel)
-    require(data.form in kind.takes, f"{kind.kind} takes data={' or '.join(kind.takes)}.")
+    require(data.form in ("", *kind.takes), f"{kind.kind} takes data={' or '.join(kind.takes)}.")
     fitted = {"front_end": data.front_end, "classes": data.classes, "seed": config["seed"]}
     # The settings pass as they are, since a model builds any objects in them under its seed.
     model = build("model", dict.fromkeys(settings), kind, **fitted | settings)
@@ -52,3 +55,15 @@ def _replace_optimisation(model: Any, config: dict[str, Any]) -> None:
     vars(model)["configure_optimizers"] = partial(
         chosen.configure, model, model.configure_optimizers
     )
+
+
+def require_same_code(folder: RunFolder, config: dict[str, Any]) -> None:
+    """Refuse to pass off, or train on, what a user's model learned under other code."""
+    path = folder.checkpoint("last")
+    if path.exists() and _holds_users_code(settings := dict(config["model"])):
+        kind = bind("model", {"_target_": settings.pop("_target_")}).func
+        restore(kind, settings, read_checkpoint(path), path)
+
+
+def _holds_users_code(model: dict[str, Any]) -> bool:
+    return "network" in model or not str(model["_target_"]).startswith("phonecnn.")

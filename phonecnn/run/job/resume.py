@@ -91,6 +91,7 @@ def _require_same_inputs(
 ) -> None:
     # Only a folder with results waits for torch.
     from phonecnn.run.job import provenance
+    from phonecnn.run.job.modelling import require_same_code
     from phonecnn.run.sources.opening import open_subject
 
     if "analyses" in wanted:
@@ -100,6 +101,7 @@ def _require_same_inputs(
     fingerprint, splits = _corpus(json.dumps({key: wanted[key] for key in ("data", "features")}))
     provenance.require_same_corpus(folder, saved, fingerprint)
     provenance.require_same_splits(folder, splits)
+    require_same_code(folder, wanted)
 
 
 def is_same_job(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:

@@ -75,7 +75,13 @@ def run_callbacks(config: dict[str, Any], subject: Subject) -> list[pl.Callback]
     saved = dict(trained["results"])
     if asked is None:
         usual = Arguments([f"model={model.kind}"])
-        saved |= trained["callbacks"] or (single_config("train", usual) or {})["callbacks"]
+        # Lightning's own, such as EarlyStopping, have no part in an analysis.
+        own = {
+            name: each
+            for name, each in (trained["callbacks"] or {}).items()
+            if not str((each or {}).get("_target_")).startswith("pytorch_lightning.")
+        }
+        saved |= own or (single_config("train", usual) or {})["callbacks"]
     foreign = [name for name, each in saved.items() if each and not _is_ours(each, pl.Callback)]
     note = f"These callbacks of the run are not ours, and were not run: {', '.join(foreign)}."
     if foreign and note not in data.notes:
