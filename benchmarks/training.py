@@ -14,9 +14,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import stock
 from benchmarks.timing import Row, StepClock, matrix_rate
+from phonecnn.building import build
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.composing import single_config
-from phonecnn.run.config.values import build
 from phonecnn.run.job.assembling import training_trainer
 from phonecnn.run.job.checkpointing import Checkpoints
 from phonecnn.run.job.epoch_log import EpochLog

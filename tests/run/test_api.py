@@ -4,6 +4,7 @@ import signal
 import warnings
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import hydra
 import numpy as np
@@ -212,7 +213,7 @@ def test_the_callers_hydra_wandb_random_state_and_precision_stay_and_change_no_r
         torch.backends.fp32_precision = "tf32"
     with (
         hydra.initialize(version_base="1.2"),
-        wandb.init(mode="offline") as theirs,
+        wandb.init(mode="offline", dir=Path.cwd()) as theirs,
         torch.no_grad(),
         torch.autocast("cpu"),
     ):

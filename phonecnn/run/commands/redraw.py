@@ -16,13 +16,13 @@ examples:
 
 
 def _redraw(arguments: Arguments) -> None:
+    from phonecnn.building import build
     from phonecnn.progress import console
     from phonecnn.report.section_files import section_files
     from phonecnn.report.style import Style
     from phonecnn.report.writing import write_report
     from phonecnn.run.config.composing import single_config
     from phonecnn.run.config.styling import restyled
-    from phonecnn.run.config.values import build
     from phonecnn.run.job.resume import require_unused
     from phonecnn.store.run_folder import locked
 

@@ -15,7 +15,7 @@ def save_workspaces(arguments: Arguments) -> None:
     from phonecnn.progress import console
     from phonecnn.report.workspaces import workspace
     from phonecnn.run.config.composing import single_config
-    from phonecnn.run.job.tracking import choose_mode
+    from phonecnn.run.job.wandb_run import choose_mode
 
     if not (config := single_config("workspace", arguments)):
         return

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from phonecnn.building import bind as bind
-from phonecnn.building import build as build
+from phonecnn.building import build
 from phonecnn.errors import require
 from phonecnn.run.config.arguments import NOTHING, InMemory
 

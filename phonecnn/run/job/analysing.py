@@ -7,13 +7,14 @@ from typing import Any
 import torch
 
 from phonecnn.analyses.runner import as_analyses, check_analyses
+from phonecnn.building import build
 from phonecnn.progress import console
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section, corpus_text
 from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report
 from phonecnn.run.config.arguments import InMemory
-from phonecnn.run.config.values import build, build_each
+from phonecnn.run.config.values import build_each
 from phonecnn.run.devices import device_name
 from phonecnn.run.job.assembling import quieten_lightning
 from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable

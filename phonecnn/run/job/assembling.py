@@ -20,8 +20,8 @@ from pytorch_lightning.plugins.environments import (
     TorchElasticEnvironment,
 )
 
+from phonecnn.building import build
 from phonecnn.errors import UserError, require, require_count
-from phonecnn.run.config.values import build
 from phonecnn.run.devices import ACCELERATORS, choose_device
 from phonecnn.run.job import cluster
 from phonecnn.run.job.checkpointing import AtomicCheckpointIO

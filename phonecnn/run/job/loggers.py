@@ -10,10 +10,10 @@ from typing import Any
 
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
+from phonecnn.building import bind, build
 from phonecnn.errors import UserError, require
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.sharing import shareable
-from phonecnn.run.config.values import bind, build
 
 _MARK = ".phonecnn"
 

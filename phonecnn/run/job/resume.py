@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from phonecnn.building import build
 from phonecnn.errors import require
 from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.written_files import DRAWN, EXPORTED, require_replaceable
 from phonecnn.run.config.arguments import NOTHING, InMemory
-from phonecnn.run.config.values import build, flatten
+from phonecnn.run.config.values import flatten
 from phonecnn.store.own_files import OwnFiles
 from phonecnn.store.run_folder import RunFolder, locked
 

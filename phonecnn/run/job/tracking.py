@@ -10,9 +10,7 @@ from pytorch_lightning.loggers import Logger
 
 from phonecnn.progress import console
 from phonecnn.run.job.loggers import log_results, open_logger, split_loggers
-from phonecnn.run.job.wandb_run import WandbRun, choose_mode, open_wandb, shared_config
-
-__all__ = ["Tracker", "choose_mode", "tracking"]
+from phonecnn.run.job.wandb_run import WandbRun, open_wandb, shared_config
 
 
 @dataclass

@@ -11,6 +11,7 @@ import torch
 from pytorch_lightning.callbacks import ProgressBar
 from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
 
+from phonecnn.building import build
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.families import encoder_of
@@ -24,7 +25,7 @@ from phonecnn.report.sections.training import training_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report
 from phonecnn.run.config.arguments import NOTHING, InMemory
-from phonecnn.run.config.values import build, build_each
+from phonecnn.run.config.values import build_each
 from phonecnn.run.devices import device_name
 from phonecnn.run.exits import STOPPED
 from phonecnn.run.job import cluster

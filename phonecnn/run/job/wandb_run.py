@@ -15,11 +15,11 @@ from typing import Any
 from filelock import FileLock
 from pytorch_lightning.loggers import WandbLogger
 
+from phonecnn.building import build
 from phonecnn.errors import require, require_choice
 from phonecnn.progress import console
 from phonecnn.report.panels import log_panels
 from phonecnn.report.redactions import public_config, sweep_redactions
-from phonecnn.run.config.values import build
 from phonecnn.store.atomic import write_text
 from phonecnn.store.sweep_folder import SweepRecord
 

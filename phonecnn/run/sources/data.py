@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from phonecnn.building import build
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import require, require_count
 from phonecnn.features.settings import FeatureSettings
-from phonecnn.run.config.values import build
 
 
 def open_data(config: dict[str, Any]) -> SpeechData:

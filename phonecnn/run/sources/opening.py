@@ -10,6 +10,7 @@ import torch
 import yaml
 from torch import nn
 
+from phonecnn.building import build
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.corpus.capping import cap_utterances
 from phonecnn.data.tokens import TokenData
@@ -22,7 +23,7 @@ from phonecnn.errors import UserError, require, require_choice, require_count
 from phonecnn.layers.timing import POOLINGS
 from phonecnn.layers.untrained import snapshot
 from phonecnn.run.config.arguments import NOTHING, InMemory
-from phonecnn.run.config.values import build, build_each
+from phonecnn.run.config.values import build_each
 from phonecnn.run.devices import choose_device
 from phonecnn.run.sources.runs import open_run, run_callbacks
 from phonecnn.seeding import seeded

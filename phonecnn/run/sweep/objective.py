@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from phonecnn.building import bind
 from phonecnn.errors import UserError, require
-from phonecnn.run.config.values import bind
 
 _LOWER = re.compile(r"(^|[/_])(loss|error|wer|cer|mse|mae|nll)($|[/_])")
 _HIGHER = re.compile(r"(^|[/_])(accuracy|acc|explained_variance|f1|auc|auroc)($|[/_])")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.analyses.runner import attempt
+from phonecnn.building import bind, build
 from phonecnn.progress import console
 from phonecnn.report.redactions import sweep_redactions
 from phonecnn.report.section import Section, Table
@@ -13,7 +14,6 @@ from phonecnn.report.sections.sweep import ranking_section, summary_table
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_text
 from phonecnn.report.writing import clear_report, write_report
-from phonecnn.run.config.values import bind, build
 from phonecnn.run.sweep.objective import Objective
 from phonecnn.run.sweep.saved_code import allowed_reducers
 from phonecnn.store.migration import migrate_metrics

@@ -40,7 +40,7 @@ def saved(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Workspace, "save", save)
-        patch.setattr("phonecnn.run.job.tracking.choose_mode", lambda asked: "online")
+        patch.setattr("phonecnn.run.job.wandb_run.choose_mode", lambda asked: "online")
         save_workspaces(Arguments(["entity=team"]))
     return sent
 

@@ -2,7 +2,7 @@ import pytest
 import wandb
 
 from phonecnn.errors import UserError
-from phonecnn.run.job.tracking import choose_mode
+from phonecnn.run.job.wandb_run import choose_mode
 from tests.commands import TINY, assert_same_weights, metrics, train
 from tests.wandb_files import offline_runs
 
