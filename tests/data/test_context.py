@@ -2,13 +2,11 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
-import pytest
 import pytorch_lightning as pl
 import torch
 
 from phonecnn.corpus.audio import read_audio
 from phonecnn.data.context import LOG_MEL, ContextData
-from phonecnn.errors import UserError
 from phonecnn.features.context import cut_windows, recording_frames
 
 
@@ -93,6 +91,5 @@ def test_training_frames_carry_the_labels_of_training_speakers_alone():
         assert (item[2].numpy() == expected).all()
 
 
-def test_a_hop_is_needed():
-    with pytest.raises(UserError, match=r"features\.hop"):
-        unprepared(features=replace(LOG_MEL, hop=None))
+def test_without_a_hop_frames_are_10_ms_apart():
+    assert unprepared(features=replace(LOG_MEL, hop=None)).front_end.hop == 160

@@ -26,4 +26,4 @@ optimizer:
   weight_decay: 0.1
 
 trainer:
-  max_epochs: 60
+  max_epochs: 80
