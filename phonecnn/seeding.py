@@ -1,6 +1,7 @@
 """Randomness as a pure function of the seed and of what it is used for."""
 
 import hashlib
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,13 +21,31 @@ def generator(seed: int, *purpose: str | int) -> np.random.Generator:
 
 @contextmanager
 def seeded(seed: int, *purpose: str | int) -> Iterator[None]:
-    """Seed torch inside the block, and put its random state back afterwards."""
+    """Seed the global generators inside the block, and put their states back afterwards."""
     import torch  # Reading a corpus uses this module too, and should not wait for torch.
 
     devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
-    with torch.random.fork_rng(devices):
+    with torch.random.fork_rng(devices), others_kept():
         value = derive_seed(seed, *purpose)
         torch.default_generator.manual_seed(value)
         if devices:
             torch.cuda.manual_seed(value)
+        seed_others(value)
         yield
+
+
+def seed_others(value: int) -> None:
+    """Seed Python's and NumPy's global generators, which only a user's code draws on."""
+    random.seed(value)
+    np.random.seed(value % 2**32)  # noqa: NPY002
+
+
+@contextmanager
+def others_kept() -> Iterator[None]:
+    """Put the states of Python's and NumPy's global generators back afterwards."""
+    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002

@@ -1,14 +1,24 @@
 """Networks and Lightning modules as users write them, and the command that trains them."""
 
+import random
+
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import nn
 from torch.nn import functional
 
 import phonecnn
+from phonecnn.data.classes import Classes
+from phonecnn.features.front_end import FrontEnd
+from phonecnn.features.settings import FeatureSettings
 from tests.commands import QUICK, SMALL_CORPUS, train
 
 BRIEF = [*SMALL_CORPUS, *QUICK, "data.per_class=6", "data.batch_size=32", "trainer.max_epochs=2"]
+FITTED = (
+    FrontEnd(FeatureSettings("mel", hop=160, bands=20), 2800),
+    Classes.found_in(["a", "b", "c"], "other", False),
+)
 
 
 def train_own(output, *overrides, network="Net", **options):
@@ -53,13 +63,39 @@ class Mine(phonecnn.Classifier):
         )
 
     def training_step(self, batch, index):
-        loss = self.loss(self.fitting_logits(batch.stored), batch.labels) * batch.weight
+        loss = self.summed_loss(self.fitting_logits(batch.stored), batch.labels) * batch.weight
         self.log("train/mine", loss, on_step=False, on_epoch=True, batch_size=len(batch.labels))
         return loss
 
     def configure_optimizers(self):
         optimizer = torch.optim.SGD(self.parameters(), 0.1)
         return [optimizer], [torch.optim.lr_scheduler.LinearLR(optimizer, 0.5)]
+
+
+class Usual(phonecnn.Classifier):
+    """It saves its hyperparameters and an array, draws from NumPy, and has a cycle of its own."""
+
+    monitor = "val/loss"
+
+    def __init__(self, front_end, classes, seed, optimizer, notes):
+        super().__init__(front_end, classes, seed)
+        self.save_hyperparameters()
+        self.network = Net(self.input_shape, len(classes.labels))
+        start = np.random.normal(size=self.network.conv.weight.shape)  # noqa: NPY002
+        self.network.conv.weight.data = torch.from_numpy(start).float()
+
+    def fitting_inputs(self, stored):
+        return super().fitting_inputs(stored).roll(random.randint(0, 2 * self.training), -1)
+
+    def on_save_checkpoint(self, checkpoint):
+        super().on_save_checkpoint(checkpoint)
+        checkpoint["counts"] = np.arange(3)
+
+    def configure_optimizers(self):
+        optimizer = self.hparams.optimizer(self.parameters())
+        steps = self.trainer.estimated_stepping_batches
+        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, steps)
+        return [optimizer], [{"scheduler": cycle, "interval": "step"}]
 
 
 class Plain(pl.LightningModule):

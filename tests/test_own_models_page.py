@@ -23,7 +23,10 @@ def test_the_page_leads_from_a_module_to_a_sweep_a_report_and_a_model(tmp_path):
     commands += (
         f"python train.py {own} trainer.max_epochs=1 callbacks=none output_dir=outputs/own\n"
     )
-    commands = commands.replace("train.py", f"train.py {SMALL}") + "python loading.py"
+    commands = (
+        commands.replace("train.py", f"train.py {SMALL}")
+        + f"PYTHONPATH=$PWD:{ROOT} python loading.py"
+    )
     for script in ("analyze.py", "train.py"):
         (tmp_path / script).symlink_to(ROOT / script)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -1,2 +1,3 @@
 # @package _global_
 # The model's own optimiser.
+optimizer: null

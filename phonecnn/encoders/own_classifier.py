@@ -1,6 +1,6 @@
 """A classifier whose network is the user's, and so may be built in any way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from phonecnn.data.items import Items
 from phonecnn.encoders.base import Convnet, Encoder
 from phonecnn.encoders.trained import ClassifierEncoder
+from phonecnn.layers.fields import Field
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.spreading import measure_layers
 from phonecnn.seeding import derive_seed
@@ -33,13 +34,31 @@ class OwnClassifierEncoder(ClassifierEncoder):
         return [x for x in self.known if isinstance(self.network.get_submodule(x), kinds)][:-1]
 
     def _timed(self, layer: Layer) -> Layer:
-        """A layer that hears everything keeps the times of an earlier one with as many frames."""
-        placed = [
-            each
-            for each in self.listed[: self.listed.index(layer) + 1]
-            if each.fields and each.fields[1].stride and _frames(each) == _frames(layer)
-        ]
-        return replace(layer, timing=super()._timed(placed[-1]).timing) if placed else layer
+        """Give a layer that hears everything the times of an earlier one with as many frames.
+
+        If there is none, its frames are taken to lie evenly over the input.
+        """
+        if not (layer.time_axis and layer.fields):
+            return layer
+        count, earlier = layer.shape[-1], self.listed[: self.listed.index(layer) + 1]
+        placed = [x.fields[1] for x in earlier if x.fields and x.time_axis and x.shape[-1] == count]
+        stride = self.model.input_shape[2] / count
+        even = Field(round(stride), stride)
+        field = next((each for each in reversed(placed) if each.stride), even)
+        timed = super()._timed(replace(layer, fields=(layer.fields[0], field)))
+        return replace(layer, timing=timed.timing)
+
+    def _blocks(self, module: nn.Module, prefix: str = "") -> Iterator[str]:
+        """Look inside what only holds blocks, such as a `ModuleList`."""
+        for name, part in module.named_children():
+            parts = list(part.children())
+            of_blocks = isinstance(part, nn.Sequential) and any(list(x.children()) for x in parts)
+            if of_blocks or any(
+                isinstance(x, nn.ModuleList | nn.ModuleDict) for x in (part, *parts)
+            ):
+                yield from self._blocks(part, f"{prefix}{name}.")
+            else:
+                yield prefix + name
 
     def _untrained_network(self, seed: int) -> nn.Module:
         """Call its constructor again, which may have rules of its own."""
@@ -67,9 +86,3 @@ class _Upright(Encoder):
         twin = copy(self)
         twin.inner = self.inner.untrained(seed)
         return twin
-
-
-def _frames(layer: Layer) -> int | None:
-    if layer.time_axis is None:
-        return None
-    return layer.shape[-1 if layer.kind == "conv" else layer.time_axis - 1]

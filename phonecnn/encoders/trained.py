@@ -7,7 +7,7 @@ from typing import Self, cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
@@ -41,7 +41,7 @@ class ClassifierEncoder(Encoder):
         self._hidden = self._usual_names() or [*self.known]
         self.choose_layers(self._hidden)
         blank = next(network.parameters()).new_zeros(1, *model.input_shape)
-        parts = [Layer(name, name) for name, _ in network.named_children()]
+        parts = [Layer(name, name) for name in self._blocks(network)]
         with torch.no_grad():
             self.removable = skippable(network, blank, parts)
 
@@ -50,9 +50,9 @@ class ClassifierEncoder(Encoder):
         return self._hidden[-1]
 
     def layer(self, name: str | int | Layer) -> Layer:
-        """A block stands for its last layer."""
+        """A block that is no layer itself stands for its last layer."""
         inside = [x for x in self.known if isinstance(name, str) and x.startswith(f"{name}.")]
-        return super().layer(inside[-1] if inside else name)
+        return super().layer(inside[-1] if inside and name not in self.known else name)
 
     def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
         for start in range(0, len(chosen), _BATCH):
@@ -77,6 +77,9 @@ class ClassifierEncoder(Encoder):
     def _list_layers(self) -> list[Layer]:
         return list_layers(self.model.network, self.model.input_shape)
 
+    def _blocks(self, module: nn.Module) -> Iterator[str]:
+        return (name for name, _ in module.named_children())
+
     def _usual_names(self) -> list[str]:
         return [layer.name for layer in self.known.values() if layer.kind == "relu"]
 
@@ -89,7 +92,7 @@ class ClassifierEncoder(Encoder):
 
     def _timed(self, layer: Layer) -> Layer:
         """A word may lie anywhere in its clip, so there a layer gets no timing."""
-        if not (layer.fields and layer.fields[1].stride) or self.model.form.name == "clips":
+        if layer.fields is None or self.model.form.name == "clips":
             return layer
         field, front_end = layer.fields[1], self.model.front_end
         first = field.centre(0) * front_end.hop + front_end.settings.window / 2

@@ -3,15 +3,17 @@
 This needs no graph, so it serves for code that `tracing` cannot follow.
 """
 
+import math
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phonecnn.layers.fields import Field
+from phonecnn.layers.fields import Field, Fields
 from phonecnn.layers.hooks import run_network, run_order
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.modes import cudnn_flags
@@ -19,6 +21,8 @@ from phonecnn.layers.tracing import kind_of
 
 _BATCH = 32
 _EVEN_SHARE = 0.7
+_CHANNELS_FIRST = (nn.Conv1d, nn.Conv2d, nn.BatchNorm1d, nn.BatchNorm2d, nn.GroupNorm)
+_UNITS_LAST = (nn.Linear, nn.RNNBase, nn.LayerNorm, nn.MultiheadAttention)
 # An odd number, which a layer that has the items on another axis than its first will hardly match.
 _ITEMS = 7
 
@@ -37,26 +41,52 @@ def measure_layers(network: nn.Module, input_shape: tuple[int, ...]) -> list[Lay
     found = run_network(network, blank.clone(), [Layer(x, x) for x in once])
     shapes = {k: tuple(x.shape[1:]) for k, x in found.items() if x.ndim > 1 and len(x) == _ITEMS}
     in_rows, in_frames = (_spoiled(network, blank[0], shapes, axis) for axis in (1, 2))
-    layers, frames = [], input_shape[2]
+    layers, latest = [], _Frames(input_shape, axis=3)
     for name, shape in shapes.items():
         module = network.get_submodule(name)
-        size = sum(weight.numel() for weight in module.parameters(recurse=False))
-        layer = Layer(name, name, kind=kind_of(module), shape=shape, parameters=size)
         time_axis, time = _moving_axis(in_frames[name], input_shape[2])
         row_axis, rows = _moving_axis(in_rows[name], input_shape[1], other_than=time_axis)
-        if time_axis is None:  # It hears everything, and may still have the frames of its input.
-            alike = [
-                x for x in range(1, len(shape) + 1) if shape[x - 1] == frames and x != row_axis
-            ]
-            time_axis = alike[-1] if alike and len(shape) > 1 else None
-        layer = replace(layer, time_axis=time_axis, fields=(rows, time) if time_axis else None)
-        frames = shape[time_axis - 1] if time_axis else frames
-        if layer.kind == "conv" and time_axis != 1:
-            count = shape[time_axis - 1] if time_axis else 1
-            upright = shape[0], int(np.prod(shape[1:])) // count, count
-            layer = replace(layer, shape=upright, fields=(rows, time))
-        layers.append(layer)
+        time_axis = time_axis or _likely_axis(module, shape, latest, row_axis)
+        latest = _Frames(shape, time_axis) if time_axis else latest
+        size = sum(weight.numel() for weight in module.parameters(recurse=False))
+        layer = Layer(name, name, kind=kind_of(module), time_axis=time_axis, parameters=size)
+        layers.append(_shaped(layer, shape, (rows, time)))
     return layers
+
+
+class _Frames(NamedTuple):
+    """One item's shape, and the axis of its frames in a batch."""
+
+    shape: tuple[int, ...]
+    axis: int
+
+
+def _likely_axis(
+    module: nn.Module, shape: tuple[int, ...], before: _Frames, row_axis: int | None
+) -> int | None:
+    """Find the frames of a layer that hears everything, by its kind and by those `before` it."""
+    axes = {axis for axis, size in enumerate(shape, 1) if size > 1 and len(shape) > 1} - {row_axis}
+    channels_first = isinstance(module, _CHANNELS_FIRST)
+    axes -= {1} if channels_first else {len(shape)} if isinstance(module, _UNITS_LAST) else set()
+    alike = [x for x in axes if x and shape[x - 1] == before.shape[before.axis - 1]]
+    keeps_axis = len(shape) == len(before.shape) and before.axis in axes
+    if keeps_axis and (channels_first or before.axis in alike or shape[0] == before.shape[0]):
+        return before.axis
+    if channels_first and len(shape) == 2 and axes:
+        return 2
+    return alike[0] if len(alike) == 1 else None
+
+
+def _shaped(layer: Layer, shape: tuple[int, ...], fields: Fields) -> Layer:
+    """Put the units first and the frames last. Without frames, all values are units."""
+    axis = layer.time_axis
+    frames, others = (shape[axis - 1], shape[: axis - 1] + shape[axis:]) if axis else (1, shape)
+    if layer.kind == "conv" and axis != 1:
+        return replace(layer, shape=(others[0], math.prod(others[1:]), frames), fields=fields)
+    kind = "other" if layer.kind == "conv" or (not axis and len(shape) > 1) else layer.kind
+    if axis:
+        return replace(layer, kind=kind, shape=(*others, frames), fields=fields)
+    return replace(layer, kind=kind, shape=(math.prod(shape),))
 
 
 def _spoiled(

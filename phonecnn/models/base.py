@@ -14,7 +14,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.making import Making, is_ours
 from phonecnn.models.optim.choice import Optimisation
 from phonecnn.models.optim.replay import Replay, can_replay
-from phonecnn.seeding import derive_seed
+from phonecnn.seeding import derive_seed, seed_others
 from phonecnn.store.migration import migrate_checkpoint
 from phonecnn.store.version import FORMAT_VERSION
 
@@ -23,7 +23,7 @@ class SpeechModel(pl.LightningModule, metaclass=Making):
     """A subclass takes `front_end`, `classes` and `seed`, then its settings as plain keywords.
 
     `kind` names it in checkpoints, and `takes` the choices of `data=` that suit it. The best
-    checkpoint is that with the highest `monitor`. `arguments` are those that make it again.
+    checkpoint is that with the best `monitor`. `arguments` are those that make it again.
     """
 
     kind: ClassVar[str]
@@ -64,7 +64,10 @@ class SpeechModel(pl.LightningModule, metaclass=Making):
         return self.network(self.inputs(stored))
 
     def on_train_epoch_start(self) -> None:
-        torch.manual_seed(derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank))
+        seed = derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank)
+        torch.manual_seed(seed)
+        if self.is_users:
+            seed_others(seed)
 
     def on_train_end(self) -> None:
         self._replay = None

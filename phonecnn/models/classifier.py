@@ -71,7 +71,7 @@ class Classifier(SpeechModel):
         """
         return self.network(self.fitting_inputs(stored))
 
-    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def summed_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Give the loss that training lowers, summed over the items."""
         return cross_entropy(logits, labels, reduction="sum")
 
@@ -127,7 +127,7 @@ class Classifier(SpeechModel):
         return self(batch.stored)
 
     def _step(self, split: str, logits: Tensor, batch: Batch) -> Tensor:
-        loss = self.loss(logits, batch.labels)
+        loss = self.summed_loss(logits, batch.labels)
         self._tallies[split].add(loss, logits, batch.labels)
         return loss
 

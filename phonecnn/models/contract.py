@@ -45,10 +45,16 @@ def require_contract(model: Any) -> None:
         for key, x in vars(each).items()
     }
     require(
-        not own.keys() & {"forward", "inputs"},
-        f"{name} must not override forward or inputs, since the scores and the analyses run "
-        "self.network. Put that code into the network.",
+        not own.keys() & {"forward", "inputs", "fitting_logits"},
+        f"{name} must not override forward, inputs or fitting_logits, since the scores and the "
+        "analyses run self.network. Put that code into the network.",
     )
+    require(
+        str(model.monitor).startswith("val/"),
+        f"{name}.monitor chooses the checkpoint that is tested, so it must start with val/.",
+    )
+    for hidden in (key for key, _ in model.named_children() if hasattr(kind, key)):
+        raise UserError(f"{name} has a method {hidden}, which hides self.{hidden}. Rename that.")
     for hook in own.keys() & _SHARED_HOOKS:
         require(hook in own[hook].__code__.co_names, f"{name}.{hook} must call super().{hook}.")
     network, wanted = model.network, (_ITEMS, len(model.classes.labels))
@@ -71,6 +77,14 @@ def require_contract(model: Any) -> None:
         torch.allclose(_logits(network, inputs[1:]), logits[1:], 0, _margin(logits)),
         f"In eval mode, {type(network).__name__} must give an item the same logits in any batch. "
         "Does it draw random numbers, normalise over the batch, or lack batch_first=True?",
+    )
+    labels = logits.argmin(1)
+    with analysing(model, 0, "contract"):
+        once = model.summed_loss(logits, labels)
+        twice = model.summed_loss(logits.repeat(2, 1), labels.repeat(2))
+    require(
+        once.ndim == 0 and torch.isclose(twice, 2 * once, rtol=0.1),
+        f'{name}.summed_loss must give the sum over the items, as with reduction="sum".',
     )
 
 

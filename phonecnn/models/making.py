@@ -4,8 +4,10 @@ import inspect
 import json
 from typing import Any
 
+import torch
+
 from phonecnn.building import bind, nested
-from phonecnn.errors import UserError
+from phonecnn.errors import UserError, require
 from phonecnn.seeding import derive_seed, seeded
 
 
@@ -38,7 +40,12 @@ class Making(type):
         # From the seed alone, a wider layer would start with the narrower one's filters, and a
         # genealogy would find them related.
         shapes = [tuple(weight.shape) for weight in make(0).parameters()]
-        model = make(derive_seed(fitted["seed"], str(shapes)))
+        model, again = (make(derive_seed(fitted["seed"], str(shapes))) for _ in range(2))
+        require(
+            all(map(torch.equal, model.parameters(), again.parameters())),
+            "The model's starting weights differ under one seed. Draw them from the global "
+            "generator of torch, NumPy or Python.",
+        )
         try:
             model.arguments = json.loads(json.dumps(arguments))
         except TypeError:  # It was given objects, which no checkpoint can describe.

@@ -67,7 +67,7 @@ class NetworkClassifier(Classifier):
         with torch.autocast(self.device.type, enabled=False):
             return self.augmentation(inputs.float(), self.row_centres.float())[0].to(inputs.dtype)
 
-    def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def summed_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         smoothing = self.settings["label_smoothing"] if self.training else 0
         return cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
 

@@ -29,6 +29,7 @@ from phonecnn.run.config.values import flatten
 from phonecnn.run.results import Results
 from phonecnn.run.sources.opening import open_subject
 from phonecnn.run.sweep.running import run_command
+from phonecnn.seeding import others_kept
 from phonecnn.subject.subject import Subject
 
 Source = str | Path | nn.Module
@@ -158,6 +159,7 @@ def _as_found() -> Iterator[None]:
     with ExitStack() as undo:
         devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
         undo.enter_context(torch.random.fork_rng(devices))
+        undo.enter_context(others_kept())
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
         undo.enter_context(full_precision(in_cudnn=False))

@@ -89,3 +89,31 @@ def test_a_module_that_runs_twice_or_has_time_first_is_no_layer():
     relu = nn.ReLU()
     network = nn.Sequential(nn.Conv2d(1, 1, 1), relu, relu, Step(lambda x: x.permute(3, 0, 1, 2)))
     assert [layer.name for layer in measure_layers(network, SHAPE)] == ["0"]
+
+
+@pytest.mark.parametrize("width", [50, 30])
+def test_units_are_told_from_as_many_frames_in_layers_that_hear_everything(width):
+    network = nn.Sequential(
+        Step(lambda x: x[:, 0].mT),
+        nn.GRU(40, width // 2, batch_first=True, bidirectional=True),
+        Step(lambda x: x[0]),
+        nn.TransformerEncoderLayer(width, 1, width, batch_first=True),
+        Step(lambda x: x.mT),
+        nn.Conv1d(width, 25, 2, stride=2),
+        nn.ReLU(),
+    )
+    layers = {x.name: (x.time_axis, x.shape) for x in measure_layers(network, SHAPE)}
+    for name in ("1", "3.self_attn", "3.linear2", "3.norm2", "3"):
+        assert layers[name] == (1, (width, 50))
+    assert (layers["5"], layers["6"]) == ((2, (25, 1, 25)), (2, (25, 25)))
+
+
+def test_a_strided_convolution_after_a_group_norm_keeps_its_axes():
+    network = nn.Sequential(nn.GroupNorm(1, 1), nn.Conv2d(1, 6, 3, 2, 1), nn.AdaptiveAvgPool2d(1))
+    _, conv, pooled = measure_layers(network, SHAPE)
+    assert (conv.time_axis, conv.shape, pooled.time_axis, pooled.shape) == (
+        3,
+        (6, 20, 25),
+        None,
+        (6,),
+    )

@@ -1,5 +1,6 @@
 """A user's network or Lightning module: trained, scored, resumed, reopened and analysed."""
 
+import math
 import shutil
 
 import numpy as np
@@ -10,22 +11,16 @@ from torch import nn
 
 import phonecnn
 from phonecnn import UserError
+from phonecnn.analyses.causes.analysis import UnitAblation
 from phonecnn.analyses.genealogy.filter_angles import angles
-from phonecnn.data.classes import Classes
-from phonecnn.features.front_end import FrontEnd
-from phonecnn.features.settings import FeatureSettings
 from phonecnn.models.network_classifier import NetworkClassifier
 from tests import own_models
 from tests.any_models import analyze, blank_figures  # noqa: F401
 from tests.commands import assert_same_weights, checkpoint, metrics, rows, train
-from tests.own_models import BRIEF, Mine, Net, train_own
+from tests.own_models import BRIEF, FITTED, Mine, Net, train_own
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 TRUST = ["tests"]
-FITTED = (
-    FrontEnd(FeatureSettings("mel", hop=160, bands=20), 2800),
-    Classes.found_in(["a", "b", "c"], "other", False),
-)
 MINE = ["model=own", "model._target_=tests.own_models.Mine", *BRIEF, "callbacks=none"]
 
 
@@ -104,7 +99,10 @@ def test_a_network_without_convolutions_trains_under_the_defaults(tmp_path):
     named = "model=classifier", "+model.network._target_=tests.own_models.Recurrent"
     page = (train(tmp_path, *named, *BRIEF) / "report.html").read_text()
     assert "no convolution that a ReLU follows" in page and "test/accuracy" in metrics(tmp_path)
-    assert phonecnn.open(tmp_path, trust=TRUST).activations("rnn").shape[1] == 8
+    subject = phonecnn.open(tmp_path, trust=TRUST)
+    assert subject.activations("rnn").shape[1] == 8 and subject.encoder.layer("rnn").timing
+    (layer,) = UnitAblation(share=0.5, draws=1).compute(subject).layers
+    assert {len(each.units) for each in layer.phones} == {4}
 
 
 def test_a_lightning_module_gets_scores_a_genealogy_and_its_own_class_back(tmp_path):
@@ -169,6 +167,8 @@ def test_a_bad_choice_is_refused_before_training(tmp_path, overrides, message):
     [
         ({"forward": lambda self, x: x}, "must not override forward"),
         ({"on_save_checkpoint": lambda self, saved: None}, r"must call super\(\).on_save"),
+        ({"summed_loss": lambda self, *x: nn.functional.cross_entropy(*x)}, "the sum over"),
+        ({"monitor": "test/accuracy"}, "must start with val/"),
         ({"configure_optimizers": own_models.Plain.configure_optimizers}, "configure_optimizers"),
         ({"__init__": lambda self: None}, "must take front_end, classes and seed"),
         ({"__init__": lambda self, **x: phonecnn.Classifier.__init__(self, **x)}, "self.network"),
@@ -195,6 +195,30 @@ def test_a_network_that_breaks_the_contract_is_told_how(monkeypatch, last, messa
     monkeypatch.setattr(Net, "forward", lambda self, x: last(forward(self, x)))
     with pytest.raises(UserError, match=message):
         classifier()
+
+
+def test_a_module_in_the_usual_lightning_style_is_seeded_reopened_and_logs_no_path(tmp_path):
+    options = [*MINE, "model._target_=tests.own_models.Usual", "+model.notes=/home/ann/secret"]
+    options += ["+model.optimizer={_target_:torch.optim.Adam,_partial_:true}", "logger=csv"]
+    first, second = train(tmp_path / "a", *options), train(tmp_path / "b", *options)
+    assert_same_weights(first, second)
+    losses = [float(x["val/loss"]) for x in rows(first / "tables" / "learning_curves.csv")]
+    assert metrics(first)["val/loss"] == min(losses) < max(losses)
+    assert metrics(first)["generation/turned_deg"] < 10
+    assert not any("secret" in x.read_text() for x in (first / "logs" / "csv").iterdir())
+    assert phonecnn.load(first, trust=TRUST).hparams.notes == "/home/ann/secret"
+    with pytest.raises(UserError, match=r"schedule of .* ends before epoch 3"):
+        train(first, *options, "trainer.max_epochs=3")
+
+
+def test_a_start_that_the_seed_does_not_set_is_refused():
+    def unseeded(input_shape, classes):
+        network = nn.Sequential(nn.Flatten(), nn.Linear(math.prod(input_shape), classes))
+        nn.init.constant_(network[1].bias, np.random.default_rng().random())
+        return network
+
+    with pytest.raises(UserError, match="differ under one seed"):
+        NetworkClassifier(*FITTED, network=unseeded)
 
 
 @pytest.mark.slow

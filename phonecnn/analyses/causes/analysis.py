@@ -41,6 +41,8 @@ class UnitAblation(Analysis[Ablation]):
         if subject.encoder.ensemble:
             return "An autoencoder's layers cannot be edited."
         if not self._candidates(subject):
+            if subject.encoder.output:
+                return "The model's output does not depend on the outputs of these layers."
             return "The model gives no classes, and has no later layer whose probe could judge."
         return None
 

@@ -13,11 +13,12 @@ from torch import Tensor
 
 from phonecnn.progress import console
 from phonecnn.run.job.callback_state import plain_state
+from phonecnn.stats.direction import is_maximised
 from phonecnn.store.checkpoints import write_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
 _LATER = "while training goes on"
-_LIGHTNINGS = ("state_dict", "loops", "callbacks", "optimizer_states", "lr_schedulers")
+_PLAIN = ("phonecnn", "state_dict", "loops", "callbacks", "optimizer_states", "lr_schedulers")
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -26,10 +27,12 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     def __init__(self) -> None:
         self._writer: ThreadPoolExecutor | None = None
         self._pending: list[Future[None]] = []
+        self._left_out: set[str] = set()
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
+        self._make_plain(checkpoint)
         if storage_options != _LATER:
             write_checkpoint(checkpoint, Path(path))
             return
@@ -47,6 +50,21 @@ class AtomicCheckpointIO(TorchCheckpointIO):
             writer.shutdown()
         self._wait(leaving=0)
 
+    def _make_plain(self, checkpoint: dict[str, Any]) -> None:
+        """Keep the checkpoint readable, whatever a user's model or callbacks have put into it."""
+        checkpoint.pop("hyper_parameters", None)  # The model's arguments are saved already.
+        states = checkpoint.get("callbacks", {})
+        entries = [(states, key) for key in states]
+        entries += [(checkpoint, key) for key in checkpoint if key not in _PLAIN]
+        for holder, key in entries:
+            try:
+                holder[key] = plain_state(holder[key])
+            except TypeError as error:
+                del holder[key]
+                if key not in self._left_out:
+                    console.print(f"{key} is left out of the checkpoints, since {error}.")
+                self._left_out.add(key)
+
     def _wait(self, leaving: int) -> None:
         while len(self._pending) > leaving:
             self._pending.pop(0).result()
@@ -61,21 +79,21 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 class Checkpoints(Checkpoint):
     """Until the model's `monitor` has been logged, the best checkpoint follows the last.
 
-    It comes after all other callbacks, so it sees whether they stop the run and what they save.
+    It comes after all other callbacks, so it sees whether they stop the run.
     """
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self.best: float | None = None
         self.stopped = False
-        self._left_out: set[str] = set()
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         logged = trainer.callback_metrics.get(pl_module.monitor)
         value = trainer.strategy.broadcast(None if logged is None else float(logged))
         self.stopped = trainer.strategy.reduce_boolean_decision(trainer.should_stop, all=False)
         # The best goes first: after a kill between the two, the epoch is simply done again.
-        if self.best is None or (value is not None and value > self.best):
+        sign = 1 if is_maximised(pl_module.monitor, pl_module.monitor) else -1
+        if self.best is None or (value is not None and sign * value > sign * self.best):
             self.best = value
             # A callback that averages or prunes puts its weights only into a whole checkpoint.
             whole = any(
@@ -83,20 +101,6 @@ class Checkpoints(Checkpoint):
             )
             trainer.save_checkpoint(self.folder.checkpoint("best"), not whole, _LATER)
         trainer.save_checkpoint(self.folder.checkpoint("last"), False, _LATER)
-
-    def on_save_checkpoint(self, trainer: pl.Trainer, _: Any, checkpoint: dict[str, Any]) -> None:
-        """Keep the checkpoint readable, whatever other callbacks have put into it."""
-        states = checkpoint["callbacks"]
-        entries = [(states, x.state_key) for x in _foreign(trainer) if x.state_key in states]
-        entries += [(checkpoint, key) for key in checkpoint if key not in _LIGHTNINGS]
-        for holder, key in entries:
-            try:
-                holder[key] = plain_state(holder[key])
-            except TypeError as error:
-                del holder[key]
-                if key not in self._left_out:
-                    console.print(f"{key} is left out of the checkpoints, since {error}.")
-                self._left_out.add(key)
 
     def on_load_checkpoint(self, trainer: pl.Trainer, _: Any, checkpoint: dict[str, Any]) -> None:
         """Keep a stop, which Lightning forgets, and close the saved epoch.

@@ -10,6 +10,7 @@ from phonecnn.models.base import SpeechModel
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.loading import restore
 from phonecnn.models.optim.choice import Optimisation
+from phonecnn.progress import console
 from phonecnn.store.checkpoints import read_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
@@ -34,6 +35,7 @@ def build_model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
     # The settings pass as they are, since a model builds any objects in them under its seed.
     model = build("model", dict.fromkeys(settings), kind, **fitted | settings)
     data.whole_batches |= model.is_users
+    model._log_hyperparams = False  # Loggers get the config, without its names and paths.
     if config.get("optimizer") or config.get("scheduler"):
         _replace_optimisation(model, config)
     return model
@@ -51,6 +53,8 @@ def _replace_optimisation(model: Any, config: dict[str, Any]) -> None:
             f"model.{option} is of the model's own optimiser or schedule, which you have replaced. "
             "Give the options of optimizer.* and scheduler.* instead.",
         )
+    if chosen.optimizer and "lr" in config["model"]:
+        console.print("The rate is optimizer.lr. model.lr is not used.")
     model.optimisation = chosen
     vars(model)["configure_optimizers"] = partial(
         chosen.configure, model, model.configure_optimizers
@@ -63,6 +67,19 @@ def require_same_code(folder: RunFolder, config: dict[str, Any]) -> None:
     if path.exists() and _holds_users_code(settings := dict(config["model"])):
         kind = bind("model", {"_target_": settings.pop("_target_")}).func
         restore(kind, settings, read_checkpoint(path), path)
+
+
+def require_room_in_schedule(folder: RunFolder, epochs: int) -> None:
+    """Refuse more epochs than a schedule was made for. It would fail, or start to rise again."""
+    if not folder.checkpoint("last").exists():
+        return
+    saved = read_checkpoint(folder.checkpoint("last"))
+    for state in saved["lr_schedulers"]:
+        length, done = state.get("total_steps") or state.get("T_max"), state.get("last_epoch", 0)
+        require(
+            not (length and done <= length < done * epochs // (saved["epoch"] + 1)),
+            f"The schedule of {folder.path} ends before epoch {epochs}. Give another output_dir.",
+        )
 
 
 def _holds_users_code(model: dict[str, Any]) -> bool:

@@ -92,7 +92,7 @@ def _require_same_inputs(
 ) -> None:
     # Only a folder with results waits for torch.
     from phonecnn.run.job import provenance
-    from phonecnn.run.job.modelling import require_same_code
+    from phonecnn.run.job.modelling import require_room_in_schedule, require_same_code
     from phonecnn.run.sources.opening import open_subject
 
     if "analyses" in wanted:
@@ -103,6 +103,8 @@ def _require_same_inputs(
     provenance.require_same_corpus(folder, saved, fingerprint)
     provenance.require_same_splits(folder, splits)
     require_same_code(folder, wanted)
+    if adds_epochs(saved, wanted):
+        require_room_in_schedule(folder, wanted["trainer"]["max_epochs"])
 
 
 def is_same_job(saved: dict[str, Any], wanted: dict[str, Any]) -> bool:

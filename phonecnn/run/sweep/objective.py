@@ -1,14 +1,11 @@
 """The validation metric that a search optimises and that a sweep's page ranks by."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from phonecnn.building import bind
 from phonecnn.errors import UserError, require
-
-_LOWER = re.compile(r"(^|[/_])(loss|error|wer|cer|mse|mae|nll)($|[/_])")
-_HIGHER = re.compile(r"(^|[/_])(accuracy|acc|explained_variance|f1|auc|auroc)($|[/_])")
+from phonecnn.stats.direction import is_maximised
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ def grid_objectives(configs: list[dict[str, Any]]) -> list[Objective]:
         return [search_objective(configs, None)]
     monitors = [_monitor(config["model"]) for config in _one_per_model(configs)]
     return [
-        Objective(monitor, bool(_is_maximised(monitor, monitor)))
+        Objective(monitor, bool(is_maximised(monitor, monitor)))
         for monitor in monitors
         if isinstance(monitor, str) and monitor.startswith("val/")
     ]
@@ -68,14 +65,6 @@ def _monitor(model: dict[str, Any]) -> Any:
     return model.get("monitor") or getattr(kind, "monitor", None)
 
 
-def _is_maximised(metric: str, monitor: str) -> bool | None:
-    """Tell it from the metric's name, if that says so. A model's best `monitor` is its highest."""
-    lower, higher = bool(_LOWER.search(metric)), bool(_HIGHER.search(metric))
-    if lower != higher and "neg" not in metric:
-        return higher
-    return True if metric == monitor else None
-
-
 def _checked(config: dict[str, Any], said: bool | None) -> Objective:
     from phonecnn.run.sweep.rehearsal import Rehearsal  # Only now is torch needed.
 
@@ -91,7 +80,7 @@ def _checked(config: dict[str, Any], said: bool | None) -> Objective:
             f"optimized_metric is {metric!r}, which this model does not log. "
             f"Choose one of: {', '.join(logged)}.",
         )
-    known = _is_maximised(metric, monitor)
+    known = is_maximised(metric, monitor)
     maximised = said if known is None else known
     if maximised is None:
         raise UserError(

@@ -52,6 +52,7 @@ def test_every_classifier_follows_a_cosine_over_all_its_steps(tmp_path, model, o
     "schedule",
     [
         ["scheduler=one_cycle", "scheduler.planned_epochs=4"],
+        ["+scheduler._target_=torch.optim.lr_scheduler.ExponentialLR", "+scheduler.gamma=0.5"],
         ["scheduler=step", "scheduler.step_size=1"],
         ["scheduler=plateau", "scheduler.patience=0", "+scheduler.threshold=0.99"],
     ],
