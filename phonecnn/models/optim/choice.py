@@ -15,6 +15,7 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from phonecnn.building import bind
 from phonecnn.errors import UserError, require, require_choice, require_count
+from phonecnn.progress import console
 
 _LENGTHS = ("T_max", "total_steps", "total_iters")
 _MONITORS = [
@@ -36,6 +37,8 @@ class Optimisation:
     def configure(self, model: pl.LightningModule, own: Callable[[], Any]) -> dict[str, Any]:
         """Stand in for the model's `own` method `configure_optimizers`."""
         if self.optimizer:
+            if "lr" in (getattr(model, "arguments", None) or ()):
+                console.print("The rate is optimizer.lr, and model.lr is not used.")
             optimizer = _made("optimizer", self.optimizer, model.parameters())
             require(isinstance(optimizer, Optimizer), "optimizer._target_ gives no optimiser.")
         else:

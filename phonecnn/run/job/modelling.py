@@ -10,7 +10,6 @@ from phonecnn.models.base import SpeechModel
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.loading import restore
 from phonecnn.models.optim.choice import Optimisation
-from phonecnn.progress import console
 from phonecnn.store.checkpoints import read_checkpoint
 from phonecnn.store.run_folder import RunFolder
 
@@ -53,8 +52,6 @@ def _replace_optimisation(model: Any, config: dict[str, Any]) -> None:
             f"model.{option} is of the model's own optimiser or schedule, which you have replaced. "
             "Give the options of optimizer.* and scheduler.* instead.",
         )
-    if chosen.optimizer and "lr" in config["model"]:
-        console.print("The rate is optimizer.lr. model.lr is not used.")
     model.optimisation = chosen
     vars(model)["configure_optimizers"] = partial(
         chosen.configure, model, model.configure_optimizers
