@@ -48,9 +48,10 @@ class Recurrent(nn.Module):
         super().__init__()
         self.rnn = nn.GRU(input_shape[0] * input_shape[1], 8, batch_first=batch_first)
         self.output = nn.Linear(8, classes)
+        self.gain = nn.Parameter(torch.ones(8))
 
     def forward(self, x):
-        return self.output(self.rnn(x.flatten(1, 2).mT)[0][:, -1])
+        return self.output(self.rnn(x.flatten(1, 2).mT)[0][:, -1] * self.gain)
 
 
 class Mine(phonecnn.Classifier):

@@ -19,6 +19,12 @@ from phonecnn.seeding import derive_seed
 class OwnClassifierEncoder(ClassifierEncoder):
     """Its layers are by default its convolutions, recurrent and dense layers, but for the last."""
 
+    @property
+    def code_layer(self) -> str:
+        """Name the module that ends last before the output layer, and so after any side branch."""
+        names, weighted = list(self.known), self._weighted()
+        return names[max(names.index(weighted[-1]) - 1, 0)] if weighted else names[-1]
+
     def as_convnet(self, training: Items, names: Sequence[str] | None) -> Convnet:
         return replace(super().as_convnet(training, names), encoder=_Upright(self))
 
@@ -30,8 +36,11 @@ class OwnClassifierEncoder(ClassifierEncoder):
         return measure_layers(self.model.network, self.model.input_shape)
 
     def _usual_names(self) -> list[str]:
+        return self._weighted()[:-1]
+
+    def _weighted(self) -> list[str]:
         kinds = nn.Conv1d, nn.Conv2d, nn.Linear, nn.RNNBase
-        return [x for x in self.known if isinstance(self.network.get_submodule(x), kinds)][:-1]
+        return [x for x in self.known if isinstance(self.network.get_submodule(x), kinds)]
 
     def _timed(self, layer: Layer) -> Layer:
         """Give a layer that hears everything the times of an earlier one with as many frames.

@@ -36,6 +36,7 @@ def test_blocks_are_read_and_skipped_whole_and_every_layer_has_its_times():
     expected = model.network.blocks[0](model.network.stem(inputs))
     torch.testing.assert_close(encoder.run(inputs, ["blocks.0"])["blocks.0"], expected)
     assert list(encoder.removable) == ["blocks.0", "blocks.1"]
+    assert encoder.code_layer == "late"
     stem, norm, late = (encoder.layer(name).timing for name in ("stem", "norm", "late"))
     assert norm == stem
     np.testing.assert_allclose(late.centres(8), stem.centres(16).reshape(8, 2).mean(1))

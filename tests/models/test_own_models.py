@@ -101,6 +101,8 @@ def test_a_network_without_convolutions_trains_under_the_defaults(tmp_path):
     assert "no convolution that a ReLU follows" in page and "test/accuracy" in metrics(tmp_path)
     subject = phonecnn.open(tmp_path, trust=TRUST)
     assert subject.activations("rnn").shape[1] == 8 and subject.encoder.layer("rnn").timing
+    gru, output = 3 * 8 * (40 + 8 + 2), 9 * len(subject.data.classes.labels)
+    assert metrics(tmp_path)["model/parameters"] == gru + 8 + output
     (layer,) = UnitAblation(share=0.5, draws=1).compute(subject).layers
     assert {len(each.units) for each in layer.phones} == {4}
 

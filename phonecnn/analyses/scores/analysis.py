@@ -20,6 +20,7 @@ class Scored(NamedTuple):
     classification: Classification
     split: str
     layers: list[Layer]
+    parameters: int
     front_end: FrontEnd
 
 
@@ -53,10 +54,11 @@ class ClassScores(Analysis[Scored]):
             subsets=subject.data.splits.test_subsets if split == "test" else {},
             draw_per_class=self.draw_per_class,
         )
-        return Scored(result, split, encoder.listed, encoder.model.front_end)
+        parameters = sum(weight.numel() for weight in encoder.network.parameters())
+        return Scored(result, split, encoder.listed, parameters, encoder.model.front_end)
 
     def sections(self, result: Scored, history: Rows = ()) -> list[Section]:
         return [
             scores_section(result.classification, result.split),
-            network_section(result.layers, result.front_end),
+            network_section(result.layers, result.parameters, result.front_end),
         ]

@@ -7,6 +7,8 @@ from matplotlib.figure import Figure
 
 from phonecnn.report.style import SIGNED_MAP
 
+_TITLE_LETTERS = 17
+
 
 def draw(figure: Figure, rows: list[list[dict[str, Any]]], ylabel: str) -> None:
     """Each panel has a `title`, `labels`, `values` and the centres of its `rows` and `times`.
@@ -28,7 +30,10 @@ def draw(figure: Figure, rows: list[list[dict[str, Any]]], ylabel: str) -> None:
                 aspect="auto",
                 interpolation="none",
             )
-            axes.set_title(f"{panel['title']}\n{' '.join(panel['labels']) or '–'}", pad=3)
+            lines = panel["title"], " ".join(panel["labels"]) or "–"
+            title = axes.set_title("\n".join(lines), pad=3)
+            fitting = min(_TITLE_LETTERS / max(map(len, lines)), 1)
+            title.set_fontsize(fitting * title.get_fontproperties().get_size_in_points())
             for label in panel.get("source", []):
                 axes.set_xlabel(f"from {label}", size="small", color="0.35", labelpad=1)
             for axis, centres in ((axes.xaxis, panel["times"]), (axes.yaxis, panel["rows"])):

@@ -6,7 +6,7 @@ from phonecnn.layers.layer import Layer
 from phonecnn.report.section import Section, Table
 
 
-def network_section(layers: list[Layer], front_end: FrontEnd) -> Section:
+def network_section(layers: list[Layer], parameters: int, front_end: FrontEnd) -> Section:
     settings, (rows, frames) = front_end.settings, front_end.shape
     window_ms, hop_ms = (1000 * each / SAMPLE_RATE for each in (settings.window, front_end.hop))
     table = [
@@ -22,7 +22,6 @@ def network_section(layers: list[Layer], front_end: FrontEnd) -> Section:
     caption = (
         "Outputs are units x rows x frames. A field is the part of the input that a unit sees."
     )
-    parameters = sum(layer.parameters for layer in layers)
     return Section(
         name="network",
         title="Network",
