@@ -1,6 +1,7 @@
 """Training, validating and using a classifier of phones or words."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from phonecnn.data.classes import Classes
 from phonecnn.errors import require
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.modes import evaluating
+from phonecnn.layers.untrained import snapshot
 from phonecnn.models.base import SpeechModel
 from phonecnn.models.contract import answers, require_contract
 from phonecnn.models.forms import FORMS, form_of
@@ -55,6 +57,7 @@ class Classifier(SpeechModel):
 
     def complete(self) -> None:
         require_contract(self)
+        self._answers = partial(answers, snapshot(self.network), self.input_shape)
 
     def inputs(self, stored: Tensor) -> Tensor:
         return self.form.inputs(stored.to(self.device))
@@ -92,7 +95,7 @@ class Classifier(SpeechModel):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
         if self.is_users:
-            checkpoint["phonecnn"]["answers"] = answers(self)
+            checkpoint["phonecnn"]["answers"] = self._answers(checkpoint["state_dict"])
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor | None:
         if self._replay is None:

@@ -88,14 +88,23 @@ def require_contract(model: Any) -> None:
     )
 
 
-def answers(model: Any) -> Tensor:
-    """Give the logits for fixed noise, in float32 on the CPU."""
-    return _logits(snapshot(model.network).cpu().float(), _noise(model.input_shape))
+def answers(blank: nn.Module, input_shape: tuple[int, ...], state: dict[str, Tensor]) -> Tensor:
+    """Give the logits for fixed noise of a network that is loaded with a model's `state`.
+
+    That need not be the one in training, whose weights a callback may have averaged or cast.
+    """
+    network = snapshot(blank).cpu()
+    own = {
+        key.removeprefix("network."): x for key, x in state.items() if key.startswith("network.")
+    }
+    network.load_state_dict(own, strict=False)
+    return _logits(network, _noise(input_shape))
 
 
 def require_same_answers(model: Any, saved: Tensor, holder: object) -> None:
+    now = _logits(model.network, _noise(model.input_shape))
     require(
-        torch.allclose(answers(model), saved, 0, _margin(saved), equal_nan=True),
+        torch.allclose(now, saved, 0, _margin(saved), equal_nan=True),
         f"With the weights of {holder}, {type(model.network).__name__} no longer gives the outputs "
         "that it gave then. Put its code back as it was, or train again in a new output_dir.",
     )

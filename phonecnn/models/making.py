@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -55,6 +56,7 @@ class Making(type):
 
 def _built(kind: Any, key: str, value: Any) -> Any:
     """The argument that brings a user's code into a class of ours is called by that class."""
+    value = deepcopy(value) if isinstance(value, dict) else value  # A constructor may change it.
     if key == kind.brings_own_code and isinstance(value, dict):
         return bind(f"model.{key}", {k: x for k, x in value.items() if k != "_partial_"})
     return nested(f"model.{key}", value)

@@ -65,7 +65,7 @@ class NetworkClassifier(Classifier):
         if not (self.training and any(vars(self.augmentation).values())):
             return inputs
         with torch.autocast(self.device.type, enabled=False):
-            return self.augmentation(inputs.float(), self.row_centres.float())[0].to(inputs.dtype)
+            return self.augmentation(inputs, self.row_centres)[0]
 
     def summed_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         smoothing = self.settings["label_smoothing"] if self.training else 0

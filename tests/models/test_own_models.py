@@ -95,6 +95,20 @@ def test_changed_code_does_not_get_the_old_weights(run, monkeypatch):
         train_own(run, "model.warp=0.1")
 
 
+@pytest.mark.parametrize(
+    "option",
+    [
+        "+callbacks.mean._target_=pytorch_lightning.callbacks.WeightAveraging",
+        "trainer.precision=bf16-true",
+        "trainer.precision=64-true",
+    ],
+)
+def test_averaged_or_cast_weights_are_not_taken_for_changed_code(tmp_path, option):
+    train_own(tmp_path, option, "model.lr=0.01", "model.warp=0.1")
+    saved = checkpoint(tmp_path, "best")["state_dict"]["network.conv.weight"]
+    assert torch.equal(phonecnn.load(tmp_path, trust=TRUST).network.conv.weight, saved.float())
+
+
 def test_a_network_without_convolutions_trains_under_the_defaults(tmp_path):
     named = "model=classifier", "+model.network._target_=tests.own_models.Recurrent"
     page = (train(tmp_path, *named, *BRIEF) / "report.html").read_text()
