@@ -1,7 +1,7 @@
 """The objects that plain configs name by `_target_`, and which of them a saved config may name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
@@ -33,11 +33,20 @@ def bind(option: str, config: dict[str, Any], default: Any = None) -> partial[An
     name = settings.pop("_target_", None)
     if name is None and default is not None:
         return partial(default, **settings)
-    require(name is not None, f"{option} is none of ours. Check its spelling, or give a _target_.")
+    return partial(find(option, name), **settings)
+
+
+def find(option: str, target: Any) -> Any:
+    """Import what an option's `_target_` names."""
+    require(
+        target is not None, f"{option} is none of ours. Check its spelling, or give a _target_."
+    )
     try:
-        return partial(resolve_name(str(name)), **settings)
+        return resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"{option}._target_ is {name!r}, which does not import: {error}") from None
+        raise UserError(
+            f"{option}._target_ is {target!r}, which does not import: {error}"
+        ) from None
 
 
 def nested(option: str, value: Any) -> Any:
@@ -56,23 +65,27 @@ def require_trusted(config: Any, trust: Sequence[str], holder: object) -> None:
 
     def require_within(name: str, target: str) -> None:
         require(
-            any(f"{name}.".startswith(f"{package}.") for package in trust),
+            is_trusted(name, trust),
             f"{holder} needs {target}, and phonecnn imports no code that a folder names. If you "
             f"trust that code, add {name.partition('.')[0]} to trust=[..].",
         )
 
-    for target in _targets(config):
+    for target in map(str, targets(config)):
         if not _HARMLESS.fullmatch(target):
             require_within(target.replace(":", "."), target)
             # A trusted module also holds all that it has imported.
-            found = bind("model", {"_target_": target}).func
+            found = find("model", target)
             require_within(str(getattr(found, "__module__", None)), target)
 
 
-def _targets(config: Any) -> Iterator[str]:
-    if isinstance(config, dict):
-        yield from [str(config["_target_"])] if "_target_" in config else []
-        config = list(config.values())
-    if isinstance(config, list | tuple):
-        for each in config:
-            yield from _targets(each)
+def is_trusted(name: str, packages: Sequence[str]) -> bool:
+    """Tell whether a dotted name lies in one of the packages."""
+    return any(f"{name}.".startswith(f"{package}.") for package in packages)
+
+
+def targets(value: Any) -> list[Any]:
+    """Give every `_target_` in a config, however deep."""
+    if isinstance(value, dict):
+        own = [value["_target_"]] if "_target_" in value else []
+        return own + targets(list(value.values()))
+    return [x for each in value for x in targets(each)] if isinstance(value, list | tuple) else []

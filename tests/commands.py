@@ -64,6 +64,22 @@ def finish(process, code=0):
     return output
 
 
+def run_script(commands, folder):
+    """Run a page's shell commands as they stand, and give what they printed."""
+    for script in ("align.py", "analyze.py", "train.py"):
+        (folder / script).symlink_to(ROOT / script)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-e", "-c", commands],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def metrics(folder):
     return json.loads((folder / "metrics.json").read_text())
 

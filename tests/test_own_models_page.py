@@ -1,12 +1,8 @@
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.commands import ROOT, SMALL_CORPUS, metrics, rows
+from tests.commands import ROOT, SMALL_CORPUS, metrics, rows, run_script
 
 SMALL = " ".join([*SMALL_CORPUS, "data.per_class=10", "report.dpi=40"])
 
@@ -27,18 +23,7 @@ def test_the_page_leads_from_a_module_to_a_sweep_a_report_and_a_model(tmp_path):
         commands.replace("train.py", f"train.py {SMALL}")
         + f"PYTHONPATH=$PWD:{ROOT} python loading.py"
     )
-    for script in ("analyze.py", "train.py"):
-        (tmp_path / script).symlink_to(ROOT / script)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-e", "-c", commands],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.splitlines()[-1].startswith("Conv2d(1, 4,")
+    assert run_script(commands, tmp_path).splitlines()[-1].startswith("Conv2d(1, 4,")
     outputs = tmp_path / "outputs"
     assert len(rows(outputs / "widths/tables/genealogy.csv")) == 4
     assert {x["layer"] for x in rows(outputs / "widths/001-width-4/tables/features.csv")} == {

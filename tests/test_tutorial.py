@@ -1,12 +1,8 @@
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.commands import ROOT, metrics, rows
+from tests.commands import ROOT, metrics, rows, run_script
 from tests.transcribed import record
 
 
@@ -16,19 +12,9 @@ def test_the_commands_work_as_they_stand(tmp_path):
         for number, text in enumerate(("wise boot me calm", "dove robe saw yam"), 1):
             record(tmp_path / f"recordings/s0{voice + 1}/{number}.wav", text, voice)
     (tmp_path / "recordings/s01/1.txt").write_text("Wise bootte, me—calm.", "utf-8")
-    for script in ("align.py", "train.py"):
-        (tmp_path / script).symlink_to(ROOT / script)
     page = (ROOT / "docs/tutorial.md").read_text("utf-8")
     commands = "".join(re.findall(r"```bash\n(.*?)```", page, re.DOTALL))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-e", "-c", commands],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_script(commands, tmp_path)
     for named in re.findall(r"`((?:aligned|outputs)/[^`]*)`", page):
         assert (tmp_path / named).exists()
     assert [row["word"] for row in rows(tmp_path / "aligned/unknown_words.csv")] == ["bootte"]

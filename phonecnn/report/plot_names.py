@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
+from phonecnn.building import is_trusted
 from phonecnn.errors import UserError
 
 Plot = Callable[..., None]
@@ -39,7 +40,7 @@ def find_plot(plot: str | Plot) -> Plot | None:
 def import_trusted(name: str, packages: Sequence[str]) -> None:
     """Make a named plot known, if it is defined in one of these packages."""
     module = name.partition(":")[0]
-    if not any(f"{module}.".startswith(f"{package}.") for package in packages):
+    if not is_trusted(module, packages):
         return
     try:
         plot = resolve_name(name)

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
+from phonecnn.building import targets
 from phonecnn.errors import require
 from phonecnn.report.saved_style import saved_style
 from phonecnn.run.config.arguments import CONF
-from phonecnn.run.config.targets import targets
 
 
 def restyled(composed: dict[str, Any], typed: Collection[str], *folders: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning.callbacks import ProgressBar
-from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import (
     ClusterEnvironment,
     LightningEnvironment,
@@ -134,19 +133,16 @@ def _check_limits(settings: dict[str, Any]) -> None:
     )
 
 
-def testing_trainer(
-    device: torch.device, folder: Path, callbacks: list[pl.Callback], loggers: Sequence[Logger]
-) -> pl.Trainer:
-    """Make a trainer for one device, in float32, whatever the training took."""
+def side_trainer(device: torch.device, logger: Any = False, **options: Any) -> pl.Trainer:
+    """Make a quiet trainer for a test or a rehearsal: on one device, and by default in float32."""
     return pl.Trainer(
         accelerator=device.type,
         devices=[device.index or 0] if device.type == "cuda" else 1,
-        default_root_dir=folder,
-        callbacks=callbacks,
-        logger=list(loggers) or False,
         enable_checkpointing=False,
         enable_progress_bar=False,
         plugins=[LightningEnvironment()],
+        logger=logger,
+        **options,
     )
 
 

@@ -15,7 +15,7 @@ from phonecnn.progress import console
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.style import Style
 from phonecnn.report.writing import write_report
-from phonecnn.run.job.assembling import testing_trainer
+from phonecnn.run.job.assembling import side_trainer
 from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.run.job.tracking import Tracker
 from phonecnn.store.atomic import json_text
@@ -58,7 +58,9 @@ def examine(
     if foreign and (model := subject.encoder.model):
         device = model.device
         with full_precision():
-            trainer = testing_trainer(device, folder, foreign, tracker.loggers)
+            trainer = side_trainer(
+                device, default_root_dir=folder, callbacks=foreign, logger=tracker.loggers or False
+            )
             trainer.test(model, subject.data, verbose=False)
         model.to(device).eval()  # Lightning hands it back on the CPU.
 

@@ -5,12 +5,11 @@ import inspect
 import re
 import shutil
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
-from phonecnn.building import bind, build
+from phonecnn.building import build, find
 from phonecnn.errors import UserError, require
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.sharing import shareable
@@ -36,8 +35,7 @@ def open_logger(name: str, block: dict[str, Any], folder: Path, settings: dict[s
     option, home = f"logger.{name}", folder / "logs" / name
     require(re.fullmatch(r"[\w-]+", name), f"{option} needs a name of letters and digits.")
     require("save_dir" not in block, f"{option}.save_dir is set by phonecnn. Remove it.")
-    bind(option, block)  # It refuses a _target_ that is missing or does not import.
-    kind = resolve_name(block["_target_"])
+    kind = find(option, block.get("_target_"))
     require(
         not (isinstance(kind, type) and issubclass(kind, WandbLogger)),
         f"{option} would send W&B this machine's name and paths. Give logger=wandb.",

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from phonecnn.building import bind, build
+from phonecnn.building import build, find
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import require
 from phonecnn.models.base import SpeechModel
@@ -21,7 +21,7 @@ def build_model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
     """Make the model for this data, with any optimiser and schedule that the config chooses."""
     settings = dict(config["model"])
     target = settings.pop("_target_", None)
-    kind = bind("model", {"_target_": target}).func
+    kind = find("model", target)
     require(
         isinstance(kind, type) and issubclass(kind, SpeechModel),
         f"{target} is no subclass of phonecnn.Classifier. Make it one, which takes front_end, "
@@ -62,7 +62,7 @@ def require_same_code(folder: RunFolder, config: dict[str, Any]) -> None:
     """Refuse to pass off, or train on, what a user's model learned under other code."""
     path = folder.checkpoint("last")
     if path.exists() and _holds_users_code(settings := dict(config["model"])):
-        kind = bind("model", {"_target_": settings.pop("_target_")}).func
+        kind = find("model", settings.pop("_target_"))
         restore(kind, settings, read_checkpoint(path), path)
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import require
 from phonecnn.models.base import SpeechModel
+from phonecnn.run.job.assembling import side_trainer
 from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.seeding import seeded
 
@@ -83,9 +83,8 @@ def _rehearse(
     device, epochs = like.strategy.root_device, like.max_epochs or 0
     too_seldom = 0 < epochs < (like.check_val_every_n_epoch or 0)
     with TemporaryDirectory() as scratch, seeded(model.seed, "rehearsal"):
-        trainer = pl.Trainer(
-            accelerator=device.type,
-            devices=[device.index or 0] if device.type == "cuda" else 1,
+        trainer = side_trainer(
+            device,
             precision=like.precision,
             max_epochs=1,
             limit_train_batches=1,
@@ -93,11 +92,7 @@ def _rehearse(
             num_sanity_val_steps=0,
             default_root_dir=scratch,
             callbacks=callbacks,
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
             enable_model_summary=False,
-            plugins=[LightningEnvironment()],
         )
         trainer.fit(model, datamodule=data)
     data.trainer = None  # `ddp_spawn` would pickle it with the data.

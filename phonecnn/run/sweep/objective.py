@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from phonecnn.building import bind
+from phonecnn.building import find
 from phonecnn.errors import UserError, require
 from phonecnn.stats.direction import is_maximised
 
@@ -59,7 +59,7 @@ def _one_per_model(configs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _monitor(model: dict[str, Any]) -> Any:
     try:
-        kind = bind("model", {"_target_": model.get("_target_")}).func
+        kind = find("model", model.get("_target_"))
     except UserError:
         return None  # Its job says why.
     return model.get("monitor") or getattr(kind, "monitor", None)

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import pytorch_lightning as pl
-from pytorch_lightning.plugins.environments import LightningEnvironment
+import torch
 
 from phonecnn.errors import require
-from phonecnn.run.job.assembling import quieten_lightning
+from phonecnn.run.job.assembling import quieten_lightning, side_trainer
 from phonecnn.run.job.modelling import build_model
 from phonecnn.run.sources.data import open_data
 
@@ -37,14 +36,6 @@ class Rehearsal:
         self.model = build_model(config, self.data)
 
     def validation_metrics(self) -> list[str]:
-        trainer = pl.Trainer(
-            accelerator="cpu",
-            devices=1,
-            plugins=[LightningEnvironment()],
-            limit_val_batches=1,
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-        )
+        trainer = side_trainer(torch.device("cpu"), limit_val_batches=1)
         trainer.validate(self.model, self.data, verbose=False)
         return [name for name in trainer.callback_metrics if name.startswith("val/")]

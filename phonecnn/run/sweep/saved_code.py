@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
+from phonecnn.building import targets
 from phonecnn.errors import require
 from phonecnn.progress import console
 from phonecnn.run.config.arguments import CONF
 from phonecnn.run.config.composing import Overrides
-from phonecnn.run.config.targets import targets
 from phonecnn.store.run_folder import damaged
 
 # What is built to check that an earlier job's inputs are still the same.
