@@ -43,6 +43,18 @@ class Net(nn.Module):
         return self.output(functional.dropout(x.relu(), 0.1, self.training))
 
 
+class Wide(nn.Module):
+    """A filter that spans all frames, and a view of its output."""
+
+    def __init__(self, input_shape, classes):
+        super().__init__()
+        self.conv = nn.Conv2d(1, 8, (8, input_shape[2]))
+        self.output = nn.Linear(8 * (input_shape[1] - 7), classes)
+
+    def forward(self, x):
+        return self.output(self.conv(x).tanh().view(len(x), -1))
+
+
 class Recurrent(nn.Module):
     def __init__(self, input_shape, classes, batch_first=True):
         super().__init__()

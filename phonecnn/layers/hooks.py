@@ -1,4 +1,4 @@
-"""One pass through a network, with layers read, edited or skipped. Nothing else hooks a module."""
+"""One pass through a network, with layers read, edited or skipped. All analyses hook through it."""
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress

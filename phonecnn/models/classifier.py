@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch.utils.hooks import RemovableHandle
 
 from phonecnn.data.augmentation import Augmentation
 from phonecnn.data.batches import Batch
@@ -22,6 +23,7 @@ from phonecnn.models.forms import FORMS, form_of
 from phonecnn.models.new_audio import Audio, as_spans, as_waveform, require_length
 from phonecnn.models.optim.replay import Replay
 from phonecnn.models.tally import Tally
+from phonecnn.models.wide_filters import train_channels_last
 
 _INTERVALS_AT_ONCE = 512
 
@@ -49,6 +51,7 @@ class Classifier(SpeechModel):
         self.form = form(front_end)
         self.clip_augmentation: Augmentation | None = None
         self._tallies: dict[str, Tally] = {}
+        self._layout_hooks: list[RemovableHandle] = []
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -84,6 +87,13 @@ class Classifier(SpeechModel):
             self.clip_augmentation = augmentation.to(self.device)
         if self.wants_graph:
             self._replay = Replay(self._whole_step)
+        if self.is_users and self.device.type == "cpu":
+            self._layout_hooks += train_channels_last(self.network)
+
+    def on_train_end(self) -> None:
+        super().on_train_end()
+        while self._layout_hooks:
+            self._layout_hooks.pop().remove()
 
     def on_validation_start(self) -> None:
         self._tallies["val"] = Tally(self.classes.fold, self.device)

@@ -3,15 +3,18 @@
 from copy import deepcopy
 
 import pytest
+import pytorch_lightning as pl
 import torch
 import yaml
 
 from phonecnn.data.classes import Classes
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.features.settings import FeatureSettings
+from phonecnn.models.network_classifier import NetworkClassifier
 from phonecnn.models.phone_cnn.model import PhoneCNN
 from phonecnn.models.phone_resnet.network import resnet
 from phonecnn.run.config.arguments import CONF
+from tests.own_models import FITTED
 
 
 def assert_right_gradients(module, logits_of, inputs):
@@ -41,3 +44,19 @@ def test_the_residual_network_trains_on_its_true_gradient():
     inputs = torch.randn(8, 2, 40, 32).to(memory_format=torch.channels_last)
     network = resnet(inputs.shape[1:], 8, sizes["channels"], sizes["blocks"], 0)
     assert_right_gradients(network, torch.nn.Module.__call__, inputs)
+
+
+def test_a_users_wide_filter_trains_channels_last_on_its_true_gradient():
+    model = NetworkClassifier(*FITTED, network={"_target_": "tests.own_models.Wide"})
+    model.trainer = pl.Trainer(accelerator="cpu", logger=False, enable_checkpointing=False)
+    torch.manual_seed(0)
+    inputs, channel_strides = torch.randn(3, *model.input_shape), []
+    assert inputs.shape[-1] == 16
+    model.network.conv.register_forward_hook(
+        lambda _, given, __: channel_strides.append(given[0].stride(1))
+    )
+    model.on_train_start()
+    assert_right_gradients(model.network, torch.nn.Module.__call__, inputs)
+    model.on_train_end()
+    model.network(inputs)
+    assert channel_strides == [1, 1, inputs.stride(1)]

@@ -12,6 +12,7 @@ from phonecnn.features.front_end import FrontEnd
 from phonecnn.models.classifier import Classifier
 from phonecnn.models.phone_cnn.network import Size, convnet
 from phonecnn.models.phone_cnn.one_axis import one_axis_logits, sliding_axis
+from phonecnn.models.wide_filters import wide_convolutions
 from phonecnn.seeding import seeded
 
 
@@ -63,9 +64,7 @@ class PhoneCNN(Classifier):
         inputs = self.inputs(stored)
         if self._axis is not None:
             return one_axis_logits(self.network, inputs, self._axis)
-        # With AVX-512 and channels first, torch gives a wrong weight gradient for a filter of up
-        # to 3 channels that spans all of 14 to 19 frames, as the thesis's first layer does.
-        if any(isinstance(x, nn.Conv2d) and x.kernel_size[1] >= 14 for x in self.network):
+        if wide_convolutions(self.network):
             inputs = inputs.to(memory_format=torch.channels_last)
         return self.network(inputs)
 
