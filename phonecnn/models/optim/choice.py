@@ -3,7 +3,9 @@
 import io
 import math
 import pickle
+import warnings
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +20,7 @@ from phonecnn.errors import UserError, require, require_choice, require_count
 from phonecnn.progress import console
 
 _LENGTHS = ("T_max", "total_steps", "total_iters")
+_MOST_REHEARSED = 100_000
 _MONITORS = [
     f"{x}/{y}" for x in ("val", "train") for y in ("loss", "accuracy", "balanced_accuracy")
 ]
@@ -67,6 +70,7 @@ def _schedule(config: dict[str, Any], optimizer: Optimizer, trainer: pl.Trainer)
     if config.get("max_lr", 0) is None:
         config["max_lr"] = [group["lr"] for group in optimizer.param_groups]
     scheduler = _made("scheduler", config, optimizer)
+    _rehearse(scheduler, trainer, interval)
     if not isinstance(scheduler, ReduceLROnPlateau):
         return {"scheduler": scheduler, "interval": interval}
     require_choice("scheduler.monitor", monitor, _MONITORS)
@@ -93,6 +97,25 @@ def _length(trainer: pl.Trainer, planned: int | None, interval: str) -> int:
         require(trainer.max_steps == -1, "Give scheduler.planned_epochs or trainer.max_steps.")
         length = length * planned // max(epochs, 1)
     return max(int(length), 1)
+
+
+def _rehearse(scheduler: Any, trainer: pl.Trainer, interval: str) -> None:
+    """Step a copy through the training, since torch's schedulers check little until then.
+
+    A user's own scheduler may do anything in its step, so it is not rehearsed.
+    """
+    if not type(scheduler).__module__.startswith("torch."):
+        return
+    length = trainer.estimated_stepping_batches if interval == "step" else trainer.max_epochs or 0
+    copy, no_gain = deepcopy(scheduler), [0.0] * isinstance(scheduler, ReduceLROnPlateau)
+    with warnings.catch_warnings(action="ignore"):  # That the optimiser has made no step.
+        for number in range(int(min(length, _MOST_REHEARSED)) if math.isfinite(length) else 1):
+            try:
+                copy.step(*no_gain)
+            except (TypeError, ValueError, ArithmeticError) as error:
+                raise UserError(
+                    f"The scheduler.* options would fail in {interval} {number + 1}: {error}"
+                ) from None
 
 
 def _made(option: str, config: dict[str, Any], first: Any) -> Any:

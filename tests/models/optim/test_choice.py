@@ -74,6 +74,10 @@ def test_a_schedule_goes_on_where_it_was(tmp_path, schedule):
         (["scheduler=cosine", "trainer.max_epochs=-1"], "how long the training is"),
         (["scheduler=plateau", "scheduler.monitor=test/accuracy"], "Choose one of: val/loss"),
         (["scheduler=plateau", "scheduler.monitor=val/accuracy"], "scheduler.mode=max"),
+        (["scheduler=step", "scheduler.step_size=0"], "would fail in epoch 1"),
+        (["scheduler=step", "scheduler.step_size=2", "scheduler.gamma=half"], "fail in epoch 2"),
+        (["scheduler=one_cycle", "scheduler.total_steps=2"], "would fail in step 3"),
+        (["scheduler=plateau", "scheduler.patience=long"], "would fail in epoch 1"),
     ],
 )
 def test_a_bad_choice_is_refused_before_training(tmp_path, overrides, message):
