@@ -1,4 +1,4 @@
-"""Print the tables of docs/trust.md, and fail on a miss that is not explained there."""
+"""Print the tables of docs/trust.md, and fail if a claim misses its level or its power."""
 
 import argparse
 import sys
@@ -31,6 +31,5 @@ for name in names:
             excess = ", **over its level**" * missed[decoy]
             print(f"| {start} | {decoy} | {alarms}{excess} | {end} |", flush=True)
             start = end = "|"
-        unexplained = (x for x in missed if missed[x] and x not in claim.known_misses)
-        misses += [f"Missed: {claim.says} ({each})" for each in unexplained]
+        misses += [f"Missed: {claim.says} ({each})" for each in missed if missed[each]]
 sys.exit("\n".join(misses) or None)

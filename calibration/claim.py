@@ -39,7 +39,6 @@ class Claim:
     `decoys` maps the description of each case in which it is false to its trial. None may earn it
     more often than `level`, and the `planted` case must earn it in a share `least_power`.
     `make calibrate` runs `seeds` seeds of each, and `make test` the first `quick_seeds`.
-    `known_misses` names the cases that fall short, each for a reason that docs/trust.md gives.
     """
 
     says: str
@@ -49,7 +48,6 @@ class Claim:
     least_power: float = 0.8
     seeds: int = 200
     quick_seeds: int = 20
-    known_misses: tuple[str, ...] = ()
 
 
 def rate(trial: Trial, seeds: int) -> Rate:

@@ -11,8 +11,6 @@ DECOYS = [(name, decoy) for name, claim in CLAIMS.items() for decoy in claim.dec
 @pytest.mark.parametrize(("name", "decoy"), DECOYS)
 def test_a_decoy_does_not_earn_the_claim(name, decoy):
     claim = CLAIMS[name]
-    if decoy in claim.known_misses:
-        pytest.xfail("docs/trust.md explains this miss")
     alarms = rate(claim.decoys[decoy], claim.quick_seeds)
     assert not alarms.exceeds(claim.level), alarms
     assert Rate(alarms.tried, alarms.tried).exceeds(claim.level), "too few tries to fail"
@@ -24,8 +22,6 @@ def test_the_planted_case_earns_the_claim(name):
     power = rate(claim.planted[1], claim.quick_seeds)
     misses = Rate(power.tried - power.made, power.tried)
     assert power.made
-    if claim.planted[0] in claim.known_misses:
-        pytest.xfail("docs/trust.md explains this miss")
     assert not misses.exceeds(1 - claim.least_power), power
 
 

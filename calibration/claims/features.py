@@ -49,7 +49,8 @@ def _trained(seed: int, given: Spectrograms) -> nn.Module:
     optimizer = torch.optim.Adam(network.parameters(), 3e-3)
     for items in generator(seed, "batches").integers(len(given.labels), size=(100, 32)):
         optimizer.zero_grad()
-        logits = network(given.read(items))
+        # Channels first, some processors get the gradient wrong: see `models.wide_filters`.
+        logits = network(given.read(items).to(memory_format=torch.channels_last))
         nn.functional.cross_entropy(logits, torch.from_numpy(given.labels[items]).long()).backward()
         optimizer.step()
     return network
@@ -127,7 +128,6 @@ CLAIMS = [
             least_power=_OWN_POWER,
             seeds=6,
             quick_seeds=1,
-            known_misses=() if rule == "gradient" else (_OWN,),
         )
         for rule in RULES
     ),
@@ -140,7 +140,6 @@ CLAIMS = [
         least_power=_OWN_POWER,
         seeds=6,
         quick_seeds=1,
-        known_misses=(_OWN, _ALIKE),
     ),
     Claim(
         "A feature is learned",

@@ -34,7 +34,7 @@ class Checks(NamedTuple):
     `deletion_fall` is the share of the activation that is lost with its strongest cells,
     `random_fall` with as many random ones, and `others_fall` with those of other units' pictures.
     `sign_agreement` is 1 if adding the picture raises the unit as fast as anything can, and -1 if
-    it lowers it so.
+    it lowers it so. `others_agreement` is the highest of other units' pictures.
     """
 
     weights_rho: float = np.nan
@@ -43,6 +43,7 @@ class Checks(NamedTuple):
     random_fall: float = np.nan
     others_fall: float = np.nan
     sign_agreement: float = np.nan
+    others_agreement: float = np.nan
 
 
 class Maps(NamedTuple):
@@ -90,23 +91,30 @@ def check_pictures(
     strengths = np.abs(np.vstack([own, untrained[0], others, noise]))
     own_fall, untrained_fall, *rest = _deletion_falls(activation, seen, strengths, rng)
     others_falls, random_fall = rest[: len(others)], np.mean(rest[len(others) :])
+    all_others = slice(None)
     drawn = {
-        OWN: (own, own_fall, others_falls),
-        FLIPPED: (-own, own_fall, others_falls),
-        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall, others_falls),
-        UNTRAINED: (untrained[0], untrained_fall, others_falls),
+        OWN: (own, own_fall, all_others),
+        FLIPPED: (-own, own_fall, all_others),
+        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall, all_others),
+        UNTRAINED: (untrained[0], untrained_fall, all_others),
     }
     if len(others):
-        drawn[ANOTHER_UNIT] = others[0], others_falls[0], others_falls[1:]
+        drawn[ANOTHER_UNIT] = others[0], others_falls[0], slice(1, None)
     pictures = np.stack([picture for picture, _, _ in drawn.values()])
     # Signs are kept, since any two projections are strong in the middle and weak at the edges.
     like_untrained = np.abs(rank_correlations(pictures, untrained[1:])).mean(1)
     like_input = _likeness_to_input(pictures, seen, mean[rows, frames].ravel())
-    agreement = _sign_agreement(activation, seen, pictures, gradient, finite=rule == "gradient")
+    agreement, others_agreement = np.split(
+        _sign_agreement(
+            activation, seen, np.vstack([pictures, others]), gradient, finite=rule == "gradient"
+        ),
+        [len(pictures)],
+    )
     found = {}
     for index, (kind, (picture, fall, rivals)) in enumerate(drawn.items()):
-        falls = fall, random_fall, np.mean(rivals) if rivals else np.nan
-        values = like_untrained[index], like_input[index], *falls, agreement[index]
+        falls = fall, random_fall, np.mean(others_falls[rivals] or np.nan)
+        agreements = agreement[index], max(others_agreement[rivals], default=np.nan)
+        values = like_untrained[index], like_input[index], *falls, *agreements
         found[kind] = Checks(*map(float, values)) if picture.any() else Checks()
     return found
 

@@ -49,11 +49,15 @@ class Method:
         beats_random = checks.deletion_fall - checks.random_fall >= self.deletion_gain
         # The only unit of its layer that fires has no others to beat.
         beats_others = np.isnan(checks.others_fall) or checks.deletion_fall > checks.others_fall
+        # Of four pictures at most one beats all the rest, so another unit's seldom passes.
+        fastest = np.isnan(checks.others_agreement) or (
+            checks.sign_agreement > checks.others_agreement
+        )
         return {
             "weights": checks.weights_rho < self.weights_rho,
             "input": checks.input_rho < self.input_rho,
             "deletion": bool(beats_random and beats_others),
-            "sign": checks.sign_agreement > LEAST_SIGN_AGREEMENT,
+            "sign": bool(checks.sign_agreement > LEAST_SIGN_AGREEMENT and fastest),
         }
 
 

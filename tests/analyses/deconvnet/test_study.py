@@ -1,5 +1,6 @@
 """A third-layer unit is wired by hand to detect the formants of "ae", at any pitch."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -93,6 +94,25 @@ def test_a_projection_with_flipped_signs_fails_under_every_rule(network, given, 
     planted = planted_unit(network, given, rule)
     assert planted.checks.sign_agreement < -0.5 and not planted.picture_holds
     assert planted.holds(FLIPPED)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_picture_fails_if_another_units_fits_better(network, given, monkeypatch, rule):
+    wider, pair = deepcopy(network), network.conv3
+    with torch.no_grad():
+        wider.conv3.weight[1], wider.conv3.bias[1] = pair.weight[0], pair.bias[0]
+
+    def blurred_for_unit_0(encoder, layer, inputs, targets, rule):
+        maps = project(encoder, layer, inputs, targets, rule)
+        return maps + 0.5 * maps.roll(3, 2) * torch.from_numpy(targets[:, 0] == 0).view(-1, 1, 1, 1)
+
+    monkeypatch.setattr(experiments, "project", blurred_for_unit_0)
+    few = replace(given, sampled=given.sampled[:5], covariates=None)
+    layers = unit_layers(wider, SHAPE, ["conv3"])
+    blurred, sharp = study(Encoder(wider), layers, few, Method(rule=rule)).features
+    assert blurred.checks.sign_agreement > 0.5
+    assert blurred.checks.others_agreement == pytest.approx(sharp.checks.sign_agreement, abs=1e-4)
+    assert sharp.passed["sign"] and not blurred.passed["sign"]
 
 
 def test_untrained_units_are_pooled_over_draws_of_which_none_is_the_models_own(given):

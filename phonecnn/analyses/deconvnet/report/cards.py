@@ -45,12 +45,11 @@ def _card(study: CorpusStudy, feature: Feature, examples: list[Example]) -> Card
     averages = [names[each] for each in feature.ranked_classes[: study.method.top_averages]]
     negative = feature.of.ranking.value[feature.unit, 0] <= 0
     facts.append(Fact("Top average inputs", "(all below zero)" * bool(negative), averages))
-    sign = checks.sign_agreement
     measured = {
         "weights": ("Depends on weights", _rho(checks.weights_rho, "an untrained net")),
         "input": ("Is no copy", _rho(checks.input_rho, "the input")),
         "deletion": ("Its cells matter", _falls(checks)),
-        "sign": ("Its signs are right", f"agreement {sign:.2f}" if np.isfinite(sign) else ""),
+        "sign": ("Its signs are right", _agreement(checks)),
     }
     facts += [Fact(name, text, passed=passed[check]) for check, (name, text) in measured.items()]
     facets = {
@@ -62,7 +61,7 @@ def _card(study: CorpusStudy, feature: Feature, examples: list[Example]) -> Card
     }
     numbers = {
         "best AUC": feature.auc,
-        "sign agreement": sign,
+        "sign agreement": checks.sign_agreement,
         "deletion effect": checks.deletion_fall - checks.random_fall,
         "likeness to the input": checks.input_rho,
         "likeness to an untrained net": checks.weights_rho,
@@ -76,6 +75,14 @@ def _falls(checks: Checks) -> str:
         return "could not be measured"
     others = f", {checks.others_fall:.0%} with other units'" * bool(np.isfinite(checks.others_fall))
     return f"falls {checks.deletion_fall:.0%}{others}, {checks.random_fall:.0%} with random ones"
+
+
+def _agreement(checks: Checks) -> str:
+    if np.isnan(checks.sign_agreement):
+        return ""
+    rivalled = bool(np.isfinite(checks.others_agreement))
+    others = f", up to {checks.others_agreement:.2f} for other units'" * rivalled
+    return f"agreement {checks.sign_agreement:.2f}{others}"
 
 
 def _rho(value: float, other: str) -> str:

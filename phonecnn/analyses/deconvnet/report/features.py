@@ -49,7 +49,7 @@ _FAULTS = {
     "weights": "too like an untrained network's",
     "input": "too like the input",
     "deletion": "strongest cells not shown to matter more than others",
-    "sign": "signs not shown to be right",
+    "sign": "signs not shown to be right for this unit above others",
     "blank": "blank",
 }
 
@@ -189,7 +189,8 @@ def _notes(study: CorpusStudy, shown: int, firing: list[Feature]) -> list[str]:
         f"{method.input_rho:g} with the input. Deleting its strongest cells costs the feature more "
         f"than deleting those of other units' pictures, and {100 * method.deletion_gain:g} points "
         f"more than random ones. Adding it to the input raises the feature at more than "
-        f"{LEAST_SIGN_AGREEMENT:.0%} of the greatest possible rate.",
+        f"{LEAST_SIGN_AGREEMENT:.0%} of the greatest possible rate, and faster than those other "
+        "units' pictures do.",
         *_faults_note(firing),
     ]
     if not study.layers[0].selectivity.testable:

@@ -58,6 +58,7 @@ def checks_figure(study: CorpusStudy) -> list[Figure]:
         ),
         ("Fall beyond other units", lambda x: x.deletion_fall - x.others_fall, 0.0, True),
         ("Sign agreement", lambda x: x.sign_agreement, LEAST_SIGN_AGREEMENT, True),
+        ("Sign beyond other units", lambda x: x.sign_agreement - x.others_agreement, 0.0, True),
     ]
     panels = [
         {"name": name, "limit": limit, "above": above}
@@ -66,7 +67,7 @@ def checks_figure(study: CorpusStudy) -> list[Figure]:
     ]
     data = {"layers": [layer.layer.name for layer in study.layers], "panels": panels}
     caption = "Each dot is a feature, and one in a shaded band fails that check."
-    size = 10.0, 1.0 + 0.4 * len(layers)
+    size = 12.0, 1.0 + 0.4 * len(layers)
     return [Figure("checks", "The checks", plot_checks.draw, data, caption, size)]
 
 
