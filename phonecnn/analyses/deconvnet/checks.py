@@ -91,16 +91,15 @@ def check_pictures(
     strengths = np.abs(np.vstack([own, untrained[0], others, noise]))
     own_fall, untrained_fall, *rest = _deletion_falls(activation, seen, strengths, rng)
     others_falls, random_fall = rest[: len(others)], np.mean(rest[len(others) :])
-    all_others = slice(None)
     drawn = {
-        OWN: (own, own_fall, all_others),
-        FLIPPED: (-own, own_fall, all_others),
-        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall, all_others),
-        UNTRAINED: (untrained[0], untrained_fall, all_others),
+        OWN: (own, own_fall),
+        FLIPPED: (-own, own_fall),
+        RANDOM_SIGNS: (own * rng.choice([-1, 1], len(own)), own_fall),
+        UNTRAINED: (untrained[0], untrained_fall),
     }
     if len(others):
-        drawn[ANOTHER_UNIT] = others[0], others_falls[0], slice(1, None)
-    pictures = np.stack([picture for picture, _, _ in drawn.values()])
+        drawn[ANOTHER_UNIT] = others[0], others_falls[0]
+    pictures = np.stack([picture for picture, _ in drawn.values()])
     # Signs are kept, since any two projections are strong in the middle and weak at the edges.
     like_untrained = np.abs(rank_correlations(pictures, untrained[1:])).mean(1)
     like_input = _likeness_to_input(pictures, seen, mean[rows, frames].ravel())
@@ -111,7 +110,8 @@ def check_pictures(
         [len(pictures)],
     )
     found = {}
-    for index, (kind, (picture, fall, rivals)) in enumerate(drawn.items()):
+    for index, (kind, (picture, fall)) in enumerate(drawn.items()):
+        rivals = slice(1 if kind == ANOTHER_UNIT else 0, None)  # No picture is its own rival.
         falls = fall, random_fall, np.mean(others_falls[rivals] or np.nan)
         agreements = agreement[index], max(others_agreement[rivals], default=np.nan)
         values = like_untrained[index], like_input[index], *falls, *agreements
