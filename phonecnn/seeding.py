@@ -35,7 +35,7 @@ def seeded(seed: int, *purpose: str | int) -> Iterator[None]:
 
 
 def seed_others(value: int) -> None:
-    """Seed Python's and NumPy's global generators, which only a user's code draws on."""
+    """Seed Python's and NumPy's global generators, which only code that is not ours draws on."""
     random.seed(value)
     np.random.seed(value % 2**32)  # noqa: NPY002
 

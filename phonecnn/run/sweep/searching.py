@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum
 from typing import Any
+from unittest.mock import patch
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
@@ -18,6 +20,7 @@ from phonecnn.run.config.overrides import literal
 from phonecnn.run.sweep.launching import launch
 from phonecnn.run.sweep.objective import search_objective
 from phonecnn.run.sweep.planning import Plan, SweepPlanner
+from phonecnn.seeding import others_kept, seeded
 
 # The values with which Optuna's, Nevergrad's and Ax's sweepers minimise and maximise.
 _DIRECTIONS: dict[str, tuple[Any, Any]] = {
@@ -59,7 +62,8 @@ class Search:
             for key, text in composer.first.items()
             if not key.startswith("hydra")
         ]
-        with composer.resolving(self.config):
+        # Optuna's grid has no seed, and draws its order from Python's global generator.
+        with composer.resolving(self.config), seeded(0, "search"), _whole_grid(self.config):
             try:
                 sweeper = Plugins.instance().instantiate_sweeper(
                     hydra_context=HydraContext(composer.loader, Callbacks(self.config)),
@@ -97,7 +101,9 @@ class Search:
         named = {plan.folder.path.name: plan for plan in plans if not plan.folder.finished}
         waiting = {name: plan for name, plan in named.items() if name not in self.launched}
         if waiting:
-            launch(self.composer, list(waiting.values()), self.planner.output, len(self.launched))
+            output = self.planner.output
+            with others_kept():  # The next trials must not depend on whether these were trained.
+                launch(self.composer, list(waiting.values()), output, len(self.launched))
             self.launched += waiting
         return [self._returned(plan) for plan in plans]
 
@@ -122,6 +128,15 @@ class Search:
         returned.status = JobStatus.FAILED
         returned.return_value = UserError(f"The trial {folder.path.name} failed: {reason}")
         return returned
+
+
+def _whole_grid(config: DictConfig) -> AbstractContextManager[Any]:
+    """Keep Optuna's grid from stopping its study after the last trial, which raises under Hydra.
+
+    The sweeper counts the trials itself, and catches that error only if the trial succeeded.
+    """
+    sampler = OmegaConf.select(config, "hydra.sweeper.sampler._target_")
+    return patch("optuna.Study.stop") if sampler == "optuna.samplers.GridSampler" else nullcontext()
 
 
 def _said_to_maximise(sweeper: DictConfig) -> bool | None:

@@ -1,3 +1,4 @@
+import random
 import shutil
 
 import pytest
@@ -43,7 +44,17 @@ def test_a_longer_search_trains_only_its_new_trials_and_a_loss_is_minimised(sear
     assert len(losses) == 4 and best(folder)["best_value"] == min(losses)
 
 
-def test_a_failed_trial_loses_no_other(tmp_path):
+def test_a_repeated_search_of_part_of_a_grid_trains_nothing_new(tmp_path):
+    options = ["hydra/sweeper/sampler=grid", "hydra.sweeper.n_jobs=1", "hydra.sweeper.n_trials=2"]
+    for callers_seed in (1, 2):
+        random.seed(callers_seed)
+        train(tmp_path, *OPTUNA, *options, "seed=0,1,2,3,4,5,6,7", multirun=True)
+        assert len(list(tmp_path.glob("*/metrics.json"))) == 2
+
+
+@pytest.mark.parametrize("pick", [max, min], ids=["it fails first", "it fails last"])
+def test_a_failed_trial_loses_no_other(tmp_path, monkeypatch, pick):
+    monkeypatch.setattr(random, "choice", pick)  # Optuna's grid takes its order from this.
     (tmp_path / "space").mkdir()
     params = "hydra: {sweeper: {params: {model.lr: '1e30,0.01', seed: '1,2'}}}"
     (tmp_path / "space" / "mine.yaml").write_text(f"# @package _global_\n{params}")
