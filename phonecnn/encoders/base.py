@@ -121,6 +121,12 @@ class Encoder:
 
     def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
         """Give a layer's (frames, units) for a whole recording that is at the right `level`."""
+        return torch.cat([piece[layer.name] for piece in self.recording_pieces(waveform, [layer])])
+
+    def recording_pieces(
+        self, waveform: np.ndarray, layers: Sequence[Layer]
+    ) -> Iterator[dict[str, Tensor]]:
+        """Give `recording_frames` of several layers bit by bit, each bit by the layer's name."""
         raise UserError(
             f"{self.name} takes one segment at a time, so it has no frames of a whole recording. "
             "Use activations."

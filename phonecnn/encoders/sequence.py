@@ -1,6 +1,5 @@
 """A model that hears whole recordings, and whose layers are sequences of frames."""
 
-import math
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch
 from phonecnn.errors import require_choice, require_count, require_number
 from phonecnn.layers.layer import Layer
+from phonecnn.layers.stitching import stitched
 
 _SHORTEST = SAMPLE_RATE // 10
 
@@ -66,22 +66,21 @@ class SequenceEncoder(Encoder):
 
     def frames(self, waveform: Tensor, layer: Layer) -> Tensor:
         """Give (frames, units) for one piece of audio, without the frames of any padding."""
-        assert layer.timing
-        values = self.run(self.inputs([waveform]), [layer])[layer.name]
-        return layer.frames(values)[0, : layer.timing.frames_in(max(len(waveform), _SHORTEST))]
+        return self._frames(waveform, [layer])[layer.name]
 
-    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
-        """Each piece starts a whole number of frames in, so that frame p keeps its time."""
-        assert layer.timing
-        hop, samples, parts, done = layer.timing.hop, torch.from_numpy(waveform), [], 0
-        last = max(math.ceil((len(samples) - self.piece) / hop), 0)
-        while True:
-            first = min(done, last)  # The last piece is a whole one, for the sake of its context.
-            piece = samples[round(first * hop) :][: self.piece]
-            parts.append(self.frames(piece, layer)[done - first :])
-            done += len(parts[-1])
-            if first == last:
-                return torch.cat(parts)[: layer.timing.frames_in(len(samples))]
+    def recording_pieces(
+        self, waveform: np.ndarray, layers: Sequence[Layer]
+    ) -> Iterator[dict[str, Tensor]]:
+        samples, known = torch.from_numpy(waveform), self.known.values()
+        return stitched(self._frames, samples, self.piece, layers, known)
+
+    def _frames(self, waveform: Tensor, layers: Sequence[Layer]) -> dict[str, Tensor]:
+        found, heard = self.run(self.inputs([waveform]), layers), max(len(waveform), _SHORTEST)
+        return {
+            layer.name: layer.frames(found[layer.name])[0, : layer.timing.frames_in(heard)]
+            for layer in layers
+            if layer.timing
+        }
 
     def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
         pieces = self._pieces(tokens, chosen)

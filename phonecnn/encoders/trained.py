@@ -132,6 +132,8 @@ class AutoencoderEncoder(Encoder):
         twin.model.network, twin.model.stage = cast(Stack, twin.network), self.stage
         return twin
 
-    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
+    def recording_pieces(
+        self, waveform: np.ndarray, layers: Sequence[Layer]
+    ) -> Iterator[dict[str, Tensor]]:
         inputs = self.model.inputs(self.model.frames(waveform, SAMPLE_RATE))
-        return self.run(inputs, [layer])[layer.name][0]
+        yield {name: values[0] for name, values in self.run(inputs, layers).items()}
