@@ -23,7 +23,7 @@ from phonecnn.report.placing import results_folder
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section
 from phonecnn.report.writing import clear_files, write_report
-from phonecnn.subject.probing import TARGETS, ProbeSettings
+from phonecnn.subject.probing import ProbeSettings
 from phonecnn.subject.subject import Subject
 
 from .analyze import Analyze
@@ -53,7 +53,7 @@ class AnyModel(Analyze):
         frame_rate: PerLayer,
         first_frame_ms: PerLayer = None,
         analyses: Sequence[Analysis] | None = None,
-        targets: Sequence[str] = TARGETS,
+        targets: Sequence[str] | None = None,
         max_utterances: int | None = None,
         after_fit: bool = True,
         method: str = ProbeSettings.method,

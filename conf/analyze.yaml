@@ -25,7 +25,7 @@ data:
 features:
   level: relative # absolute: the model hears each recording's gain and offset; a run keeps its own
 
-pooling: middle_third # of each phone's frames; or centre, for the one frame nearest its middle
+pooling: middle_third # of each phone's frames; or whole; or centre, for the frame nearest its middle
 piece_seconds: 30 # longer recordings are cut at pauses
 cache: true # keep the pooled activations for later analyses
 seed: 0
@@ -35,7 +35,9 @@ trainer:
 
 probes:
   method: lda # shrunk linear discriminant analysis; or logistic (far slower), or ridge
-  targets: [phone, manner, place, voicing] # also height, backness, a tier or a speaker column
+  # null: [phone, manner, place, voicing], and speaker if each has several recordings. Others are
+  # height, backness, word, previous, next, f0, f1, f2, duration, intensity, tiers and speaker columns.
+  targets: null
   folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
 
 # A list of the analyses below, or all; null: [layers, units, tokens], and a run's own callbacks.

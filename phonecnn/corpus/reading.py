@@ -9,10 +9,12 @@ from pathlib import Path
 
 from phonecnn.corpus.account import Account
 from phonecnn.corpus.alignment.record import with_alignment
+from phonecnn.corpus.audio import audio_info
 from phonecnn.corpus.bad_files import BadFiles
 from phonecnn.corpus.checking import checked_recordings
-from phonecnn.corpus.files import find_files, find_label_files
+from phonecnn.corpus.files import File, find_files, find_label_files
 from phonecnn.corpus.formats import FORMATS, LabelFiles
+from phonecnn.corpus.labels.reader import Request
 from phonecnn.corpus.marks import marks_of
 from phonecnn.corpus.recordings import Recording, without_copies
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
@@ -21,7 +23,7 @@ from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.speakers import assign_speakers, speaker_columns
 from phonecnn.corpus.timit import in_test_folder, is_dialect_sentence, timit_name
 from phonecnn.corpus.utterances import choose_labels, classify_labels, utterances_of
-from phonecnn.errors import require, require_choice
+from phonecnn.errors import UserError, require, require_choice
 from phonecnn.phonetics.folding import PHONE_SETS, SILENCE
 from phonecnn.phonetics.marks import is_word
 from phonecnn.phonetics.phone import Phone
@@ -58,9 +60,7 @@ def read_corpus(
     tier, speaker_pattern = (None if x is None else str(x) for x in (tier, speaker_pattern))
     root, account = _path("data.root", root), Account()
     table = SpeakerTable(None if speakers is None else _path("data.speakers", speakers))
-    files = label_files = find_files(root, "data.root", account)
-    if labels is not None:
-        label_files = find_label_files(_path("data.labels", labels), account)
+    files, label_files = _files(root, labels, account)
     found = LabelFiles(root, files, label_files, format, phone_set is not None, account)
     require(
         tier is None or found.has_tiers,
@@ -101,6 +101,27 @@ def read_corpus(
         marks=marks_of(recordings),
         speaker_table=(table.as_csv(), table.digest),
     )
+
+
+def has_tier(root: Path, tier: str, format: str | None, labels: str | Path | None) -> bool:
+    """Tell, from the first recording's labels alone, whether a corpus has such a tier."""
+    account = Account()
+    try:
+        found = LabelFiles(root, *_files(root, labels, account), format, True, account)
+        audio, label_file = found.pairs[0]
+        return bool(found.read(label_file, Request(audio, audio_info(audio.path), tier, ())))
+    except UserError:
+        return False
+
+
+def _files(
+    root: Path, labels: str | Path | None, account: Account
+) -> tuple[list[File], list[File]]:
+    """Give the files under `root`, and those among which its labels are."""
+    files = find_files(root, "data.root", account)
+    if labels is None:
+        return files, files
+    return files, find_label_files(_path("data.labels", labels), account)
 
 
 def _path(option: str, value: str | Path) -> Path:

@@ -61,6 +61,10 @@ class Classes:
         }
 
     @property
+    def unit(self) -> str:
+        return "word" if self.phone_set == "words" else "phone"
+
+    @property
     def scored(self) -> list[str]:
         """Give the labels that scoring tells apart."""
         return sorted(set(self.scored_as))

@@ -1,5 +1,6 @@
 """Every labelled interval of a corpus as one table, whatever a model makes of it."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,6 +90,22 @@ class Tokens:
         described = [phones[label] for label in self.classes.scored]
         return np.array([not each or each.kind != "neither" for each in described])[self.phone]
 
+    @cached_property
+    def neighbours(self) -> tuple[list[str | None], list[str | None]]:
+        """Give the label that ends where each token starts, and that which starts where it ends."""
+        before, after = list[str | None](), list[str | None]()
+        for utterance, own in self.by_utterance():
+            ending = {each.end: each.label for each in utterance.intervals}
+            starting = {each.start: each.label for each in utterance.intervals}
+            before += map(ending.get, self.spans[own, 0].tolist())
+            after += map(starting.get, self.spans[own, 1].tolist())
+        return before, after
+
+    @cached_property
+    def digest(self) -> str:
+        """Hash which stretches of which of the corpus's utterances these are."""
+        return hashlib.sha256(np.column_stack([self.utterance, self.spans]).tobytes()).hexdigest()
+
     def items(self, chosen: np.ndarray) -> Items:
         """Give these tokens as items, each with its first stored row."""
         columns = self.utterance[chosen], self.spans[chosen], self.label[chosen]
@@ -101,11 +118,14 @@ class Tokens:
         return [(self.utterances[self.utterance[own[0]]], own) for own in groups if len(own)]
 
 
-def labels_at(intervals: tuple[Interval, ...], spans: np.ndarray) -> list[str | None]:
-    """Give the label of the interval that holds the middle of each span, if one does."""
+def places_at(intervals: tuple[Interval, ...], spans: np.ndarray) -> np.ndarray:
+    """Give the index of the interval that holds the middle of each span, or -1."""
     middles = spans.sum(1) // 2
     found = np.searchsorted([each.end for each in intervals], middles, side="right")
-    return [
-        intervals[index].label if index < len(intervals) and intervals[index].start <= at else None
-        for index, at in zip(found.tolist(), middles.tolist(), strict=True)
-    ]
+    starts = np.array([*(each.start for each in intervals), np.inf])
+    return np.where(starts[found] <= middles, found, -1)
+
+
+def labels_at(intervals: tuple[Interval, ...], spans: np.ndarray) -> list[str | None]:
+    """Give the label of the interval that holds the middle of each span, if one does."""
+    return [intervals[x].label if x >= 0 else None for x in places_at(intervals, spans).tolist()]

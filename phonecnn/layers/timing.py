@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-POOLINGS = ("middle_third", "centre")
+POOLINGS = ("middle_third", "centre", "whole")
 
 
 class Timing(NamedTuple):
@@ -26,14 +26,15 @@ class Timing(NamedTuple):
     def select(self, spans: np.ndarray, frames: np.ndarray | int, pooling: str) -> np.ndarray:
         """Give the first and the end frame, (n, 2), that stand for each span of samples.
 
-        They are those centred in its middle third or, if there is none, the one nearest its middle.
-        `frames` is the number that there are, for all spans or for each.
+        They are those centred in its middle third or in the whole of it or, if there is none, the
+        one nearest its middle. `frames` is the number that there are, for all spans or for each.
         """
         starts, ends = spans.T
         nearest = np.floor(((starts + ends) / 2 - self.first) / self.hop + 0.5).clip(0, frames - 1)
         ranges = np.stack([nearest, nearest + 1], axis=1).astype(np.int64)
-        if pooling == "middle_third":
-            edges = np.stack([2 * starts + ends, starts + 2 * ends]) / 3
+        if pooling != "centre":
+            thirds = np.stack([2 * starts + ends, starts + 2 * ends]) / 3
+            edges = spans.T if pooling == "whole" else thirds
             inside = np.minimum(np.searchsorted(self.centres(np.max(frames)), edges), frames).T
             ranges = np.where(inside[:, :1] < inside[:, 1:], inside, ranges)
         return ranges

@@ -8,6 +8,7 @@ import numpy as np
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.stats.ranking import Ranking
 
+MEASURES = {"accuracy": "Accuracy", "r2": "R²"}
 _MISSING = (None, None, None)
 
 
@@ -25,6 +26,14 @@ def percent(estimate: Estimate) -> str:
     """Give a share for a sentence, with its interval if it has one."""
     interval = "" if estimate.low is None else f" ({estimate.low:.1%} to {estimate.high:.1%})"
     return f"{estimate.value:.1%}{interval}"
+
+
+def worded(estimate: Estimate, measure: str) -> str:
+    """Give an accuracy or an R² for a sentence."""
+    if measure == "accuracy":
+        return percent(estimate)
+    interval = "" if estimate.low is None else f" ({estimate.low:.2f} to {estimate.high:.2f})"
+    return f"{estimate.value:.2f}{interval}"
 
 
 def points(found: Estimate) -> str:

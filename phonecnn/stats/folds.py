@@ -20,7 +20,10 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Folds:
-    """`group` (tokens,) numbers groups of speakers. `method` says in a sentence what they are."""
+    """`group` (tokens,) numbers groups of speakers or recordings, and is -1 outside all of them.
+
+    `method` says in a sentence what they are.
+    """
 
     group: np.ndarray
     rounds: list[Round]
@@ -59,6 +62,26 @@ def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
         "probe, and its penalty, owe nothing to that speaker's fold."
     )
     return Folds(np.array([fold[name] for name in speaker]), rounds, method)
+
+
+def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray) -> Folds:
+    """Score one in four of each speaker's recordings, for a probe of who speaks.
+
+    Of the others, one in three chooses the penalty. A speaker with one recording is left out.
+    """
+    group, speakers = np.full(len(speaker), -1), 0
+    for name in np.unique(speaker[usable]):
+        own = np.flatnonzero(usable & (speaker == name))
+        recordings, place = np.unique(recording[own], return_inverse=True)
+        if len(recordings) > 1:
+            # The last is scored, the one before it fits, and the one before that tunes.
+            group[own] = np.array([2, 0, 1, 0])[(len(recordings) - 1 - place) % 4]
+            speakers += 1
+    method = (
+        f"It tells {speakers} speakers apart, and is scored on recordings that it was not fitted "
+        "to: one in four of each speaker's."
+    )
+    return Folds(group, [Round(2, 1 if (group == 1).any() else None)], method)
 
 
 def _shuffled(speaker: np.ndarray) -> list[str]:

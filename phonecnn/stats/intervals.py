@@ -82,7 +82,7 @@ def at_least_binomial(share: Estimate, items: float, alpha: float = 0.05) -> Est
     return Estimate(share.value, max(low, 0.0), min(high, 1.0))
 
 
-def _at_least_unseen_changes(difference: Estimate, items: float, alpha: float) -> Estimate:
+def at_least_unseen_changes(difference: Estimate, items: float, alpha: float) -> Estimate:
     """Widen a paired difference by the share of items that may change, though none was seen to."""
     if difference.low is None or difference.high is None:
         return difference
@@ -123,7 +123,7 @@ class SpeakerJackknife:
         if within == SHARE:
             return at_least_binomial(found, items.sum(), alpha)
         if within == DIFFERENCE_OF_SHARES:
-            return _at_least_unseen_changes(found, items.sum(), alpha)
+            return at_least_unseen_changes(found, items.sum(), alpha)
         return found
 
     def mean(

@@ -2,16 +2,17 @@
 
 Discriminant analysis and ridge need only sums over the tokens, so their memory is that of a
 covariance matrix for each group of speakers, and all folds, penalties and targets share one pass
-over the activations. Logistic regression also holds the layer's vectors.
+over the activations. Logistic regression also holds the layer's vectors. A number is always fitted
+by ridge regression.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from phonecnn.seeding import generator
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.linear_fits import (
     Linear,
@@ -20,6 +21,8 @@ from phonecnn.stats.linear_fits import (
     penalised_root,
     ridge,
 )
+from phonecnn.stats.scoring import Scored
+from phonecnn.stats.target import Target
 
 METHODS = {
     "lda": "shrunk linear discriminant analysis",
@@ -32,89 +35,113 @@ _UNTUNED = {"lda": 0.1, "logistic": 0.01, "ridge": 0.1}
 _BLOCK = 4096
 
 
-@dataclass(frozen=True)
-class Target:
-    """What a probe is asked to tell.
+class VectorRows(Protocol):
+    """Vectors (tokens, units), such as an array, from which rows can be taken."""
 
-    `label` (tokens,) indexes `classes`, and is -1 where the target does not apply.
-    """
+    @property
+    def shape(self) -> tuple[int, ...]: ...
 
-    name: str
-    classes: list[str]
-    label: np.ndarray
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
 class Probe:
     """`fitted` and `penalties` are by the group that they score.
 
-    `guess` (tokens,) is -1 for a token that is not scored. `tuned` is the accuracy on the speakers
-    that chose the penalties.
+    `guess` (tokens,) is -1 for a token that is not scored, or NaN if the target is a number.
+    `truth` is what it is held against: the target's values, less the mean of their stratum among
+    the fitting tokens if there are strata. `tuned` is the accuracy on the speakers that chose the
+    penalties, or for a number its mean squared error, negated.
     """
 
+    target: Target
     fitted: dict[int, Linear]
     penalties: dict[int, float]
     guess: np.ndarray
+    truth: np.ndarray
     tuned: float
 
+    @property
+    def used(self) -> np.ndarray:
+        """Mark the tokens that are scored."""
+        return ~np.isnan(self.guess) if self.target.numeric else self.guess >= 0
 
-def shuffled(target: Target, folds: Folds, seed: int) -> Target:
-    """Deal the labels out at random, within each group so that none crosses to another."""
-    label, random = target.label.copy(), generator(seed, "shuffled labels", target.name)
-    for number in np.unique(folds.group):
-        own = np.flatnonzero((folds.group == number) & (label >= 0))
-        label[own] = random.permutation(label[own])
-    return Target(target.name, target.classes, label)
+    @property
+    def loss(self) -> np.ndarray:
+        """Give each scored token's squared error, or whether its class is wrong."""
+        return _loss(self.guess[self.used], self.truth[self.used])
+
+    def score(self, speaker: np.ndarray) -> Scored:
+        numbers = self.truth[self.used] if self.target.numeric else None
+        return Scored.of(self.loss, speaker[self.used], numbers, self.target.owner is not None)
 
 
 def fit_probes(
-    vectors: np.ndarray, targets: Sequence[Target], folds: Folds, method: str = "lda"
+    vectors: VectorRows, targets: Sequence[Target], folds: Folds, method: str = "lda"
 ) -> list[Probe]:
-    """Fit each target to vectors (tokens, units), standardised on the speakers that fit."""
+    """Fit each target to vectors (tokens, units), standardised on the speakers that fit.
+
+    `folds` is for the targets that have none of their own.
+    """
     alike = defaultdict(list)
     for index, target in enumerate(targets):
-        alike[(target.label >= 0).tobytes()].append(index)
+        own = target.folds or folds
+        alike[np.where(target.applies, own.group, -1).tobytes(), *own.rounds].append(index)
     probes: dict[int, Probe] = {}
     for indices in alike.values():
-        problem = _Problem(vectors, [targets[index] for index in indices], folds, method)
+        together = [targets[index] for index in indices]
+        problem = _Problem(vectors, together, together[0].folds or folds, method)
         probes |= zip(indices, problem.solve(), strict=True)
     return [probes[index] for index in range(len(targets))]
 
 
 class _Problem:
-    """Targets that apply to the same tokens. Their one-hot columns stand side by side."""
+    """Targets that apply to the same tokens, whose columns stand side by side.
+
+    Classes have one-hot columns. A number has one-hot columns for its strata, and then its own.
+    """
 
     def __init__(
-        self, vectors: np.ndarray, targets: list[Target], folds: Folds, method: str
+        self, vectors: VectorRows, targets: list[Target], folds: Folds, method: str
     ) -> None:
-        self.vectors, self.folds, self.method = vectors, folds, method
-        self.labels = np.stack([target.label for target in targets], axis=1)
-        self.edges = np.cumsum([0, *(len(target.classes) for target in targets)])
-        self.group = np.where(self.labels[:, 0] >= 0, folds.group, -1)
-        # Products are taken in float32, which is exact enough once the mean is roughly gone.
-        self.shift = np.median(vectors[:: len(vectors) // 256 + 1], axis=0).astype(np.float32)
-        self.sums = {number: self._sums(number) for number in np.unique(folds.group).tolist()}
+        self.vectors, self.targets, self.folds = vectors, targets, folds
+        self.methods = ["ridge" if target.numeric else method for target in targets]
+        self.group = np.where(targets[0].applies, folds.group, -1)
+        self.labels = np.stack([_one_hot_index(target) for target in targets], axis=1)
+        widths = [
+            own.max() + 2 if target.numeric else len(target.classes)
+            for target, own in zip(targets, self.labels.T, strict=True)
+        ]
+        self.edges = np.cumsum([0, *widths])
+        # Products are taken in float32, which is exact enough once the means are roughly gone.
+        rows = np.flatnonzero(self.group >= 0)
+        self.shift = np.median(vectors[rows[:: len(rows) // 256 + 1]], axis=0).astype(np.float32)
+        self.centres = {k: np.median(x.values[rows]) for k, x in enumerate(targets) if x.numeric}
+        self.sums = {number: self._sums(number) for number in np.unique(self.group[rows]).tolist()}
 
     def solve(self) -> list[Probe]:
-        count = self.labels.shape[1]
-        guess, hits, tuned = np.full(self.labels.shape, -1), np.zeros(count), 0
+        count = len(self.targets)
+        guess = [np.full(len(self.group), np.nan if x.numeric else -1) for x in self.targets]
+        truth = [target.values.copy() for target in self.targets]
+        merit, tuned = np.zeros(count), 0
         fitted: list[dict[int, Linear]] = [{} for _ in range(count)]
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
         for scored, tuning in self.folds.rounds:
-            chosen = [_UNTUNED[self.method]] * count
+            chosen = [_UNTUNED[method] for method in self.methods]
             if tuning is not None and self._can_tune(scored, tuning):
-                right = self._hits(self._fit((scored, tuning), [PENALTIES] * count), tuning)
-                chosen = [PENALTIES[index] for index in right.argmax(1)]
-                hits, tuned = hits + right.max(1), tuned + (self.group == tuning).sum()
+                merits = self._merits(scored, tuning)
+                chosen = [PENALTIES[index] for index in merits.argmax(1)]
+                merit, tuned = merit + merits.max(1), tuned + (self.group == tuning).sum()
             solutions = self._fit((scored,), [[penalty] for penalty in chosen])
             for index, (linear,) in enumerate(solutions):
                 fitted[index][scored], penalties[index][scored] = linear, chosen[index]
+                own = self.group == scored
+                truth[index][own] = self._truth(index, (scored,))[own]
             for rows, values in self._blocks(scored):
-                guess[rows] = np.stack([x[scored](values).argmax(1) for x in fitted], axis=1)
-        return [
-            Probe(fitted[index], penalties[index], guess[:, index], hits[index] / max(tuned, 1))
-            for index in range(count)
-        ]
+                for index, target in enumerate(self.targets):
+                    guess[index][rows] = _answers(fitted[index][scored], values, target)
+        merit /= max(tuned, 1)
+        return list(map(Probe, self.targets, fitted, penalties, guess, truth, merit))
 
     def _can_tune(self, scored: int, tuning: int) -> bool:
         return tuning in self.group and not np.isin(self.group, [-1, scored, tuning]).all()
@@ -133,9 +160,25 @@ class _Problem:
             x = np.column_stack([values - self.shift, np.ones(len(rows), np.float32)])
             y = np.zeros((len(rows), self.edges[-1]), np.float32)
             np.put_along_axis(y, self.labels[rows] + self.edges[:-1], 1, axis=1)
+            for index, centre in self.centres.items():
+                y[:, self.edges[index + 1] - 1] = self.targets[index].values[rows] - centre
             gram += x.T @ x
             cross += x.T @ y
         return gram, cross
+
+    def _means(self, index: int, without: tuple[int, ...]) -> np.ndarray:
+        """Give a number's mean in each stratum, or over all for one that no fitting token has."""
+        rows = ~np.isin(self.group, [-1, *without])
+        values, strata = self.targets[index].values[rows], self.labels[rows, index]
+        width = self.edges[index + 1] - self.edges[index] - 1
+        totals, counts = np.bincount(strata, values, width), np.bincount(strata, None, width)
+        return np.where(counts > 0, totals / counts.clip(1), values.mean())
+
+    def _truth(self, index: int, without: tuple[int, ...]) -> np.ndarray:
+        target = self.targets[index]
+        if target.strata is None:
+            return target.values
+        return target.values - self._means(index, without)[target.strata]
 
     def _fit(
         self, without: tuple[int, ...], penalties: Sequence[Sequence[float]]
@@ -152,8 +195,8 @@ class _Problem:
         correlation = covariance * np.outer(factor, factor)
         cross = factor[:, None] * (cross[:-1] / count - np.outer(mean, prior))
         centre = mean + self.shift
-        if self.method == "logistic":
-            rows = ~np.isin(self.group, [-1, *without])
+        if "logistic" in self.methods:
+            rows = np.flatnonzero(~np.isin(self.group, [-1, *without]))
             values = np.asarray(self.vectors[rows], dtype=np.float32)
             values -= centre
             values *= factor
@@ -164,23 +207,54 @@ class _Problem:
             for index in (index for index, own in enumerate(penalties) if penalty in own):
                 columns = np.arange(*self.edges[index : index + 2])
                 seen = prior[columns] > 0
-                if self.method == "logistic":
+                if self.targets[index].numeric:
+                    fit, seen = self._regress(index, without, root, cross[:, columns]), [True]
+                elif self.methods[index] == "logistic":
                     label = np.unique(self.labels[rows, index], return_inverse=True)[1]
                     fit = logistic(values, label, correlation, penalty)
                 else:
-                    from_sums = discriminant if self.method == "lda" else ridge
+                    from_sums = discriminant if self.methods[index] == "lda" else ridge
                     fit = from_sums(root, cross[:, columns[seen]], prior[columns[seen]])
-                found[index].append(_of_raw_units(fit, centre, factor, seen))
+                found[index].append(_of_raw_units(fit, centre, factor, np.asarray(seen)))
         return found
 
-    def _hits(self, candidates: list[list[Linear]], number: int) -> np.ndarray:
-        """Count the right answers in a group: (targets, candidates)."""
-        hits = np.zeros((len(candidates), len(candidates[0])))
-        for rows, values in self._blocks(number):
+    def _regress(
+        self, index: int, without: tuple[int, ...], root: np.ndarray, cross: np.ndarray
+    ) -> Linear:
+        """Fit a number. What is left of it within the strata is a mixture of its columns."""
+        means = self._means(index, without)
+        mixture = np.append(self.centres[index] - means, 1)[:, None]
+        return ridge(
+            root, cross @ mixture, means if self.targets[index].strata is None else np.zeros(1)
+        )
+
+    def _merits(self, scored: int, tuning: int) -> np.ndarray:
+        """Give the right answers in the tuning group, or minus its squared error, by penalty."""
+        candidates = self._fit((scored, tuning), [PENALTIES] * len(self.targets))
+        truths = [self._truth(index, (scored, tuning)) for index in range(len(candidates))]
+        merits = np.zeros((len(candidates), len(PENALTIES)))
+        for rows, values in self._blocks(tuning):
             precise = values.astype(float)
-            for row, own, label in zip(hits, candidates, self.labels[rows].T, strict=True):
-                row += [(linear(precise).argmax(1) == label).sum() for linear in own]
-        return hits
+            for row, own, truth, target in zip(
+                merits, candidates, truths, self.targets, strict=True
+            ):
+                losses = [_loss(_answers(x, precise, target), truth[rows]).sum() for x in own]
+                row += (0 if target.numeric else len(rows)) - np.array(losses)
+        return merits
+
+
+def _one_hot_index(target: Target) -> np.ndarray:
+    if not target.numeric:
+        return target.label
+    return np.zeros(len(target.label), int) if target.strata is None else target.strata
+
+
+def _answers(linear: Linear, values: np.ndarray, target: Target) -> np.ndarray:
+    return linear(values)[:, 0] if target.numeric else linear(values).argmax(1)
+
+
+def _loss(guess: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return (guess - truth) ** 2 if truth.dtype.kind == "f" else guess != truth
 
 
 def _of_raw_units(fit: Linear, centre: np.ndarray, factor: np.ndarray, seen: np.ndarray) -> Linear:

@@ -1,5 +1,6 @@
 """Which of several layers is best, and which of them the speakers cannot tell from it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import comb
 
@@ -33,25 +34,36 @@ def rank(figures: np.ndarray, within: Range, speaker: np.ndarray, lowest: bool =
     """Rank shares or their falls (layers, 1 + speakers), each under the rows of `leaving_one_out`.
 
     `speaker` (tokens,) says who spoke each of the tokens behind them.
+    """
+    merit, estimate = -figures if lowest else figures, SpeakerJackknife(speaker).estimate
+    return rank_by(
+        merit[:, 0].tolist(),
+        interval=lambda index, alpha: estimate(figures[index], None, within, alpha),
+        lead=lambda best, other, alpha: estimate(
+            merit[best] - merit[other], None, DIFFERENCE_OF_SHARES, alpha
+        ),
+    )
+
+
+def rank_by(
+    merits: Sequence[float],
+    interval: Callable[[int, float], Estimate],
+    lead: Callable[[int, int, float], Estimate],
+) -> Ranking:
+    """Rank layers, given one's `interval` and one's paired `lead` over another, at any alpha.
 
     Layers below the best are dropped in rounds, with Bonferroni's correction for all pairs of
     those that are left, as in a model confidence set (Hansen, Lunde & Nason 2011). So a layer that
     is truly as good as any is dropped in at most 5% of samples, however many there are.
     """
-    merit = -figures if lowest else figures
-    best = int(merit[:, 0].argmax())
-    estimate = SpeakerJackknife(speaker).estimate
-    top = estimate(figures[best], within=within, alpha=ALPHA / len(figures))
+    best = int(np.argmax(merits))
+    top = interval(best, ALPHA / len(merits))
     if top.low is None:
         return Ranking(best, top, None)
-    tied = list(range(len(figures)))
+    tied = list(range(len(merits)))
     while len(tied) > 1:
         alpha = ALPHA / comb(len(tied), 2)
-        leads = {
-            x: estimate(merit[best] - merit[x], within=DIFFERENCE_OF_SHARES, alpha=alpha)
-            for x in tied
-        }
-        kept = [x for x in tied if x == best or not above_zero(leads[x])]
+        kept = [x for x in tied if x == best or not above_zero(lead(best, x, alpha))]
         if kept == tied:
             break
         tied = kept

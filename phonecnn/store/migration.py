@@ -74,6 +74,7 @@ _REMOVED = {"LayerProfile": ("kl_components",)}
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
     "BottleneckKL": {"split": (None, "train")},
     "Continua": {"vowels": (["ih", "eh"], ["iy", "eh"])},
+    "probes": {"targets": (None, ["phone", "manner", "place", "voicing"])},
 }
 # What each `experiment=` sets now, and left to the other choices then.
 _SET_SINCE = {

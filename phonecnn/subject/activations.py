@@ -1,6 +1,5 @@
 """Every token's vector in every layer, in a file, so that memory does not grow with them."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,9 +47,8 @@ def stored_activations(
         with scratch_folder() as folder:  # A mapped file outlives its name.
             build(folder)
             return _mapped(folder)
-    which = hashlib.sha256(np.column_stack([tokens.utterance, tokens.spans]).tobytes()).hexdigest()
     read = [(layer.name, str(layer), layer.timing) for layer in layers]
-    key = {"version": _VERSION, "corpus": corpus, "tokens": which, "pooling": pooling}
+    key = {"version": _VERSION, "corpus": corpus, "tokens": tokens.digest, "pooling": pooling}
     key |= {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens), "layers": read}
     return _mapped(cached_folder("activations", key, build))
 

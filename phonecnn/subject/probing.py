@@ -7,43 +7,92 @@ import numpy as np
 
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.stats.folds import Folds
-from phonecnn.stats.probes import METHODS, Target
+from phonecnn.stats.intervals import FEWEST_SPEAKERS
+from phonecnn.stats.probes import METHODS
+from phonecnn.stats.target import Target
+from phonecnn.subject.targets import name_and_kind
 
-TARGETS = ("phone", "manner", "place", "voicing")
+USUAL_FEATURES = ("manner", "place", "voicing")
+"""Probed by default, and left out with a note where the labels do not allow it."""
 FEWEST_FITTED, FEWEST_SCORED = 50, 10
+FEWEST_CASES = 30
+"""With fewer test speakers, a target with one value for each speaker is cross-validated."""
 
 
 @dataclass(frozen=True)
 class ProbeSettings:
     """The `probes.*` options.
 
-    `folds` of 1 scores the test speakers. None does so too, unless they are under five.
+    `targets` of None are the phone, `USUAL_FEATURES`, and the speaker if each has several
+    recordings. `folds` of 1 scores the test speakers. None does so too, unless they are too few.
     """
 
-    targets: Sequence[str] = TARGETS
+    targets: Sequence[str] | None = None
     folds: int | None = None
     method: str = "lda"
 
     def __post_init__(self) -> None:
         require_choice("probes.method", self.method, METHODS)
         require(
-            isinstance(self.targets, list | tuple),
+            isinstance(self.targets, list | tuple | None),
             "probes.targets is a list, as in probes.targets=[phone,voicing].",
+        )
+        names = [name_and_kind(each)[0] for each in self.asked]
+        require(
+            len(set(names)) == len(names),
+            "probes.targets asks for one name in two ways. Keep one of them.",
         )
         if self.folds is not None:
             require_count("probes.folds", self.folds)
 
+    @property
+    def asked(self) -> list[str]:
+        """Name each target once, the phone first."""
+        others = [*USUAL_FEATURES, "speaker"] if self.targets is None else map(str, self.targets)
+        return list(dict.fromkeys(["phone", *others]))
+
 
 def shortage(target: Target, folds: Folds) -> str | None:
-    """Say why a target cannot be probed, if it cannot in the poorest round."""
-    applies = target.label >= 0
-    fitting = [target.label[applies & (folds.group != each.scored)] for each in folds.rounds]
-    fitted, classes = min(map(len, fitting)), min(len(np.unique(labels)) for labels in fitting)
-    scored = int((applies & folds.scored).sum())
-    if fitted >= FEWEST_FITTED and classes > 1 and scored >= FEWEST_SCORED:
+    """Say why a target cannot be probed and scored, if it cannot in the poorest round."""
+    folds, name = target.folds or folds, target.name
+    scored = target.applies & folds.scored
+    fitting = [target.applies & (folds.group != each.scored) for each in folds.rounds]
+    fitted = min(int(each.sum()) for each in fitting)
+    kinds = min(len(np.unique(target.label[each])) for each in fitting)
+    if name == "speaker" and kinds < 2:
+        return (
+            "A probe of 'speaker' is scored on recordings that it was not fitted to, so it needs "
+            "two speakers with two recordings or more. For a model that phonecnn trained, they "
+            "must be among the held-out speakers. Raise data.max_utterances, or leave it out."
+        )
+    if fitted < FEWEST_FITTED or kinds < 2 or scored.sum() < FEWEST_SCORED:
+        values = "value(s)" if target.numeric else "class(es)"
+        return (
+            f"There are too few items for a probe of {name!r}: {fitted} of {kinds} {values} to fit "
+            f"it, and {scored.sum()} to score it. It needs {FEWEST_FITTED} of two kinds, and "
+            f"{FEWEST_SCORED}. Raise data.max_utterances, or give a larger corpus."
+        )
+    if name == "phone":
         return None
-    return (
-        f"There are too few items for a probe of {target.name!r}: {fitted} of {classes} class(es) "
-        f"to fit it, and {scored} to score it. It needs {FEWEST_FITTED} of two classes, and "
-        f"{FEWEST_SCORED}. Raise data.max_utterances, or give a larger corpus."
-    )
+    more_speakers = "Name other data.test_speakers, or score all speakers with probes.folds=5."
+    if len(np.unique(target.label[scored])) < 2:
+        return (
+            f"All the scored tokens have the same {name!r}, so a score would say nothing. "
+            f"{more_speakers}"
+        )
+    if target.numeric:
+        speakers = np.inf if target.owner is None else len(np.unique(target.owner[scored]))
+        if speakers < FEWEST_SPEAKERS:
+            return (
+                f"{name!r} has one value for each speaker, and {speakers} of those are scored. Its "
+                f"R² needs {FEWEST_SPEAKERS}. {more_speakers}"
+            )
+        return None
+    known = sum(np.isin(target.label[scored & ~own], target.label[own]).sum() for own in fitting)
+    if 2 * known < scored.sum():
+        return (
+            f"{1 - known / scored.sum():.0%} of the scored tokens have a class of {name!r} that no "
+            "fitting speaker has, and that no probe could give. Use broader classes, or write "
+            "amounts as plain numbers."
+        )
+    return None

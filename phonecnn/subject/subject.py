@@ -24,11 +24,14 @@ from phonecnn.models.new_audio import Audio, as_waveform
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds, cross_validated, held_out
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
-from phonecnn.stats.probes import Probe, Target, fit_probes, shuffled
+from phonecnn.stats.probes import Probe, VectorRows, fit_probes
+from phonecnn.stats.scoring import Scored
+from phonecnn.stats.target import Target, shuffled
 from phonecnn.subject.activations import stored_activations, tracked
-from phonecnn.subject.probing import TARGETS, ProbeSettings, shortage
-from phonecnn.subject.targets import find_target
+from phonecnn.subject.probing import FEWEST_CASES, USUAL_FEATURES, ProbeSettings, shortage
+from phonecnn.subject.targets import TargetFinder
 from phonecnn.subject.token_table import token_rows
+from phonecnn.subject.words import WordVectors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +57,7 @@ class Subject:
     options: Mapping[str, Any] = field(default_factory=dict)
     variant: str = ""
     _stored: dict[tuple[str, str, str], dict[str, np.ndarray]] = field(default_factory=dict)
+    _found: dict[tuple[str, str], Target] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_choice("pooling", self.pooling, POOLINGS)
@@ -91,10 +95,14 @@ class Subject:
     @cached_property
     def folds(self) -> Folds:
         """Say which speakers fit a probe, and which are `scored`."""
+        return self._folds(FEWEST_SPEAKERS)
+
+    def _folds(self, enough: int) -> Folds:
+        """Cross-validate if the scored speakers would not be `enough`, and nothing forbids it."""
         speaker, split = self.token_arrays.speaker, self.token_arrays.split
         count, trained_on_them = self.probing.folds, self.encoder.model is not None
         if count is None:
-            few = len(np.unique(speaker[split == self.split])) < FEWEST_SPEAKERS
+            few = len(np.unique(speaker[split == self.split])) < enough
             free = not trained_on_them and self.reading.get(f"{self.split}_speakers") is None
             count = 5 if few and free else 1
         require(
@@ -105,25 +113,41 @@ class Subject:
             held_out(speaker, split, self.split) if count == 1 else cross_validated(speaker, count)
         )
 
+    @property
+    def finder(self) -> TargetFinder:
+        tokens = self.token_arrays
+        unheard = (tokens.split == self.split) | (self.encoder.model is None)
+        return TargetFinder(tokens, self.corpus, self.reading, unheard)
+
     def target(self, name: str) -> Target:
-        """Give "phone", a phonetic feature, a column of the speaker table, or a tier."""
-        return find_target(name, self.token_arrays, self.corpus, self.reading)
+        """Give anything that `probes.targets` takes: classes, or numbers."""
+        if (name, self.split) not in self._found:
+            self._found[name, self.split] = self.finder.find(name)
+        return self._found[name, self.split]
 
     @cached_property
     def targets(self) -> list[Target]:
-        """Give `probes.targets`, the phones first. A usual one may be left out."""
+        """Give `probes.targets`, the phones first, each with its folds.
+
+        A usual one is left out if it cannot be scored, and any other is refused.
+        """
         found = []
-        for name in dict.fromkeys(["phone", *map(str, self.probing.targets)]):
+        for name in self.probing.asked:
+            unasked = name == "speaker" and self.probing.targets is None
+            if unasked and not self.finder.has_recordings_to_spare:
+                continue
             target = self.target(name)
-            reason = shortage(target, self.folds)
-            require(not reason or name in TARGETS[1:], str(reason))
+            usual = self.folds if target.owner is None else self._folds(FEWEST_CASES)
+            target = replace(target, folds=target.folds or usual)
+            reason = shortage(target, usual)
+            require(not reason or unasked or name in USUAL_FEATURES, str(reason))
             found += [] if reason else [target]
         return found
 
     def activations(self, layer: str | int | Layer, pooling: str | None = None) -> np.ndarray:
         """Give a layer's vector for each token, (tokens, units), as read-only float32.
 
-        `pooling` is "middle_third" or "centre". One pass of the model gives all of `layers`.
+        `pooling` is "middle_third", "centre" or "whole". One pass gives all of `layers`.
         """
         encoder, pooling = self.encoder, pooling or self.pooling
         require_choice("pooling", pooling, POOLINGS)
@@ -193,21 +217,55 @@ class Subject:
         variant = f"untrained ({seed}) {self.variant}".strip()
         return replace(self, encoder=self.encoder.untrained(seed), variant=variant)
 
+    def of_input(self) -> Self:
+        """Give the subject with the one layer `LOG_MEL`: the control for what the input tells."""
+        return replace(self, encoder=log_mel_encoder(), variant=LOG_MEL)
+
     @property
     def log_mel(self) -> np.ndarray:
-        """Give each token's 64 log-mel bands, the control for what the input gives away."""
-        return replace(self, encoder=log_mel_encoder(), variant=LOG_MEL).activations(LOG_MEL)
+        """Give each token's 64 log-mel bands."""
+        return self.of_input().activations(LOG_MEL)
 
-    def fit(self, vectors: np.ndarray, targets: Sequence[Target]) -> list[Probe]:
+    def fit(self, vectors: VectorRows, targets: Sequence[Target]) -> list[Probe]:
         """Probe any vectors (tokens, units) just as the layers are probed."""
         return fit_probes(vectors, targets, self.folds, self.probing.method)
 
+    def probe(self, layer: str, targets: Sequence[Target]) -> list[Probe]:
+        """Probe a layer for each target. Words take a further pass, which pools whole phones."""
+        of_phones = iter(self.fit(self.activations(layer), [x for x in targets if x.ends is None]))
+        words, of_words = [x for x in targets if x.ends is not None], iter(list[Probe]())
+        if words and (ends := words[0].ends) is not None:
+            durations = np.diff(self.token_arrays.spans)[:, 0]
+            vectors = WordVectors(self.activations(layer, "whole"), ends, durations)
+            of_words = iter(self.fit(vectors, words))
+        return [next(of_phones if x.ends is None else of_words) for x in targets]
+
+    def scores(self, layer: str) -> dict[str, Scored]:
+        """Give a layer's accuracy or R² for each of `targets`."""
+        probes = self.probe(layer, self.targets)
+        return {each.target.name: each.score(self.token_arrays.speaker) for each in probes}
+
+    @cached_property
+    def probed(self) -> list[Target]:
+        """Give `targets`, and then what the phone leaves of each number that varies in speech."""
+        phone, unit = self.token_arrays.phone, self.token_arrays.classes.unit
+        numbers = [each for each in self.targets if each.varies_in_speech]
+        return [*self.targets, *(x.within(phone, f"{x.name} within the {unit}") for x in numbers)]
+
     @cached_property
     def probes(self) -> dict[str, list[Probe]]:
-        """Give, by layer, a probe of each of `targets`, and then of each with shuffled labels."""
-        both = [*self.targets, *(shuffled(x, self.folds, self.seed) for x in self.targets)]
-        vectors = {layer: self.activations(layer) for layer in self.layers}
-        return {k: self.fit(x, both) for k, x in track(vectors.items(), "Probing the layers")}
+        """Give, by layer, a probe of each of `probed`, and then of each with shuffled labels."""
+        both = [*self.probed, *(shuffled(x, self.folds, self.seed) for x in self.probed)]
+        self.run_model()
+        return {
+            layer: self.probe(layer, both) for layer in track(self.layers, "Probing the layers")
+        }
+
+    def run_model(self) -> None:
+        """Make the passes that the probes need, whose progress cannot be shown inside another's."""
+        self.activations(self.layers[0])
+        if any(target.ends is not None for target in self.targets):
+            self.activations(self.layers[0], "whole")
 
     def best_layer(self, among: Sequence[str] | None = None) -> str:
         """Name the layer whose phone probe did best on the speakers that tuned it."""

@@ -1,65 +1,184 @@
-"""What a probe is asked to tell about each token."""
+"""The targets that `probes.targets` may name, found for a corpus's tokens."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from phonecnn.corpus.formats import FORMATS
-from phonecnn.corpus.reading import read_corpus
-from phonecnn.corpus.records import Corpus
+from phonecnn.corpus.reading import has_tier, read_corpus
+from phonecnn.corpus.records import SAMPLE_RATE, Corpus
 from phonecnn.data.tokens import Tokens, labels_at
 from phonecnn.errors import UserError, require
 from phonecnn.phonetics.folding import SILENCE
-from phonecnn.stats.probes import Target
+from phonecnn.stats.folds import by_recording
+from phonecnn.stats.target import Target
+from phonecnn.subject import acoustics
+from phonecnn.subject.cell_values import KINDS, MOST_CLASSES, cell_target, class_target
+from phonecnn.subject.words import word_target
 
 FEATURES = ("manner", "place", "voicing", "height", "backness")
-MOST_CLASSES = 500
+NEIGHBOURS = ("previous", "next")
+MEASURES = ("f0", "f1", "f2", "duration", "intensity")
+BUILT_IN = ("phone", *FEATURES, "speaker", "word", *NEIGHBOURS, *MEASURES)
 _READING = ("labels", "format", "speaker_pattern", "speakers", "keep_sa", "skip_bad")
 
 
-def find_target(name: str, tokens: Tokens, corpus: Corpus, reading: Mapping[str, Any]) -> Target:
-    """Give "phone", a phonetic feature, a column of the speaker table, or else a tier.
+@dataclass(frozen=True)
+class TargetFinder:
+    """`reading` holds the `data.*` options with which the corpus was read.
 
-    `reading` holds the `data.*` options with which the corpus was read.
+    `unheard` (tokens,) marks the speakers who had no part in training the model.
     """
-    if name == "phone":
-        return Target(name, tokens.classes.scored, tokens.phone)
-    columns = sorted({column for each in corpus.speaker_columns.values() for column in each})
-    if name in FEATURES:
-        # All vowels are voiced, so with them that probe would only find the vowels.
-        kind = "vowel" if name in ("height", "backness") else "consonant"
-        phones = [tokens.classes.phones[label] for label in tokens.classes.labels]
+
+    tokens: Tokens
+    corpus: Corpus
+    reading: Mapping[str, Any]
+    unheard: np.ndarray
+
+    def find(self, asked: str) -> Target:
+        name, kind = name_and_kind(asked)
+        if self.is_users(asked):
+            return self._column(name, kind) if name in self._columns else self._tier(name, kind)
+        tokens = self.tokens
+        if name == "phone" or (name == "word" and tokens.classes.phone_set == "words"):
+            return Target(name, tokens.classes.scored, tokens.phone)
+        if name in FEATURES:
+            # All vowels are voiced, so with them that probe would only find the vowels.
+            among = "vowel" if name in ("height", "backness") else "consonant"
+            return class_target(name, self._feature(name, among), f"It is probed on {among}s.")
+        if name in NEIGHBOURS:
+            return self._neighbour(name)
+        if name in MEASURES:
+            return self._measure(name)
+        return word_target(tokens) if name == "word" else self._speaker()
+
+    def is_users(self, asked: str) -> bool:
+        """Tell a column or a tier. One called f0, say, stands in place of our own measurement."""
+        if asked not in (*NEIGHBOURS, *MEASURES):
+            return asked not in BUILT_IN
+        options = {key: self.reading.get(key) for key in ("labels", "format")}
+        return asked in self._columns or (
+            self._has_tiers and has_tier(self.corpus.root, asked, **options)
+        )
+
+    @property
+    def has_recordings_to_spare(self) -> bool:
+        """Tell whether each speaker has several recordings, and they are not too many to probe."""
+        tokens = self.tokens
+        heard = (tokens.utterances[x] for x in np.unique(tokens.utterance[self.unheard]))
+        counts = Counter(speaker for speaker, _ in {(x.speaker, x.audio) for x in heard})
+        return 1 < len(counts) <= MOST_CLASSES and min(counts.values()) > 1
+
+    @property
+    def _columns(self) -> list[str]:
+        return sorted({column for each in self.corpus.speaker_columns.values() for column in each})
+
+    @property
+    def _has_tiers(self) -> bool:
+        return self.corpus.format in FORMATS and FORMATS[self.corpus.format].has_tiers
+
+    def _feature(self, name: str, kind: str) -> list[str | None]:
+        classes = self.tokens.classes
+        phones = map(classes.phones.get, classes.labels)
         known = [getattr(each, name) if each and each.kind == kind else None for each in phones]
-        return _target(name, [known[label] for label in tokens.label])
-    if name in columns:
-        table = corpus.speaker_columns
-        return _target(name, [table.get(each, {}).get(name) for each in tokens.speaker])
-    choices = ", ".join(["phone", *FEATURES, *columns])
-    unknown = f"The probe target {name!r} is not one of {choices}, nor a tier of every TextGrid."
-    has_tiers = corpus.format in FORMATS and FORMATS[corpus.format].has_tiers
-    require(has_tiers, f"{unknown} Choose one of those.")
-    options = {key: reading[key] for key in _READING if key in reading}
-    try:
-        tier = read_corpus(corpus.root, tier=name, phone_set="other", of_phones=False, **options)
-    except UserError as error:
-        reason = str(error).partition(" Name the phone tier")[0]
-        raise UserError(f"{unknown} {reason}") from None
-    intervals = {each.id: each.intervals for each in tier.utterances}
-    values = [
-        None if label == SILENCE else label
-        for utterance, own in tokens.by_utterance()
-        for label in labels_at(intervals.get(utterance.id, ()), tokens.spans[own])
-    ]
-    return _target(name, values)
+        return [known[label] for label in self.tokens.label]
+
+    def _neighbour(self, name: str) -> Target:
+        tokens, classes = self.tokens, self.tokens.classes
+        scored: dict[str | None, str] = dict(zip(classes.labels, classes.scored_as, strict=True))
+        beside = tokens.neighbours[NEIGHBOURS.index(name)]
+        texts = [
+            scored.get(x) if y else None for x, y in zip(beside, tokens.is_speech, strict=True)
+        ]
+        about = f"It is the {name} phone or pause, where one touches the token."
+        return replace(class_target(name, texts, about), follows_from_phones=True)
+
+    def _speaker(self) -> Target:
+        tokens = self.tokens
+        recordings = np.unique([str(x.audio) for x in tokens.utterances], return_inverse=True)[1]
+        usable = tokens.is_speech & self.unheard
+        folds = by_recording(tokens.speaker, recordings[tokens.utterance], usable)
+        about = (
+            f"{folds.method} It cannot tell a voice from its microphone or room, unless those "
+            "differ between a speaker's recordings."
+            + (
+                ""
+                if self.unheard.all()
+                else " Only speakers whom the model was not fitted to count."
+            )
+        )
+        texts = np.where(folds.group >= 0, tokens.speaker, "").tolist()
+        return replace(class_target("speaker", texts, about), folds=folds)
+
+    def _measure(self, name: str) -> Target:
+        tokens, cached = self.tokens, self.corpus.fingerprint
+        if name == "duration":
+            seconds = np.where(tokens.is_speech, np.diff(tokens.spans)[:, 0] / SAMPLE_RATE, np.nan)
+            return Target(name, [], seconds, "It is the log duration, pauses apart.", True)
+        if name == "intensity":
+            level = acoustics.intensity(tokens, np.flatnonzero(tokens.is_speech), cached)
+            about = "It is the mean power in dB, relative to the recording's speech, pauses apart."
+            return Target(name, [], level, about)
+        vowels = np.flatnonzero([kind is not None for kind in self._feature("kind", "vowel")])
+        require(
+            len(vowels),
+            f"The probe target {name!r} is measured on vowels, and no label is known to be one. "
+            "If the labels are phones, describe them in a data.phones table.",
+        )
+        about = f"It is the log of Praat's {name.upper()} at the middle of each vowel"
+        if name == "f0":
+            return Target(name, [], acoustics.pitch(tokens, vowels, cached), f"{about}.", True)
+        low, high = acoustics.CEILINGS
+        about += (
+            f", with a ceiling of {high:,} Hz for speakers whose median pitch is over "
+            f"{acoustics.HIGH_VOICE} Hz, and {low:,} Hz for others."
+        )
+        hertz = acoustics.formants(tokens, vowels, cached)[:, int(name == "f2")]
+        return Target(name, [], hertz, about, True)
+
+    def _column(self, name: str, kind: str) -> Target:
+        table = self.corpus.speaker_columns
+        texts = [table.get(each, {}).get(name) for each in self.tokens.speaker]
+        cases = sum(bool(each.get(name)) for each in table.values())
+        return self._owned(cell_target(name, kind, texts, cases, f"the speaker column {name!r}"))
+
+    def _tier(self, name: str, kind: str) -> Target:
+        choices = ", ".join([*BUILT_IN, *self._columns])
+        unknown = (
+            f"The probe target {name!r} is not one of {choices}, nor a tier of every TextGrid."
+        )
+        require(self._has_tiers, f"{unknown} Choose one of those.")
+        options = {key: self.reading[key] for key in _READING if key in self.reading}
+        try:
+            tier = read_corpus(
+                self.corpus.root, tier=name, phone_set="other", of_phones=False, **options
+            )
+        except UserError as error:
+            reason = str(error).partition(" Name the phone tier")[0]
+            raise UserError(f"{unknown} {reason}") from None
+        intervals = {each.id: each.intervals for each in tier.utterances}
+        texts = [
+            None if label == SILENCE else label
+            for utterance, own in self.tokens.by_utterance()
+            for label in labels_at(intervals.get(utterance.id, ()), self.tokens.spans[own])
+        ]
+        cases = sum(x.label != SILENCE for own in intervals.values() for x in own)
+        return self._owned(cell_target(name, kind, texts, cases, f"the tier {name!r}"))
+
+    def _owned(self, target: Target) -> Target:
+        """Mark a target that never changes within a speaker."""
+        speaker, label = self.tokens.speaker[target.applies], target.label[target.applies]
+        _, first, who = np.unique(speaker, return_index=True, return_inverse=True)
+        if (label != label[first][who]).any():
+            return target
+        about = f"{target.about} Each speaker has one value, and so counts as one case."
+        return replace(target, owner=self.tokens.speaker, about=about)
 
 
-def _target(name: str, values: Sequence[str | None]) -> Target:
-    classes = sorted({value for value in values if value})
-    require(
-        len(classes) <= MOST_CLASSES,
-        f"The probe target {name!r} has {len(classes):,} classes, and the limit is {MOST_CLASSES}. "
-        "Choose one with fewer.",
-    )
-    index: dict[str | None, int] = {value: number for number, value in enumerate(classes)}
-    return Target(name, classes, np.array([index.get(value, -1) for value in values]))
+def name_and_kind(asked: str) -> tuple[str, str]:
+    """Split "tone:number" into the name of a column or tier, and how to read it."""
+    name, _, kind = asked.rpartition(":")
+    return (name, kind) if name and kind in KINDS else (asked, "")

@@ -19,8 +19,9 @@ from phonecnn.stats.intervals import (
     SpeakerJackknife,
     above_zero,
 )
-from phonecnn.stats.probes import Target, fit_probes
+from phonecnn.stats.probes import fit_probes
 from phonecnn.stats.ranking import ALPHA, Ranking, rank
+from phonecnn.stats.target import Target
 from phonecnn.subject.probing import FEWEST_FITTED
 from phonecnn.subject.subject import Subject
 

@@ -9,7 +9,7 @@ from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.kl import separation
-from phonecnn.analyses.profile.probing import Profile, missed_by_abx, probe_profile, rank_probes
+from phonecnn.analyses.profile.probing import Profile, left_out, missed_by_abx, probe_profile
 from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
 from phonecnn.encoders.log_mel import LOG_MEL
@@ -62,8 +62,8 @@ class LayerProfile(Analysis[Profile]):
         return Profile(
             modules={name: str(layer) for name, layer in encoder.layers.items()},
             widths={layer: vectors[layer].shape[1] for layer in subject.layers},
-            probed=probed,
-            probe_ranking=rank_probes(subject),
+            targets=probed,
+            left_out=left_out(subject),
             abx=errors,
             abx_ranking=rank_abx([errors[layer] for layer in subject.layers]),
             missed_by_abx=missed_by_abx(subject, errors),
@@ -71,7 +71,7 @@ class LayerProfile(Analysis[Profile]):
             cka=cka(each[drawn] for each in vectors.values()),
             compared=len(drawn),
             answers=Answers.of(subject, self.cka_tokens, caveats),
-            unit="word" if tokens.classes.phone_set == "words" else "phone",
+            unit=tokens.classes.unit,
             method=subject.probing.method,
             folds=subject.folds,
             speakers=len(np.unique(tokens.speaker[scored])),

@@ -1,44 +1,103 @@
 """Each layer's probes beside their controls, and which layers are best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phonecnn.analyses.profile.abx import Abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.kl import LayerKL
+from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.progress import track
-from phonecnn.stats.accuracy import Accuracy, score
+from phonecnn.stats.accuracy import score
 from phonecnn.stats.folds import Folds
-from phonecnn.stats.intervals import DIFFERENCE_OF_SHARES, SHARE, Estimate, SpeakerJackknife
-from phonecnn.stats.probes import Probe, Target
-from phonecnn.stats.ranking import ALPHA, Ranking, rank
+from phonecnn.stats.intervals import (
+    DIFFERENCE_OF_SHARES,
+    Estimate,
+    SpeakerJackknife,
+    above_zero,
+    at_least_binomial,
+)
+from phonecnn.stats.probes import Probe
+from phonecnn.stats.ranking import ALPHA, Ranking
+from phonecnn.stats.scoring import Scored, rank_scores
+from phonecnn.stats.target import Target
+from phonecnn.subject.probing import USUAL_FEATURES
 from phonecnn.subject.subject import Subject
+from phonecnn.subject.words import WordVectors
 
 NEAR_CHANCE = 0.4
 _CLEAR_MARGIN = 0.1
+_TO_BEAT = ("untrained", "shuffled", "phones")
 
 
 @dataclass(frozen=True)
 class Probed:
-    """One target in one layer. `gain` is the probe's accuracy less the untrained network's."""
+    """One target in one layer.
+
+    `scores` holds those of the "probe" and its controls: "untrained", "shuffled", "logmel" and, for
+    some targets, "phones". `balanced` is the probe's mean recall, unless the target is a number.
+    """
 
     layer: str
-    target: str
-    tokens: int
-    probe: Accuracy
-    untrained: Accuracy
-    shuffled: Accuracy
-    logmel: Accuracy
-    gain: Estimate
+    scores: dict[str, Scored]
+    balanced: Estimate | None
     penalty: float
+
+    @property
+    def gain(self) -> Estimate:
+        return self.scores["probe"].minus(self.scores["untrained"])
+
+    @property
+    def scaled(self) -> float:
+        """Give the score's place between the best of its controls, as 0, and a perfect one."""
+        control = max(0, *(self.scores[name].value for name in _TO_BEAT if name in self.scores))
+        return (self.scores["probe"].value - control) / max(1 - control, 1e-9)
+
+
+@dataclass(frozen=True)
+class TargetProfile:
+    """One target in all `layers`. `within` is the same for what the phone leaves of a number.
+
+    `beats` names the controls that the best layer is shown to beat, allowing for its being picked.
+    """
+
+    target: Target
+    layers: list[Probed]
+    ranking: Ranking
+    beats: list[str]
+    within: "TargetProfile | None" = None
+
+    @classmethod
+    def of(cls, target: Target, layers: list[Probed]) -> "TargetProfile":
+        ranking = rank_scores([each.scores["probe"] for each in layers])
+        scores, alpha = layers[ranking.best].scores, ALPHA / len(layers)
+        beats = [
+            name
+            for name in _TO_BEAT
+            if name in scores and above_zero(scores["probe"].minus(scores[name], alpha))
+        ]
+        return cls(target, layers, ranking, beats)
+
+    @property
+    def name(self) -> str:
+        return self.target.name
+
+    @property
+    def best(self) -> Probed:
+        return self.layers[self.ranking.best]
+
+    @property
+    def measure(self) -> str:
+        return self.best.scores["probe"].measure
 
 
 @dataclass(frozen=True)
 class Profile:
     """What is known of each layer, of which `modules` and `widths` say what it is.
 
+    `targets` starts with the phone, and `left_out` names usual ones that the labels do not allow.
     `abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control. The
     rankings are of the model's own layers. `unit` is "phone" or "word". `method` is that of the
     probes, `folds` says who fitted them, and `speakers` counts those who were scored.
@@ -46,8 +105,8 @@ class Profile:
 
     modules: dict[str, str]
     widths: dict[str, int]
-    probed: list[Probed]
-    probe_ranking: Ranking
+    targets: list[TargetProfile]
+    left_out: list[str]
     abx: dict[str, Abx]
     abx_ranking: Ranking | None
     missed_by_abx: list[str]
@@ -63,38 +122,56 @@ class Profile:
     exposure_notes: list[str]
 
 
-def probe_profile(subject: Subject) -> list[Probed]:
-    """Give the results layer by layer, and within each in the order of the targets."""
-    targets, speaker = subject.targets, subject.token_arrays.speaker
-
-    def scored(target: Target, probe: Probe) -> Accuracy:
-        used = probe.guess >= 0
-        return score(target.label[used], probe.guess[used], speaker[used], len(target.classes))
-
+def probe_profile(subject: Subject) -> list[TargetProfile]:
+    """Score each of the subject's targets in every layer, beside its controls."""
+    targets, speaker = subject.probed, subject.token_arrays.speaker
     probes, blank = subject.probes, subject.untrained()
-    of_input = subject.fit(subject.log_mel, targets)
-    results, untrained_vectors = [], {layer: blank.activations(layer) for layer in probes}
+    of_input = subject.of_input().probe(LOG_MEL, targets)
+    of_labels = {x.name: _probe_phone_labels(subject, x) for x in targets if x.follows_from_phones}
+    blank.run_model()
+    rows: list[list[Probed]] = [[] for _ in targets]
     for layer in track(probes, "Probing the controls"):
-        controls = subject.fit(untrained_vectors[layer], targets)
+        untrained = blank.probe(layer, targets)
         for index, target in enumerate(targets):
-            probe, control = probes[layer][index], controls[index]
-            others = control, probes[layer][len(targets) + index], of_input[index]
-            used = probe.guess >= 0
-            better = (probe.guess == target.label) * 1.0 - (control.guess == target.label)
-            gain = SpeakerJackknife(speaker[used]).mean(better[used], within=DIFFERENCE_OF_SHARES)
-            own, untrained, shuffled, logmel = (scored(target, x) for x in (probe, *others))
-            scores = own, untrained, shuffled, logmel
+            probe, of_shuffled = probes[layer][index :: len(targets)]
+            compared = {"probe": probe, "untrained": untrained[index], "shuffled": of_shuffled}
+            compared["logmel"] = of_input[index]
+            if target.name in of_labels:
+                compared["phones"] = of_labels[target.name]
+            scores = {name: each.score(speaker) for name, each in compared.items()}
             penalty = float(np.median(list(probe.penalties.values())))
-            results.append(Probed(layer, target.name, int(used.sum()), *scores, gain, penalty))
-    return results
+            rows[index].append(Probed(layer, scores, _balanced(probe, speaker), penalty))
+    found = list(map(TargetProfile.of, targets, rows))
+    within = (each for each in found if each.target.strata is not None)
+    return [
+        replace(each, within=next(within)) if each.target.varies_in_speech else each
+        for each in found[: len(subject.targets)]
+    ]
 
 
-def rank_probes(subject: Subject) -> Ranking:
-    """Rank the layers by the accuracy of their phone probes."""
-    tokens, scored = subject.token_arrays, subject.folds.scored
-    speakers = SpeakerJackknife(tokens.speaker[scored])
-    right = ((own[0].guess == tokens.phone)[scored] for own in subject.probes.values())
-    return rank(np.array([speakers.means(each) for each in right]), SHARE, speakers.speaker)
+def left_out(subject: Subject) -> list[str]:
+    """Name the usual features that were asked for by name, and that the labels do not allow."""
+    probed = {each.name for each in subject.targets}
+    return [x for x in subject.probing.targets or () if x in USUAL_FEATURES and x not in probed]
+
+
+def _probe_phone_labels(subject: Subject, target: Target) -> Probe:
+    """Probe a layer that knows each token's phone and nothing else. A word counts its phones."""
+    tokens = subject.token_arrays
+    one_hot = np.eye(len(tokens.classes.scored), dtype=np.uint8)[tokens.phone]
+    if target.ends is None:
+        return subject.fit(one_hot, [target])[0]
+    return subject.fit(WordVectors(one_hot, target.ends, np.ones(len(tokens))), [target])[0]
+
+
+def _balanced(probe: Probe, speaker: np.ndarray) -> Estimate | None:
+    target, used = probe.target, probe.used
+    if target.numeric:
+        return None
+    found = score(target.label[used], probe.guess[used], speaker[used], len(target.classes))
+    if target.owner is None:
+        return found.balanced
+    return at_least_binomial(found.balanced, len(np.unique(speaker[used])))
 
 
 def missed_by_abx(subject: Subject, errors: dict[str, Abx]) -> list[str]:

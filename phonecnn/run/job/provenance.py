@@ -17,7 +17,6 @@ from phonecnn.run.sources.opening import model_fingerprint
 from phonecnn.store.atomic import write_json
 from phonecnn.store.run_folder import RunFolder
 from phonecnn.subject.subject import Subject
-from phonecnn.subject.targets import FEATURES
 
 _PACKAGES = ("torch", "torchaudio", "pytorch-lightning", "numpy", "scipy", "soundfile")
 
@@ -97,8 +96,8 @@ def _of_subject(subject: Subject, config: dict[str, Any]) -> dict[str, Any]:
     """`targets` hashes the tiers and speaker columns that are probed, which nothing else covers."""
     encoder = subject.encoder
     noted: dict[str, Any] = {"model": model_fingerprint(config, encoder), "targets": None}
-    names = [str(x) for x in config["probes"]["targets"] if x not in ("phone", *FEATURES)]
-    if names and config["analyses"]:
+    asked = config["probes"]["targets"] if config["analyses"] else None
+    if names := [str(x) for x in asked or () if subject.finder.is_users(str(x))]:
         content = [(each.classes, each.label.tolist()) for each in map(subject.target, names)]
         noted["targets"] = hashlib.sha256(json.dumps(content).encode()).hexdigest()
     if isinstance(encoder, OwnEncoder):

@@ -16,8 +16,9 @@ from phonecnn.layers.timing import Timing
 from phonecnn.stats.cka import cka
 from phonecnn.stats.folds import cross_validated, held_out
 from phonecnn.stats.intervals import SHARE, leaving_one_out
-from phonecnn.stats.probes import METHODS, PENALTIES, Target, fit_probes, shuffled
+from phonecnn.stats.probes import METHODS, PENALTIES, fit_probes
 from phonecnn.stats.ranking import rank
+from phonecnn.stats.target import Target, shuffled
 
 
 def slow_abx(vectors, phone, speaker, across):
@@ -228,7 +229,7 @@ def test_models_are_compared_on_shared_tokens_and_pairing_cancels_the_speakers()
     found = compare([answers(keys, keys < 0, right), answers(keys[499::-1], right, right, better)])
     first, second = found.models
     assert (found.tokens, found.speakers, second.partner) == (500, 5, [0, 0, 1])
-    assert first.accuracy[1].value == pytest.approx(0.4) and first.accuracy[1].high > 0.48
+    assert first.scores[1].value == pytest.approx(0.4) and first.scores[1].high > 0.48
     for found in (second.difference[2], second.lead):
         assert found.value == pytest.approx(0.05) and 0.035 < found.low <= found.high < 0.065
     assert compare([answers(keys[:5], right), answers(keys[5:], right)]) is None

@@ -68,6 +68,7 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
     sections = load_sections(own)
     names = [
         "profile",
+        "targets",
         "layers",
         "selectivity",
         "units",
@@ -90,7 +91,7 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
     assert first["shuffled_accuracy"] < 0.2 < first["probe_accuracy_low"] < first["probe_accuracy"]
     assert first["abx_across"] < 0.3 and first["kl_vowels_low"] > first["kl_floor"] > 0
     assert metrics(own)["layers/conv/probe_accuracy"] == first["probe_accuracy"]
-    assert "× input on a spectrogram" in sections[3].notes[0]
+    assert "× input on a spectrogram" in sections[4].notes[0]
 
 
 def test_a_tier_and_a_speaker_column_are_probed(own):

@@ -4,8 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.profile.comparing import Answers, Standing, compare
-from phonecnn.report.estimates import cells, line, percent, points, rivals, tied_cell
+from phonecnn.analyses.profile.comparing import Answers, Compared, Standing, compare
+from phonecnn.report.estimates import (
+    MEASURES,
+    cells,
+    line,
+    percent,
+    points,
+    rivals,
+    tied_cell,
+    worded,
+)
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
 from phonecnn.stats.intervals import Estimate, side
@@ -13,6 +22,7 @@ from phonecnn.store.run_folder import SweepJob
 
 Models = dict[str, Standing]
 """By name. The others are set against the first."""
+_VERDICTS = {1: "is above", 0: "is not shown to differ from", -1: "is below"}
 
 
 def models_section(jobs: list[SweepJob]) -> Section | None:
@@ -29,16 +39,7 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         )
         return Section("models", "Models", 1, notes=[note])
     models = dict(zip(names, found.models, strict=True))
-    rows = [
-        {"model": name, "layer": layer}
-        | cells("probe_accuracy", accuracy)
-        | {"reference_layer": answers[0].layers[partner]}
-        | cells("difference", difference if index else None)
-        for index, (name, each) in enumerate(models.items())
-        for layer, accuracy, partner, difference in zip(
-            each.answers.layers, each.accuracy, each.partner, each.difference, strict=True
-        )
-    ]
+    others, unmatched = _other_targets(answers)
     notes = [
         f"All are scored on the same {found.tokens:,} tokens of {found.speakers} speaker(s). Each "
         f"layer is set against the one at the nearest relative depth in {names[0]}. The 95% "
@@ -50,6 +51,11 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         notes.append(
             "Their probes were not all fitted on the same tokens, which also makes a difference."
         )
+    if unmatched:
+        notes.append(
+            f"Not compared: {', '.join(unmatched)}. That takes the same target in every job, "
+            "scored on some of the same tokens and, for the speaker, among as many speakers."
+        )
     likeness, figures = _likeness(models)
     return Section(
         name="models",
@@ -57,15 +63,17 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         order=1,
         findings=[
             *_findings(models),
+            *(_target_finding(target, each) for target, each in others.items()),
             *dict.fromkeys(y for x in answers for y in x.caveats),
         ],
         notes=notes,
         tables=[
-            Table("models_best", "Each model's best layer", _best_rows(models)),
-            Table("models", "Probes and paired differences", rows, shown=False),
+            Table("models_best", "Each model's best layer", _best_rows(names, found)),
+            Table("models", "Probes and paired differences", _rows(names, found), shown=False),
+            *_target_tables(names, others),
             Table("models_cka", "CKA between the models", likeness, shown=False),
         ],
-        figures=[_profiles(models), *figures],
+        figures=[_profiles(models), *_target_figure(names, others), *figures],
         redactions={x.name: x.public_name for x in answers},
     )
 
@@ -88,34 +96,101 @@ def _findings(models: Models) -> list[str]:
 
 
 def _against_first(lead: Estimate) -> str:
-    verdict = {1: "is above", 0: "is not shown to differ from", -1: "is below"}[side(lead)]
-    return f"Its best {verdict} model 0's: {points(lead)}."
+    return f"Its best {_VERDICTS[side(lead)]} model 0's: {points(lead)}."
 
 
-def _best_rows(models: Models) -> list[dict[str, Any]]:
+def _other_targets(answers: list[Answers]) -> tuple[dict[str, Compared], list[str]]:
+    """Compare the models on each further target, and name those on which they cannot be."""
+    compared, unmatched = {}, []
+    for target in dict.fromkeys(name for each in answers for name in each.others):
+        if all(target in each.others for each in answers) and (found := compare(answers, target)):
+            compared[target] = found
+        else:
+            unmatched.append(target)
+    return compared, unmatched
+
+
+def _target_finding(target: str, found: Compared) -> str:
+    parts = []
+    for index, each in enumerate(found.models):
+        ranking, quantity = each.ranking, "an R² of " * (found.measure == "r2")
+        parts.append(
+            f"model {index} reaches {quantity}{worded(ranking.top, found.measure)} in layer "
+            f"{each.answers.layers[ranking.best]}"
+            + (f", which {_VERDICTS[side(each.lead)]} model 0's" if index else "")
+        )
+    return f"For {target}, {'; '.join(parts)}."
+
+
+def _target_tables(names: list[str], targets: dict[str, Compared]) -> list[Table]:
+    best, every = (
+        [{"target": target} | row for target, x in targets.items() for row in rows(names, x)]
+        for rows in (_best_rows, _rows)
+    )
+    tables = [
+        Table("models_targets_best", "Each model's best layer for the other targets", best),
+        Table("models_targets", "The other targets by layer", every, shown=False),
+    ]
+    return tables if targets else []
+
+
+def _rows(names: list[str], found: Compared) -> list[dict[str, Any]]:
+    return [
+        {"model": name, "layer": layer}
+        | cells(f"probe_{found.measure}", score)
+        | {"reference_layer": found.models[0].answers.layers[partner]}
+        | cells("difference", difference if index else None)
+        for index, (name, each) in enumerate(zip(names, found.models, strict=True))
+        for layer, score, partner, difference in zip(
+            each.answers.layers, each.scores, each.partner, each.difference, strict=True
+        )
+    ]
+
+
+def _best_rows(names: list[str], found: Compared) -> list[dict[str, Any]]:
     return [
         {"model": name, "layer": each.answers.layers[each.ranking.best]}
-        | cells("probe_accuracy", each.ranking.top)
+        | cells(f"probe_{found.measure}", each.ranking.top)
         | tied_cell(each.ranking, each.answers.layers)
         | cells("lead", each.lead if index else None)
-        for index, (name, each) in enumerate(models.items())
+        for index, (name, each) in enumerate(zip(names, found.models, strict=True))
     ]
+
+
+def _axis(models: list[Standing]) -> tuple[str, dict[str, Any], list[np.ndarray | None]]:
+    """Give the label of the layers' axis, a panel's ticks, and each model's places on it."""
+    answers = [each.answers for each in models]
+    if len({(*x.layers, *x.depths) for x in answers}) == 1:
+        return "Layer", {"ticks": answers[0].layers}, [None] * len(answers)
+    return "Relative depth", {}, [x.depths for x in answers]
 
 
 def _profiles(models: Models) -> Figure:
-    answers = [each.answers for each in models.values()]
-    alike = len({(*x.layers, *x.depths) for x in answers}) == 1
-    places = [None if alike else x.depths for x in answers]
-    shared = {"ticks": answers[0].layers} if alike else {}
+    label, ticks, places = _axis(list(models.values()))
     each = list(zip(models, models.values(), places, strict=True))
     panels = [
-        {"ylabel": "Probe accuracy", "limits": (0, 1), **shared}
-        | {"lines": [line(name, x.accuracy, at) for name, x, at in each]},
-        {"ylabel": "Paired difference from the first", "level": 0, **shared}
+        {"ylabel": "Probe accuracy", "limits": (0, 1), **ticks}
+        | {"lines": [line(name, x.scores, at) for name, x, at in each]},
+        {"ylabel": "Paired difference from the first", "level": 0, **ticks}
         | {"lines": [line(name, x.difference, at) for name, x, at in each[1:]]},
     ]
-    data = {"panels": panels, "xlabel": "Layer" if alike else "Relative depth"}
+    data = {"panels": panels, "xlabel": label}
     return Figure("models", "Layer profiles", "profiles", data, size=(7.5, 3.1 + 0.1 * len(each)))
+
+
+def _target_figure(names: list[str], targets: dict[str, Compared]) -> list[Figure]:
+    if not targets:
+        return []
+    label, ticks, places = _axis(next(iter(targets.values())).models)
+    panels = [
+        {"title": target, "ylabel": MEASURES[found.measure], **ticks}
+        | {"limits": (0, 1) if found.measure == "accuracy" else (-0.25, 1)}
+        | {"lines": list(map(line, names, (x.scores for x in found.models), places))}
+        for target, found in targets.items()
+    ]
+    data = {"panels": panels, "xlabel": label, "columns": 3}
+    size = (8.0, 0.6 + 0.1 * len(names) + 2.3 * -(-len(panels) // 3))
+    return [Figure("models_targets", "The other targets", "profiles", data, size=size)]
 
 
 def _likeness(models: Models) -> tuple[list[dict[str, Any]], list[Figure]]:

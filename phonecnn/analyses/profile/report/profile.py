@@ -1,6 +1,5 @@
 """The layer profile, with which a report on any model opens, and the tables behind it."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,12 @@ import numpy as np
 from phonecnn.analyses.profile.abx import Abx
 from phonecnn.analyses.profile.kl import LayerKL
 from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed, Profile
+from phonecnn.analyses.profile.report.targets import (
+    CONDITIONS,
+    probe_figure,
+    score_cells,
+    targets_section,
+)
 from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.report.estimates import (
     cells,
@@ -21,13 +26,7 @@ from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.stats.probes import METHODS
 
-_CONDITIONS = {
-    "probe": "probe",
-    "untrained": "untrained",
-    "shuffled": "shuffled",
-    "logmel": "log-mel input",
-}
-_BRIEF = ("layer", *(f"{name}_accuracy" for name in _CONDITIONS), "abx_within", "abx_across")
+_BRIEF = ("layer", *(f"{name}_accuracy" for name in CONDITIONS), "abx_within", "abx_across")
 _BEST_CAPTION = (
     "These intervals are wider than a single layer's, since the layer was picked as the best. A "
     "paired test over the speakers cannot tell the tied layers from it."
@@ -35,18 +34,15 @@ _BEST_CAPTION = (
 
 
 def profile_sections(found: Profile) -> list[Section]:
-    layers, by_target = list(found.modules), defaultdict(list)
-    for probed in found.probed:
-        by_target[probed.target].append(probed)
-    phones, unit = by_target["phone"], found.unit
-    best = phones[found.probe_ranking.best]
-    metrics = {f"layers/{each.layer}/probe_accuracy": each.probe.natural.value for each in phones}
-    for name in _CONDITIONS:
-        metrics[f"probe/best_{name}_accuracy"] = getattr(best, name).natural.value
+    layers, phones, unit = list(found.modules), found.targets[0], found.unit
+    best, ranking = phones.best, phones.ranking
+    metrics = {f"layers/{x.layer}/probe_accuracy": x.scores["probe"].value for x in phones.layers}
+    values = {name: each.value for name, each in best.scores.items()}
+    metrics |= {f"probe/best_{name}_accuracy": value for name, value in values.items()}
     caption = f"Accuracy of a linear probe of the {unit}, beside its three controls."
     method = (
         found.folds.method,
-        f"They use {METHODS[found.method]}, and score {best.tokens:,} tokens.",
+        f"They use {METHODS[found.method]}, and score {best.scores['probe'].tokens:,} tokens.",
         _intervals(found.speakers),
     )
     first = Section(
@@ -54,11 +50,11 @@ def profile_sections(found: Profile) -> list[Section]:
         title="Layer profile",
         order=1,
         findings=[
-            f"A linear probe of layer {best.layer} identifies {percent(found.probe_ranking.top)} "
-            f"of {unit}s.{rivals(found.probe_ranking, layers, 'That beats every other layer.')} "
-            f"An untrained copy of the network gives {best.untrained.natural.value:.1%} there, "
-            f"log-mel features {best.logmel.natural.value:.1%} and shuffled labels "
-            f"{best.shuffled.natural.value:.1%}.",
+            f"A linear probe of layer {best.layer} identifies {percent(ranking.top)} "
+            f"of {unit}s.{rivals(ranking, layers, 'That beats every other layer.')} "
+            f"An untrained copy of the network gives {values['untrained']:.1%} there, "
+            f"log-mel features {values['logmel']:.1%} and shuffled labels "
+            f"{values['shuffled']:.1%}.",
             *_abx_finding(found, layers),
             *found.answers.caveats,
         ],
@@ -68,28 +64,26 @@ def profile_sections(found: Profile) -> list[Section]:
             *found.exposure_notes,
         ],
         metrics=metrics,
-        figures=[_probe_figure("layers", "Layer profile", {unit: phones}, layers, caption)],
+        figures=[probe_figure("layers", "Layer profile", [phones], layers, caption)],
     )
-    return [first, _details(found, by_target)]
+    return [first, targets_section(found), _details(found)]
 
 
-def _details(found: Profile, by_target: dict[str, list[Probed]]) -> Section:
+def _details(found: Profile) -> Section:
     layers, names = list(found.modules), list(found.abx)
-    others = {name: each for name, each in by_target.items() if name != "phone"}
-    whole = [_layer_row(each, found) for each in by_target["phone"]]
+    whole = [_layer_row(each, found) for each in found.targets[0].layers]
     brief = [{key: x for key, x in row.items() if key in _BRIEF} for row in whole]
     likeness = [
         {"layer": names[row], "other": names[column], "cka": value}
         for (row, column), value in np.ndenumerate(found.cka)
     ]
-    caption = "Manner, place and voicing are probed on consonants, height and backness on vowels."
     cka = {"values": found.cka, "rows": names, "columns": names, "top": 1.0}
     cka |= {"xlabel": "Layer", "ylabel": "Layer", "quantity": "Debiased linear CKA"}
     side = float(np.clip(0.2 * len(names) + 1.8, 3.4, 8))
     return Section(
         name="layers",
         title="Layers",
-        order=2,
+        order=3,
         notes=_kl_notes(found.separation),
         tables=[
             Table("best_layers", "Best layers", _best_rows(found, layers), _BEST_CAPTION),
@@ -100,11 +94,9 @@ def _details(found: Profile, by_target: dict[str, list[Probed]]) -> Section:
                 "tables/layers.csv adds the intervals and the modules' names.",
             ),
             Table("layers", "Everything about each layer", whole, shown=False),
-            Table("probes", "Every probe", [_probe_row(x) for x in found.probed], shown=False),
             Table("cka", "CKA between layers", likeness, shown=False),
         ],
         figures=[
-            *([_probe_figure("probes", "Other probes", others, layers, caption)] if others else []),
             *_abx_figure(found.abx, layers),
             *_kl_figure(found.separation),
             Figure(
@@ -128,19 +120,6 @@ def _intervals(speakers: int) -> str:
     )
 
 
-def _scores(found: Probed) -> dict[str, Any]:
-    scores = {name: getattr(found, name) for name in _CONDITIONS}
-    row: dict[str, Any] = {f"{name}_accuracy": each.natural.value for name, each in scores.items()}
-    for name, each in scores.items():
-        row |= cells(f"{name}_accuracy", each.natural)
-    row |= cells("probe_balanced_accuracy", found.probe.balanced) | cells("gain", found.gain)
-    return row | {"tokens": found.tokens, "penalty": found.penalty}
-
-
-def _probe_row(found: Probed) -> dict[str, Any]:
-    return {"target": found.target, "layer": found.layer} | _scores(found)
-
-
 def _layer_row(probed: Probed, found: Profile) -> dict[str, Any]:
     layer, abx = probed.layer, found.abx[probed.layer]
     kl: dict[str, float | None] = {}
@@ -150,7 +129,7 @@ def _layer_row(probed: Probed, found: Profile) -> dict[str, Any]:
         kl["kl_floor"] = found.separation.floor[layer]
     return (
         {"layer": layer}
-        | _scores(probed)
+        | score_cells(probed)
         | cells("abx_within", abx.within)
         | cells("abx_across", abx.across)
         | kl
@@ -158,28 +137,8 @@ def _layer_row(probed: Probed, found: Profile) -> dict[str, Any]:
     )
 
 
-def _probe_figure(
-    name: str, title: str, targets: dict[str, list[Probed]], layers: list[str], caption: str
-) -> Figure:
-    panels = [
-        {
-            "ylabel": f"Accuracy: {target}",
-            "ticks": layers,
-            "limits": (0, 1),
-            "lines": [
-                line(label, (getattr(each, condition).natural for each in found))
-                for condition, label in _CONDITIONS.items()
-            ],
-        }
-        for target, found in targets.items()
-    ]
-    size = (6.0, 3.2) if len(panels) == 1 else (8.0, 0.6 + 2.3 * -(-len(panels) // 3))
-    data = {"panels": panels, "xlabel": "Layer", "columns": 3}
-    return Figure(name, title, "profiles", data, caption, size)
-
-
 def _best_rows(found: Profile, layers: list[str]) -> list[dict[str, Any]]:
-    rankings = {"probe_accuracy": found.probe_ranking, "abx_across": found.abx_ranking}
+    rankings = {"probe_accuracy": found.targets[0].ranking, "abx_across": found.abx_ranking}
     return [
         {"measure": name, "layer": layers[x.best]} | cells("value", x.top) | tied_cell(x, layers)
         for name, x in rankings.items()

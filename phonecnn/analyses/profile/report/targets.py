@@ -1,0 +1,175 @@
+"""What is where: each target by layer, as one figure, a finding and the rows of `probes.csv`."""
+
+from typing import Any
+
+import numpy as np
+
+from phonecnn.analyses.profile.probing import Probed, Profile, TargetProfile
+from phonecnn.report.estimates import MEASURES, cells, line, rivals, worded
+from phonecnn.report.section import Figure, Section, Table
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+
+CONDITIONS = {
+    "probe": "probe",
+    "untrained": "untrained",
+    "shuffled": "shuffled",
+    "logmel": "log-mel input",
+    "phones": "phone labels alone",
+}
+_CONTROLS = {
+    "untrained": "an untrained copy",
+    "shuffled": "shuffled labels",
+    "phones": "the phone labels alone",
+}
+_CAPTION = (
+    "Each cell gives the accuracy in per cent or, for a number, R². Its colour shows how far that "
+    "lies from the control (white) to a perfect score (dark red). Blue is below the control, which "
+    "is the best of the untrained network's same layer, shuffled labels, an R² of 0 and, for words "
+    "and neighbours, the phone labels alone."
+)
+
+
+def targets_section(found: Profile) -> Section:
+    layers, others = list(found.modules), found.targets[1:]
+    every = [x for each in found.targets for x in (each, each.within) if x]
+    rows = [_row(each, index) for each in found.targets for index in range(len(layers))]
+    notes = [_note(each, found) for each in others if each.target.about]
+    if found.left_out:
+        notes.append(f"Too few labelled tokens for a probe of {', '.join(found.left_out)}.")
+    caption = "Linear probes beside their controls, with 95% intervals."
+    return Section(
+        name="targets",
+        title="What is where",
+        order=2,
+        findings=[_finding(each, layers) for each in others],
+        notes=notes,
+        metrics={f"probe/{x.name}/best_{x.measure}": x.ranking.top.value for x in others},
+        tables=[Table("probes", "Every probe", rows, shown=False)],
+        figures=[
+            _overview(every, layers),
+            probe_figure("probes", "Each target and its controls", every[1:], layers, caption),
+        ]
+        if others
+        else [],
+    )
+
+
+def score_cells(found: Probed) -> dict[str, Any]:
+    """Give the scores first, and then their intervals."""
+    measure = found.scores["probe"].measure
+    row: dict[str, Any] = {f"{name}_{measure}": x.value for name, x in found.scores.items()}
+    for name, each in found.scores.items():
+        row |= cells(f"{name}_{measure}", each.estimate)
+    if found.balanced:
+        row |= cells("probe_balanced_accuracy", found.balanced)
+    row |= cells("gain", found.gain)
+    return row | {"tokens": found.scores["probe"].tokens, "penalty": found.penalty}
+
+
+def probe_figure(
+    name: str, title: str, targets: list[TargetProfile], layers: list[str], caption: str
+) -> Figure:
+    panels = [
+        {
+            "ylabel": MEASURES[each.measure],
+            "title": each.name if name == "probes" else "",
+            "ticks": layers,
+            "limits": (0, 1) if each.measure == "accuracy" else (-0.25, 1),
+            "lines": [
+                line(CONDITIONS[condition], (x.scores[condition].estimate for x in each.layers))
+                for condition in each.best.scores
+            ],
+        }
+        for each in targets
+    ]
+    size = (6.0, 3.2) if len(panels) == 1 else (8.0, 0.6 + 2.3 * -(-len(panels) // 3))
+    data = {"panels": panels, "xlabel": "Layer", "columns": 3}
+    return Figure(name, title, "profiles", data, caption, size)
+
+
+def _row(found: TargetProfile, index: int) -> dict[str, Any]:
+    probed = found.layers[index]
+    row = {"target": found.name, "layer": probed.layer} | score_cells(probed)
+    if found.measure == "r2":
+        within = found.within.layers[index].scores if found.within else {}
+        for name, column in (("probe", "within_phone_r2"), ("untrained", "untrained_within_r2")):
+            row |= cells(column, within[name].estimate if within else None)
+    return row
+
+
+def _finding(found: TargetProfile, layers: list[str]) -> str:
+    """Give the best layer against its controls, and then both ends of the network."""
+    best, measure = found.ranking.best, found.measure
+    scores = [worded(Estimate(each.scores["probe"].value), measure) for each in found.layers]
+    ends = ", and ".join(
+        f"the {which} layer gives {scores[index]}"
+        for which, index in (("first", 0), ("last", len(layers) - 1))
+        if index != best
+    )
+    sentences = [
+        f"For {found.name}, layer {layers[best]} gives {_top(found)}.",
+        _against_controls(found),
+        rivals(found.ranking, layers, "No other layer does as well.").strip(),
+        f"{ends.capitalize()}." if ends else "",
+    ]
+    if within := found.within:
+        unit = within.name.rpartition(" ")[2]
+        sentences += [
+            f"Within the {unit}, layer {within.best.layer} gives {_top(within)}.",
+            _against_controls(within),
+        ]
+    if found.name == "speaker":
+        sentences.append("It may be the microphone as much as the voice that is heard.")
+    return " ".join(filter(None, sentences))
+
+
+def _top(found: TargetProfile) -> str:
+    score = worded(found.ranking.top, found.measure)
+    if found.measure == "r2":
+        return f"an R² of {score}"
+    return f"an accuracy of {score} over {len(found.target.classes):,} classes"
+
+
+def _against_controls(found: TargetProfile) -> str:
+    named = {
+        name: f"{words} ({worded(Estimate(found.best.scores[name].value), found.measure)})"
+        for name, words in _CONTROLS.items()
+        if name in found.best.scores
+    }
+    if found.ranking.tied is None:
+        listed = " or ".join(named.values())
+        return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {listed}."
+    beaten = " and ".join(text for name, text in named.items() if name in found.beats)
+    others = " or ".join(text for name, text in named.items() if name not in found.beats)
+    parts = [
+        f"is above {beaten}" if beaten else "",
+        f"is not shown to beat {others}" * bool(others),
+    ]
+    return f"That {', but '.join(filter(None, parts))}."
+
+
+def _note(found: TargetProfile, whole: Profile) -> str:
+    target = found.target
+    own_speakers = target.owner is not None and target.folds and target.folds.method
+    method = f" {own_speakers}" if own_speakers and own_speakers != whole.folds.method else ""
+    return f"{target.name}: {target.about}{method}"
+
+
+def _overview(targets: list[TargetProfile], layers: list[str]) -> Figure:
+    texts = [
+        [
+            f"{100 * x.value:.0f}" if x.measure == "accuracy" else _short_r2(x.value)
+            for x in (probed.scores["probe"] for probed in each.layers)
+        ]
+        for each in targets
+    ]
+    data = {"scaled": np.array([[x.scaled for x in each.layers] for each in targets])}
+    labels = {"texts": texts, "targets": [each.name for each in targets], "layers": layers}
+    size = (float(np.clip(2.8 + 0.4 * len(layers), 4.5, 10)), max(1.2 + 0.28 * len(targets), 2.4))
+    return Figure("what_is_where", "What is where", "scaled_scores", data | labels, _CAPTION, size)
+
+
+def _short_r2(value: float) -> str:
+    if value <= -0.995:
+        return f"{value:.0f}"
+    return f"{round(value, 2) + 0:.2f}".replace("0.", ".")

@@ -1,0 +1,74 @@
+"""What a probe is asked to tell about each token: a class, or a number."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from phonecnn.seeding import generator
+from phonecnn.stats.folds import Folds
+
+
+@dataclass(frozen=True)
+class Target:
+    """`label` (tokens,) indexes `classes`, and is -1 where the target does not apply.
+
+    A number has no classes. Its `label` holds the values, and NaN where it does not apply.
+    """
+
+    name: str
+    classes: list[str]
+    label: np.ndarray
+    about: str = ""
+    """A sentence for the report that says what it is."""
+    logarithmic: bool = False
+    """Whether a number's logarithm is what is fitted and scored."""
+    strata: np.ndarray | None = None
+    """Numbers groups of tokens, if the mean of each is to be taken from a number first."""
+    folds: Folds | None = None
+    """Its own division of the tokens, in place of the usual one."""
+    owner: np.ndarray | None = None
+    """Each token's speaker, if every speaker has one value and so is one case."""
+    ends: np.ndarray | None = None
+    """For a word, which stands on its first token, the token after its last."""
+    follows_from_phones: bool = False
+    """Whether the phone labels alone say much of it, so that a probe of those is a control."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.label.dtype.kind == "f"
+
+    @cached_property
+    def applies(self) -> np.ndarray:
+        return ~np.isnan(self.label) if self.numeric else self.label >= 0
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Give `label` on the scale on which it is fitted."""
+        return np.log(self.label) if self.logarithmic else self.label
+
+    @property
+    def varies_in_speech(self) -> bool:
+        """Tell whether it is a number that changes from token to token."""
+        return self.numeric and self.owner is None
+
+    def within(self, strata: np.ndarray, name: str) -> "Target":
+        return replace(self, name=name, strata=strata)
+
+
+def shuffled(target: Target, folds: Folds, seed: int) -> Target:
+    """Deal the labels out at random, within each group and stratum so that none crosses over.
+
+    A target with one value for each speaker is dealt out by speakers. Dealt by tokens, it would
+    hide how far a probe gets by telling the voices apart.
+    """
+    label, random = target.label.copy(), generator(seed, "shuffled labels", target.name)
+    group = (target.folds or folds).group
+    if target.strata is not None:
+        group = group * (target.strata.max() + 1) + target.strata
+    for number in np.unique(group):
+        own = np.flatnonzero((group == number) & target.applies)
+        cases = own if target.owner is None else target.owner[own]
+        _, first, case = np.unique(cases, return_index=True, return_inverse=True)
+        label[own] = random.permutation(label[own[first]])[case]
+    return replace(target, label=label)
