@@ -10,10 +10,12 @@ defaults:
 # as in +source._target_=my_package.Net, with its other entries as arguments.
 source: null
 trust: [] # the packages from which a run's own model may be imported
-layers: null # null: all of them. Your own module needs a list
+layers: null # null: all of them, without a hub model's conv1, conv2...; your module needs a list
 frame_rate: null # of your own module's layers, in Hz: one number, or a list like layers
 first_frame_ms: null # the centre of their first frame; null: measured
 normalize: false # give your own module's waveforms a mean of 0 and a variance of 1
+revision: null # of a model on the hub: a branch, tag or commit
+language: null # of MMS's adapters, such as fra
 weights: null # a state dict to load
 weights_prefix: null # what its keys start with
 

@@ -10,7 +10,13 @@ from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.sweep.running import run_command
 from tests.commands import QUICK, SMALL_CORPUS
 
-FAMILIES = ("wav2vec2", "stable", "hubert", "wavlm", "whisper")
+WITH_FRONT = (
+    *("wav2vec2", "stable", "hubert", "wavlm"),
+    *("data2vec-audio", "unispeech-sat", "wav2vec2-conformer"),
+)
+TRANSFORMERS = (*WITH_FRONT, "wav2vec2-bert", "whisper", "parakeet_ctc")
+CODECS = ("encodec", "dac", "mimi")
+FAMILIES = (*TRANSFORMERS, *CODECS)
 LAYERS_ONLY = ["analyses.units=null"]
 BRIEF = [
     "ask=all",
@@ -50,37 +56,58 @@ def hear(encoder, waveform, spans, pooling="middle_third", **options):
     return encoder.vectors(encoder.batch_of(waveform, spans), encoder.usual, pooling, **options)
 
 
-def save_tiny(family, folder, seed=0, blocks=2):
+def save_tiny(family, folder, seed=0, blocks=2, **changes):
     """Save a model with random weights and the family's true kernels and strides."""
     import transformers
 
+    if family.startswith("parakeet") and transformers.ParakeetFeatureExtractor.__dict__.get(
+        "is_dummy"
+    ):
+        pytest.skip("This version of transformers needs librosa for Parakeet.")
     torch.manual_seed(seed)
-    if family == "whisper":
-        sizes = {"layers": blocks, "attention_heads": 1, "ffn_dim": 16}
-        config = transformers.WhisperConfig(
-            d_model=16,
-            **{f"{side}_{key}": x for side in ("encoder", "decoder") for key, x in sizes.items()},
-            init_std=0.2,
-        )
-        extractor = transformers.WhisperFeatureExtractor()
-    else:
-        stable = {"do_stable_layer_norm": True, "feat_extract_norm": "layer"}
-        config = transformers.AutoConfig.for_model(
-            "wav2vec2" if family == "stable" else family,
-            hidden_size=16,
-            num_hidden_layers=blocks,
-            num_attention_heads=2,
-            intermediate_size=16,
-            conv_dim=[8] * 7,
-            num_conv_pos_embeddings=4,
-            num_conv_pos_embedding_groups=2,
-            initializer_range=0.2,
-            **(stable if family == "stable" else {}),
-        )
-        extractor = transformers.Wav2Vec2FeatureExtractor()
+    kind, settings, extractor = _tiny(family, blocks, transformers)
+    config = transformers.AutoConfig.for_model(kind, **settings | changes)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     extractor.save_pretrained(folder)
     return folder
+
+
+def _tiny(family, blocks, transformers):
+    """Give the `model_type`, the settings of the config, and the feature extractor."""
+    sizes = {"hidden_size": 16, "num_hidden_layers": blocks, "intermediate_size": 16}
+    sizes |= {"num_attention_heads": 2, "initializer_range": 0.2}
+    codebook = {"codebook_size": 4, "codebook_dim": 16}
+    if family == "whisper":
+        sizes = {"layers": blocks, "attention_heads": 1, "ffn_dim": 16}
+        both = {f"{side}_{key}": x for side in ("encoder", "decoder") for key, x in sizes.items()}
+        settings = {"d_model": 16, "init_std": 0.2, **both}
+        return family, settings, transformers.WhisperFeatureExtractor()
+    if family == "wav2vec2-bert":
+        return family, sizes, transformers.SeamlessM4TFeatureExtractor()
+    if family.startswith("parakeet"):
+        sizes |= {"subsampling_conv_channels": 4}
+        settings = sizes if family == "parakeet_encoder" else {"encoder_config": sizes}
+        return family, settings, transformers.ParakeetFeatureExtractor()
+    if family == "encodec":
+        settings = {"hidden_size": 16, "num_filters": 2, **codebook}
+        return family, settings, transformers.EncodecFeatureExtractor()
+    if family == "dac":
+        settings = {"encoder_hidden_size": 2, "decoder_hidden_size": 16, "n_codebooks": 1}
+        settings |= {"sampling_rate": 44_100, **codebook}
+        return family, settings, transformers.DacFeatureExtractor(sampling_rate=44_100)
+    if family == "mimi":
+        sizes |= {"num_filters": 2, "num_key_value_heads": 2, "upsample_groups": 16, **codebook}
+        sizes |= {"num_quantizers": 2, "vector_quantization_hidden_dimension": 16}
+        return (
+            family,
+            sizes | {"layer_scale_initial_scale": 1.0},
+            transformers.EncodecFeatureExtractor(),
+        )
+    sizes |= {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2}
+    if family == "stable":
+        family = "wav2vec2"
+        sizes |= {"do_stable_layer_norm": True, "feat_extract_norm": "layer"}
+    return family, sizes, transformers.Wav2Vec2FeatureExtractor()
 
 
 class Net(nn.Module):

@@ -1,4 +1,4 @@
-"""Audio files of any rate, width and channel count, as mono float32 at 16 kHz."""
+"""Audio files of any rate, width and channel count, as mono float32, usually at 16 kHz."""
 
 import math
 from collections.abc import Iterator
@@ -34,15 +34,15 @@ def to_samples(seconds: float) -> int:
     return round(seconds * SAMPLE_RATE)
 
 
-def resample(wave: np.ndarray, rate: int) -> np.ndarray:
-    """Convert `(..., samples)` at `rate` Hz to float32 at 16 kHz, with no shift in time."""
+def resample(wave: np.ndarray, rate: int, to: int = SAMPLE_RATE) -> np.ndarray:
+    """Convert `(..., samples)` at `rate` Hz to float32 at `to` Hz, with no shift in time."""
     _require_rate(rate, "The audio")
     wave = np.asarray(wave, dtype=np.float32)
-    if rate == SAMPLE_RATE or not wave.size:
+    if rate == to or not wave.size:
         return wave
     from scipy.signal import resample_poly
 
-    up, down = _ratio(int(rate))
+    up, down = _ratio(int(rate), to)
     return resample_poly(wave, up, down, axis=-1, window=_low_pass(max(up, down)))
 
 
@@ -54,9 +54,14 @@ def audio_info(path: Path) -> AudioInfo:
 
 
 def read_audio(
-    path: str | Path, *, channel: int | None = None, start: int = 0, end: int | None = None
+    path: str | Path,
+    *,
+    channel: int | None = None,
+    start: int = 0,
+    end: int | None = None,
+    rate: int = SAMPLE_RATE,
 ) -> np.ndarray:
-    """Give samples `start` to `end` of a recording at 16 kHz, as float32 with full scale at 1.
+    """Give samples `start` to `end` of a recording at `rate` Hz, as float32 with full scale at 1.
 
     `channel` counts from 0, and None averages all channels, after turning over any that would
     cancel the loudest. A span equals the same slice of the whole recording.
@@ -69,24 +74,27 @@ def read_audio(
             f"{path} has {sound.channels} channel(s), so none with the index {channel}.",
         )
         signs = _polarities(file_state(path)) if channel is None and sound.channels > 1 else None
-        end = _num_samples(sound) if end is None else min(end, _num_samples(sound))
+        total = _num_samples(sound, rate)
+        end = total if end is None else min(end, total)
         wave = np.empty(max(end - start, 0), dtype=np.float32)
         for first in range(start, end, _BLOCK):
             last = min(first + _BLOCK, end)
-            wave[first - start : last - start] = _span(sound, first, last, channel or 0, signs)
+            wave[first - start : last - start] = _span(
+                sound, first, last, channel or 0, signs, rate
+            )
     return wave
 
 
 def _span(
-    sound: OpenSound, start: int, end: int, channel: int, signs: np.ndarray | None
+    sound: OpenSound, start: int, end: int, channel: int, signs: np.ndarray | None, rate: int
 ) -> np.ndarray:
-    up, down = _ratio(sound.rate)
+    up, down = _ratio(sound.rate, rate)
     margin = 0 if up == down else _ZERO_CROSSINGS * max(up, down) // down + 1
     # The two sample grids meet once a period. Starting there keeps the filter's phase.
-    period = max(start - margin - sound.run_up * SAMPLE_RATE, 0) // up
+    period = max(start - margin - sound.run_up * rate, 0) // up
     frames = sound.read(period * down, min(math.ceil((end + margin) * down / up), sound.frames))
     mono = frames[:, channel] if signs is None else (frames * signs).mean(axis=1)
-    return resample(mono, sound.rate)[start - period * up : end - period * up]
+    return resample(mono, sound.rate, rate)[start - period * up : end - period * up]
 
 
 @lru_cache(maxsize=4096)
@@ -122,13 +130,13 @@ def _require_rate(rate: float, name: str) -> None:
     )
 
 
-def _ratio(rate: int) -> tuple[int, int]:
-    common = math.gcd(rate, SAMPLE_RATE)
-    return SAMPLE_RATE // common, rate // common
+def _ratio(rate: int, to: int = SAMPLE_RATE) -> tuple[int, int]:
+    common = math.gcd(rate, to)
+    return to // common, rate // common
 
 
-def _num_samples(sound: OpenSound) -> int:
-    return -(-sound.frames * SAMPLE_RATE // sound.rate)
+def _num_samples(sound: OpenSound, rate: int = SAMPLE_RATE) -> int:
+    return -(-sound.frames * rate // sound.rate)
 
 
 @lru_cache(maxsize=8)

@@ -54,13 +54,20 @@ def levelled(wave: np.ndarray, level: str, spans: np.ndarray | None = None) -> n
 
 
 def read_levelled(
-    utterance: Utterance, level: str, start: int = 0, end: int | None = None
+    utterance: Utterance,
+    level: str,
+    start: int = 0,
+    end: int | None = None,
+    rate: int = SAMPLE_RATE,
 ) -> np.ndarray:
-    """Give samples `start` to `end` of the utterance's `levelled` recording."""
-    wave = read_audio(utterance.audio, channel=utterance.channel, start=start, end=end)
+    """Give samples `start` to `end` of the utterance's `levelled` recording, at `rate` Hz.
+
+    The level is that at 16 kHz, so that a recording has the same gain at every rate.
+    """
+    wave = read_audio(utterance.audio, channel=utterance.channel, start=start, end=end, rate=rate)
     if level == "absolute":
         return wave
-    if len(wave) == utterance.num_samples:
+    if rate == SAMPLE_RATE and len(wave) == utterance.num_samples:
         return levelled(wave, level, spans_of(utterance.intervals))
     return utterance_level(utterance).remove(wave)
 

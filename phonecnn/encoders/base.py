@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
 from phonecnn.errors import UserError, require
@@ -56,6 +57,8 @@ class Encoder:
     """Independent runs that each rebuild their input frame by frame."""
     takes_waveforms = False
     """Whether it hears whole recordings, with a gradient back to their samples."""
+    sample_rate = SAMPLE_RATE
+    """The rate at which it hears. Spans and frames' times still count samples at 16 kHz."""
     costly = False
     """Whether its vectors are worth caching, and its passes worth saving."""
     stage = 1
@@ -91,7 +94,7 @@ class Encoder:
 
     @property
     def depths(self) -> list[float] | None:
-        """Give each layer's place in the whole network, from 0 to 1, if that is known."""
+        """Give each layer's place in the whole network, up to 1 at its end, if that is known."""
         return None
 
     @property
@@ -119,12 +122,18 @@ class Encoder:
         """Give the spans (n, 2) of a short recording that is not in the corpus."""
         raise NotImplementedError
 
-    def recording_frames(self, waveform: np.ndarray, layer: Layer) -> Tensor:
-        """Give a layer's (frames, units) for a whole recording that is at the right `level`."""
-        return torch.cat([piece[layer.name] for piece in self.recording_pieces(waveform, [layer])])
+    def recording_frames(
+        self, waveform: np.ndarray, layer: Layer, rate: int = SAMPLE_RATE
+    ) -> Tensor:
+        """Give a layer's (frames, units) for a whole recording that is at the right `level`.
+
+        Read it at `sample_rate`, and give that as its `rate`, for the model to hear all it can.
+        """
+        pieces = self.recording_pieces(waveform, [layer], rate)
+        return torch.cat([piece[layer.name] for piece in pieces])
 
     def recording_pieces(
-        self, waveform: np.ndarray, layers: Sequence[Layer]
+        self, waveform: np.ndarray, layers: Sequence[Layer], rate: int = SAMPLE_RATE
     ) -> Iterator[dict[str, Tensor]]:
         """Give `recording_frames` of several layers bit by bit, each bit by the layer's name."""
         raise UserError(
@@ -149,8 +158,12 @@ class Encoder:
         its first edit.
         """
         changes = [*self.edits, *self._located(edits or {})]
-        reusable = self._stages_before(changes) if outputs is not None else ()
         layers = [self.layer(each) for each in read]
+        reusable = [
+            stage
+            for stage in (self._stages_before(changes) if outputs is not None else ())
+            if not any(layer.module.startswith(f"{stage}.") for layer in layers)
+        ]
         return run_network(self.network, inputs, layers, changes, reusable, outputs)
 
     @torch.no_grad()

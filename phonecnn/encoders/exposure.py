@@ -5,7 +5,10 @@ import re
 from phonecnn.corpus.records import Corpus
 
 # These were trained on all 960 hours of LibriSpeech's training sets.
-_ON_LIBRISPEECH = re.compile(r"facebook/.*(960|wav2vec2-(base|large)$)|microsoft/wavlm-base$")
+_ON_LIBRISPEECH = re.compile(
+    r"facebook/.*(960|wav2vec2-(base|large)$|data2vec-audio-base)"
+    r"|microsoft/(wavlm|unispeech-sat)-base$"
+)
 _LIBRISPEECH_NAME = re.compile(r"\d+-\d+-\d{4}")
 
 
@@ -17,7 +20,7 @@ def exposure(name: str, corpus: Corpus) -> tuple[list[str], list[str]]:
     named = all(_LIBRISPEECH_NAME.fullmatch(path.stem) for path in paths)
     held_out = all(re.search(r"/(dev|test)-(clean|other)", path.as_posix()) for path in paths)
     if (
-        _ON_LIBRISPEECH.match(name.replace("edited ", "").partition(" (")[0])
+        _ON_LIBRISPEECH.match(re.split("[ @]", name.replace("edited ", ""))[0])
         and named
         and not held_out
     ):

@@ -1,18 +1,19 @@
-"""wav2vec 2.0, HuBERT, WavLM and Whisper's encoder, through transformers."""
+"""The encoder of a published model of any of `hub_families`, through transformers."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import torch
 from torch import Tensor, nn
 
 from phonecnn.corpus.account import some
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.encoders.sequence import Chunking, SequenceEncoder, standardised
+from phonecnn.encoders.base import TokenBatch, Vectors
+from phonecnn.encoders.hub_families import FAMILIES, Step, Transformer
+from phonecnn.encoders.hub_loading import Loaded, Release, has_adapters, load_model
+from phonecnn.encoders.sequence import Chunking, SequenceEncoder
 from phonecnn.encoders.weights import UNUSED, load_weights
 from phonecnn.errors import UserError, require
 from phonecnn.layers.fields import Field
@@ -20,138 +21,194 @@ from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing
 from phonecnn.seeding import seeded
 
-FAMILIES = ("wav2vec2", "hubert", "wavlm", "whisper")
+_FRONT_DEPTH = 0.5
+_AS_PUBLISHED = Release()
 
 
 class HubEncoder(SequenceEncoder):
     """Layer 0 is the input of the first transformer block, and layer k the output of block k.
 
-    The last layer is always the encoder's output, so it has had any final layer norm.
+    The last block's layer has had any final layer norm. The convolutions in front of a transformer,
+    and a codec's residual units, are analysed only if they are named. `fields` holds what each
+    layer hears through its convolutions alone, in samples at `sample_rate`.
     """
 
     network: Any
 
-    def __init__(self, name: str, network: Any, extractor: Any, chunking: Chunking) -> None:
-        config, self.extractor = network.config, extractor
-        if config.model_type == "whisper":
-            window, inside, normed = extractor.n_samples, "", True
-            # Its STFT and both convolutions are padded alike on both sides.
-            timing, stem = Timing(0, 2 * extractor.hop_length), ["conv1", "conv2"]
+    def __init__(self, name: str, loaded: Loaded, chunking: Chunking, release: Release) -> None:
+        model, self.extractor, self.release = loaded.model, loaded.extractor, release
+        self.config, self.architecture, self.commit = model.config, type(model), loaded.commit
+        self.family = FAMILIES[model.config.model_type]
+        self.sample_rate = self.extractor.sampling_rate
+        network = self.family.part(model)
+        self.layout = layout = self.family.layout(network, self.extractor)
+        self.fields: dict[str, Field] = {}
+        front = [self._step_layer(step) for step in layout.front]
+        states, blocks = self._block_layers(network, layout.transformer)
+        back = [self._step_layer(step) for step in layout.back]
+        window = layout.window and layout.window * SAMPLE_RATE // self.sample_rate
+        super().__init__(network.eval(), [*front, *states, *back], name, chunking, window)
+        if layout.transformer:
+            self.stages = [*layout.transformer.stem, *(block.module for block in blocks)]
+            self._blocks, self._usual = blocks, [x.name for x in (*states, *back)]
         else:
-            window, inside, normed, field = None, "encoder.", config.do_stable_layer_norm, Field()
-            for kernel, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
-                field = field.through(kernel, stride)
-            timing = Timing(field.size / 2, field.stride)
-            stem = ["feature_extractor", "encoder.pos_conv_embed"]
-        count = len(network.get_submodule(f"{inside}layers"))
-        blocks = [f"{inside}layers.{index}" for index in range(count)]
-        ends = [*blocks[:-1], f"{inside}layer_norm" if normed else blocks[-1]]
-        layer = partial(Layer, shape=(config.hidden_size,), time_axis=1, timing=timing)
-        layers = [layer("0", blocks[0], before=True)]
-        layers += [layer(str(number), module) for number, module in enumerate(ends, 1)]
-        super().__init__(network.eval(), layers, name, chunking, window)
-        self.removable = {str(k): layer(str(k), block) for k, block in enumerate(blocks, 1)}
-        self.stages = [*stem, *blocks]
-        norm = (
-            f"Layer {count} alone has also had the encoder's final layer norm."
-            if normed
-            else "This encoder has no layer norm after its last block."
-        )
-        self.notes = [
-            "Layer 0 is the input of the first transformer block, and layer k is the output of "
-            f"block k. {norm}"
-        ]
+            self._blocks = [self.known[step.name] for step in layout.front if step.skippable]
+            self._usual = [name for name in self.known if not name.startswith("res")]
+        self.choose_layers(None)
 
     @property
     def depths(self) -> list[float]:
-        return [int(layer) / (len(self.known) - 1) for layer in self.layers]
+        """The convolutions in front of a transformer lie below 0, however many blocks it has."""
+        names, front = list(self.known), len(self.layout.front) if self.layout.transformer else 0
+        places = [names.index(layer) - front for layer in self.layers]
+        last = len(names) - front - 1
+        return [x / last if x >= 0 else _FRONT_DEPTH * x / front for x in places]
 
     def choose_layers(self, names: Sequence[Any] | None) -> None:
         """Blocks beyond the last layer that is read cannot be skipped: nothing would notice."""
-        super().choose_layers(names)
-        self.removable = dict(islice(self.removable.items(), int(self.code_layer)))
+        super().choose_layers(self._usual if names is None else names)
+        order = list(self.known)
+        reached = order[: order.index(self.code_layer) + 1]
+        self.removable = {block.name: block for block in self._blocks if block.name in reached}
+        self.notes = [*self._notes_on_layers(), *self._notes_on_model()]
 
     def prepare(self, waveform: Tensor) -> Tensor:
-        """Do in torch what the model's own feature extractor does, so that it has a gradient."""
-        extractor = self.extractor
-        if self.window is None:
-            return standardised(waveform) if extractor.do_normalize else waveform
-        padded = nn.functional.pad(waveform, (0, self.window - len(waveform)))
-        hann = torch.hann_window(extractor.n_fft, device=padded.device)
-        spectrum = torch.stft(
-            padded, extractor.n_fft, extractor.hop_length, window=hann, return_complex=True
-        )
-        power = torch.view_as_real(spectrum[:, :-1]).square().sum(-1)
-        bands = (power.new_tensor(extractor.mel_filters.T) @ power).clamp(min=1e-10).log10()
-        return (torch.maximum(bands, bands.max().detach() - 8) + 4) / 4
+        return self.family.prepare(self.extractor, waveform)
+
+    def vectors(
+        self, batch: TokenBatch, read: Collection[Layer], *more: Any, **options: Any
+    ) -> Vectors:
+        """A caller may hold the layers of the trained model, whose frames have other times."""
+        timed = [replace(x, timing=self.known.get(x.name, x).timing) for x in read]
+        return super().vectors(batch, timed, *more, **options)
+
+    def untrained(self, seed: int) -> Self:
+        """Only training makes a causal frame heed its own step, and not all its field alike."""
+        twin = super().untrained(seed)
+        twin.known = {
+            name: replace(layer, timing=self._timing(self.fields[name], own_step=False))
+            for name, layer in self.known.items()
+        }
+        twin.layers = {name: twin.known[name] for name in self.layers}
+        return twin
 
     def describe(self) -> dict[str, Any]:
-        config = self.network.config.to_json_string(use_diff=True)
-        return super().describe() | {"config": config, "input": self.extractor.to_json_string()}
+        config, extractor = self.config.to_json_string(use_diff=True), self.extractor
+        described = {"config": config, "input": extractor.to_json_string()}
+        return super().describe() | described | self.release.chosen
 
     def _untrained_network(self, seed: int) -> nn.Module:
         """transformers keeps its rules in the constructor, and not in `reset_parameters`."""
+        network, device = self.network, next(self.network.parameters()).device
         with seeded(seed, "untrained"):
-            return type(self.network)(self.network.config).to(self.network.device).eval()
+            if hasattr(network, "config"):
+                return type(network)(network.config).to(device).eval()
+            return self.family.part(self.architecture(self.config)).to(device).eval()
+
+    def _timing(self, field: Field, own_step: bool) -> Timing:
+        """Put a frame in the middle of its field, or of the last step of time that it hears."""
+        centre = field.start + field.size - (field.stride if own_step else field.size) / 2
+        return Timing(*(x * SAMPLE_RATE / self.sample_rate for x in (centre, field.stride)))
+
+    def _step_layer(self, step: Step) -> Layer:
+        self.fields[step.name] = step.field
+        timing = self._timing(step.field, own_step=self.layout.causal)
+        return Layer(step.name, step.module, shape=(step.units,), time_axis=2, timing=timing)
+
+    def _block_layers(
+        self, network: nn.Module, transformer: Transformer | None
+    ) -> tuple[list[Layer], list[Layer]]:
+        """Give the hidden states, and the blocks themselves."""
+        if transformer is None:
+            return [], []
+        count = len(list(network.get_submodule(transformer.blocks).children()))
+        self.fields |= {str(k): transformer.field for k in range(count + 1)}
+        width = getattr(network, "config", self.config).hidden_size
+        timing = self._timing(transformer.field, own_step=self.layout.causal)
+        layer = partial(Layer, shape=(width,), time_axis=1, timing=timing)
+        blocks = [layer(str(k + 1), f"{transformer.blocks}.{k}") for k in range(count)]
+        last = layer(str(count), transformer.norm or blocks[-1].module)
+        return [layer("0", blocks[0].module, before=True), *blocks[:-1], last], blocks
+
+    def _notes_on_layers(self) -> list[str]:
+        notes, steps = [], (*self.layout.front, *self.layout.back)
+        if transformer := self.layout.transformer:
+            norm = (
+                f"Layer {len(self._blocks)} alone has also had the encoder's final layer norm."
+                if transformer.norm
+                else "This encoder has no layer norm after its last block."
+            )
+            notes.append(
+                "Layer 0 is the input of the first transformer block, and layer k is the output of "
+                f"block k. {norm}"
+            )
+        if "latent" in self.layers:
+            notes.append("The layer latent is what the quantiser gets.")
+        ms = 1000 / self.sample_rate
+        if reaches := [
+            f"{step.name}, {step.field.size * ms:.4g} ms every {step.field.stride * ms:.3g} ms"
+            for step in steps
+            if step.name in self.layers
+        ]:
+            notes.append(f"Through the convolutions alone, a frame hears: {'; '.join(reaches)}.")
+        if self.layout.causal:
+            notes.append(
+                "The model is causal, so a frame's time is the middle of the last step that it "
+                "hears. In the untrained copy it is the middle of all that its convolutions hear."
+            )
+        return notes
+
+    def _notes_on_model(self) -> list[str]:
+        notes = []
+        if self.sample_rate != SAMPLE_RATE:
+            notes.append(
+                f"The model hears each file at {self.sample_rate / 1000:g} kHz, resampled from the "
+                "file's own rate. The log-mel control, the units' maps and the synthetic stimuli "
+                "have nothing above 8 kHz, and neither has a file at 16 kHz."
+            )
+        if self.release.language:
+            notes.append(f"It has its adapters for the language {self.release.language}.")
+        elif has_adapters(self.config):
+            notes.append(
+                "It has the adapters that are stored with its weights, which in MMS's recognisers "
+                "are those for English. language= chooses others."
+            )
+        if self.commit:
+            notes.append(f"The model is that of commit {self.commit} on the hub.")
+        return notes
 
 
 def open_hub_model(
-    name: str, chunking: Chunking, weights: str | None = None, prefix: str = ""
+    name: str,
+    chunking: Chunking,
+    weights: str | None = None,
+    prefix: str = "",
+    release: Release = _AS_PUBLISHED,
 ) -> HubEncoder:
-    """Load a model by its name on the Hugging Face hub, or from a folder. No code is fetched."""
-    with _transformers(name) as library:
-        config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        require(
-            config.model_type in FAMILIES,
-            f"hf:{name} is a {config.model_type} model, and the families that load by name are "
-            f"{', '.join(FAMILIES)}. Wrap it in an nn.Module, and give that by _target_.",
-        )
-        extractor = library.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
-        model, report = library.AutoModel.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-        )
+    """Load a model by its name on the Hugging Face hub, or from a folder."""
     require(
-        extractor.sampling_rate == SAMPLE_RATE,
-        f"hf:{name} takes audio at {extractor.sampling_rate} Hz. Choose a model for 16 kHz.",
+        not (weights and release.language),
+        "weights would replace the adapters that language chooses. Give one of the two.",
     )
-    network = model.encoder if config.model_type == "whisper" else model
-    if weights is not None:
-        load_weights(network, weights, prefix)
-    else:
-        missing = [x for x in report["missing_keys"] if not x.startswith((UNUSED, "decoder."))]
-        require(
-            not missing,
-            f"hf:{name} lacks {len(missing)} of the encoder's tensors, such as {some(missing, 2)}. "
-            "If its keys have a wrapper's prefix, give the file as weights, with weights_prefix.",
-        )
-    title = f"{config.model_type} ({Path(name).name})" if Path(name).is_dir() else name
+    loaded, folder = load_model(name, release), Path(name)
+    title = (loaded.model.config.model_type if folder.is_dir() else name) + release.suffix
+    if folder.is_dir():
+        title += f" ({folder.name})"
     if weights is not None:
         title += f" (with {Path(weights).name})"
-    return HubEncoder(title, network, extractor, chunking)
+    encoder = HubEncoder(title, loaded, chunking, release)
+    if weights is not None:
+        load_weights(encoder.network, weights, prefix)
+    elif missing := _missing(loaded, encoder.network):
+        raise UserError(
+            f"hf:{name} lacks {len(missing)} of the encoder's tensors, such as {some(missing, 2)}. "
+            "If its keys have a wrapper's prefix, give the file as weights, with weights_prefix."
+        )
+    return encoder
 
 
-@contextmanager
-def _transformers(name: str) -> Iterator[Any]:
-    try:
-        import transformers
-    except ImportError:
-        raise UserError(
-            "A source that starts with hf: needs the transformers extra. Install it with "
-            "pip install transformers"
-        ) from None
-    # Its warnings are about missing heads and weights, which are checked here.
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        with seeded(0, "loading"):
-            yield transformers
-    except UserError:
-        raise
-    except Exception as error:
-        raise UserError(
-            f"hf:{name} does not load. Give a model's name on the hub, or a folder that holds its "
-            "config.json, preprocessor_config.json and weights. Code that comes with a model is "
-            f"never run. transformers says: {str(error).strip().splitlines()[0]}"
-        ) from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
+def _missing(loaded: Loaded, network: nn.Module) -> list[str]:
+    """Name the tensors that the files lack, other than those of heads and decoders."""
+    inside = {id(tensor) for tensor in network.state_dict(keep_vars=True).values()}
+    tensors = loaded.model.state_dict(keep_vars=True)
+    return sorted(x for x in loaded.missing if id(tensors.get(x)) in inside and x != UNUSED)

@@ -1,14 +1,16 @@
 """A model that hears whole recordings, and whose layers are sequences of frames."""
 
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torchaudio.functional import resample
 
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.level import LEVELS, levelled, read_levelled
@@ -21,6 +23,13 @@ from phonecnn.layers.layer import Layer
 from phonecnn.layers.stitching import stitched
 
 _SHORTEST = SAMPLE_RATE // 10
+# The filter with which files are resampled. torchaudio's own dulls the top of the band.
+_SHARP: dict[str, Any] = {
+    "lowpass_filter_width": 24,
+    "rolloff": 1.0,
+    "resampling_method": "sinc_interp_kaiser",
+    "beta": 8.0,
+}
 
 
 @dataclass(frozen=True)
@@ -56,26 +65,29 @@ class SequenceEncoder(Encoder):
         self.batch_size = chunking.batch_size if all(x.batched for x in layers) else 1
 
     def prepare(self, waveform: Tensor) -> Tensor:
-        """Make the network's input of one waveform (samples,), in a way that has a gradient."""
+        """Make the network's input of one waveform at `sample_rate`, with a gradient."""
         return waveform
 
-    def inputs(self, waveforms: Sequence[Tensor]) -> Tensor:
-        like = example_tensor(self.network)
-        padded = [nn.functional.pad(x, (0, max(_SHORTEST - len(x), 0))) for x in waveforms]
+    def inputs(self, waveforms: Sequence[Tensor], rate: int = SAMPLE_RATE) -> Tensor:
+        """Make a batch of waveforms at `rate` Hz that are equally long, or fit the `window`."""
+        like, shortest = example_tensor(self.network), self._own_samples(_SHORTEST)
+        if rate != self.sample_rate:
+            waveforms = [resample(x, rate, self.sample_rate, **_SHARP) for x in waveforms]
+        padded = [nn.functional.pad(x, (0, max(shortest - len(x), 0))) for x in waveforms]
         return torch.stack([self.prepare(each.to(like.device)) for each in padded]).to(like)
 
-    def frames(self, waveform: Tensor, layer: Layer) -> Tensor:
+    def frames(self, waveform: Tensor, layer: Layer, rate: int = SAMPLE_RATE) -> Tensor:
         """Give (frames, units) for one piece of audio, without the frames of any padding."""
-        return self._frames(waveform, [layer])[layer.name]
+        return self._frames(waveform, [layer], rate)[layer.name]
 
     def recording_pieces(
-        self, waveform: np.ndarray, layers: Sequence[Layer]
+        self, waveform: np.ndarray, layers: Sequence[Layer], rate: int = SAMPLE_RATE
     ) -> Iterator[dict[str, Tensor]]:
         samples, known = torch.from_numpy(waveform), self.known.values()
-        return stitched(self._frames, samples, self.piece, layers, known)
+        return stitched(partial(self._frames, rate=rate), samples, self.piece, layers, known, rate)
 
-    def _frames(self, waveform: Tensor, layers: Sequence[Layer]) -> dict[str, Tensor]:
-        found, heard = self.run(self.inputs([waveform]), layers), max(len(waveform), _SHORTEST)
+    def _frames(self, waveform: Tensor, layers: Sequence[Layer], rate: int) -> dict[str, Tensor]:
+        found, heard = self.run(self.inputs([waveform], rate), layers), _heard(waveform, rate)
         return {
             layer.name: layer.frames(found[layer.name])[0, : layer.timing.frames_in(heard)]
             for layer in layers
@@ -86,10 +98,11 @@ class SequenceEncoder(Encoder):
         pieces = self._pieces(tokens, chosen)
         for _, alike in groupby(pieces, lambda piece: self.window or len(piece[0])):
             while batch := list(islice(alike, self.batch_size)):
-                yield self._batch(*zip(*batch, strict=True))
+                waveforms, spans = zip(*batch, strict=True)
+                yield self._batch(waveforms, spans, self.sample_rate)
 
     def batch_of(self, waveform: np.ndarray, spans: np.ndarray) -> TokenBatch:
-        return self._batch([levelled(waveform, self.level)], [spans])
+        return self._batch([levelled(waveform, self.level)], [spans], SAMPLE_RATE)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"piece": self.piece}
@@ -101,14 +114,26 @@ class SequenceEncoder(Encoder):
             bounds = np.searchsorted(spans[:, 0], [0, *(piece.until for piece in pieces)])
             for piece, first, end in zip(pieces, bounds, bounds[1:], strict=False):
                 if first < end:
-                    waveform = read_levelled(utterance, self.level, piece.start, piece.end)
+                    start, stop = self._own_samples(piece.start), self._own_samples(piece.end)
+                    waveform = read_levelled(utterance, self.level, start, stop, self.sample_rate)
                     yield waveform, spans[first:end] - piece.start
 
-    def _batch(self, waveforms: Sequence[np.ndarray], spans: Sequence[np.ndarray]) -> TokenBatch:
+    def _batch(
+        self, waveforms: Sequence[np.ndarray], spans: Sequence[np.ndarray], rate: int
+    ) -> TokenBatch:
         item = np.repeat(np.arange(len(spans)), [len(each) for each in spans])
-        samples = np.array([max(len(each), _SHORTEST) for each in waveforms])
-        inputs = self.inputs([torch.from_numpy(each) for each in waveforms])
+        samples = np.array([_heard(each, rate) for each in waveforms])
+        inputs = self.inputs([torch.from_numpy(each) for each in waveforms], rate)
         return TokenBatch(inputs, item, np.concatenate(spans), samples[item])
+
+    def _own_samples(self, samples: int) -> int:
+        """Count at `sample_rate` what is so many samples at 16 kHz."""
+        return round(samples * self.sample_rate / SAMPLE_RATE)
+
+
+def _heard(waveform: Sized, rate: int) -> int:
+    """Give the length of a piece as the network gets it, in samples at 16 kHz."""
+    return max(len(waveform) * SAMPLE_RATE // rate, _SHORTEST)
 
 
 def example_tensor(network: nn.Module) -> Tensor:

@@ -133,7 +133,7 @@ class AutoencoderEncoder(Encoder):
         return twin
 
     def recording_pieces(
-        self, waveform: np.ndarray, layers: Sequence[Layer]
+        self, waveform: np.ndarray, layers: Sequence[Layer], rate: int = SAMPLE_RATE
     ) -> Iterator[dict[str, Tensor]]:
-        inputs = self.model.inputs(self.model.frames(waveform, SAMPLE_RATE))
+        inputs = self.model.inputs(self.model.frames(waveform, rate))
         yield {name: values[0] for name, values in self.run(inputs, layers).items()}

@@ -23,21 +23,24 @@ def stitched(
     longest: int,
     layers: Sequence[Layer],
     known: Iterable[Layer],
+    rate: int = SAMPLE_RATE,
 ) -> Iterator[Frames]:
     """Give each of the layers' frames once and in order, hearing `longest` samples at a time.
 
     A piece starts a whole number of frames in, so that frame p keeps its time. The cuts follow the
     slowest of the `known` layers, and so are the same whichever are read. Layers share their passes
-    unless their frames never fall in step.
+    unless their frames never fall in step. The `samples` are at `rate` Hz, while `longest` and the
+    layers' timing count at 16 kHz.
     """
+    length = len(samples) * SAMPLE_RATE // rate
     hops = {layer.timing.hop for layer in (*known, *layers) if layer.timing}
     groups = defaultdict(list)
     for layer in layers:
         hop = _timing(layer).hop
         whole = (each for each in hops if math.isclose(each / hop, round(each / hop)))
-        groups[max(whole if len(samples) > longest else hops)].append(layer)
+        groups[max(whole if length > longest else hops)].append(layer)
     for step, alike in groups.items():
-        yield from _in_steps(hear, samples, longest, alike, step)
+        yield from _in_steps(hear, samples, longest, alike, step, rate)
 
 
 def _in_steps(
@@ -46,17 +49,19 @@ def _in_steps(
     longest: int,
     layers: Sequence[Layer],
     step: float,
+    rate: int,
 ) -> Iterator[Frames]:
     """`first`, `done` and `until` count steps, of which each is a whole number of frames."""
     per_step = {layer.name: round(step / _timing(layer).hop) for layer in layers}
     margin = int(min(_CONTEXT, longest // 8) // step)
+    scale, length = rate / SAMPLE_RATE, len(samples) * SAMPLE_RATE // rate
     # The last piece is a whole one, for the sake of its context.
-    last, first, done = max(math.ceil((len(samples) - longest) / step), 0), 0, 0
+    last, first, done = max(math.ceil((length - longest) / step), 0), 0, 0
     while True:
-        found = hear(samples[round(first * step) :][:longest], layers)
+        found = hear(samples[round(first * step * scale) :][: round(longest * scale)], layers)
         fresh = {name: found[name][(done - first) * n :] for name, n in per_step.items()}
         if first == last:
-            counts = {x.name: _timing(x).frames_in(len(samples)) for x in layers}
+            counts = {x.name: _timing(x).frames_in(length) for x in layers}
             yield {k: fresh[k][: max(counts[k] - done * n, 0)] for k, n in per_step.items()}
             return
         given = min(len(found[name]) // n for name, n in per_step.items())

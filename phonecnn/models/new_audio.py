@@ -8,16 +8,17 @@ from torch import Tensor
 
 from phonecnn.corpus.audio import read_audio, resample, to_samples
 from phonecnn.corpus.intervals import SLACK
+from phonecnn.corpus.level import level_of
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.errors import require
 
 Audio = np.ndarray | Tensor | str | Path
 
 
-def as_waveform(audio: Audio, sample_rate: int | None) -> np.ndarray:
-    """Give a file, or mono float samples at any rate, as the corpus readers would."""
+def as_waveform(audio: Audio, sample_rate: int | None, to: int = SAMPLE_RATE) -> np.ndarray:
+    """Give a file, or mono float samples at any rate, at `to` Hz as the corpus readers would."""
     if isinstance(audio, str | Path):
-        return read_audio(Path(audio).expanduser())
+        return read_audio(Path(audio).expanduser(), rate=to)
     require(sample_rate, "Give the sample_rate of the waveform.")
     assert sample_rate
     samples = np.squeeze(audio.numpy(force=True) if isinstance(audio, Tensor) else audio)
@@ -30,7 +31,16 @@ def as_waveform(audio: Audio, sample_rate: int | None) -> np.ndarray:
         samples.dtype.kind == "f" and np.abs(samples).max() <= 8,
         "The waveform must be finite floats between -1 and 1, as soundfile.read gives them.",
     )
-    return resample(samples.astype(np.float32), sample_rate)
+    return resample(samples.astype(np.float32), sample_rate, to)
+
+
+def as_levelled(audio: Audio, sample_rate: int | None, level: str, to: int) -> np.ndarray:
+    """Give `as_waveform` as `features.level` has it. The level is measured at 16 kHz."""
+    waveform = as_waveform(audio, sample_rate, to)
+    if level == "absolute":
+        return waveform
+    measured = waveform if to == SAMPLE_RATE else as_waveform(audio, sample_rate)
+    return level_of(measured).remove(waveform)
 
 
 def as_spans(intervals: Sequence[tuple[float, float]], samples: int) -> np.ndarray:

@@ -93,6 +93,8 @@ def migrate_config(config: Plain) -> Plain:
         return config
     config = deepcopy(config) | {"typed": [], "first_format": 1}
     config.setdefault("features", {})  # An analysis had none.
+    if "source" in config:
+        config |= {"revision": None, "language": None}
     for _, _, block in _blocks(config):
         if moved := _MOVED.get(str(block.get("_target_")).removeprefix("phonecnn.")):
             block["_target_"] = f"phonecnn.{moved}"

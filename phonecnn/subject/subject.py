@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import torch
 
-from phonecnn.corpus.level import levelled, read_levelled
+from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import Corpus
 from phonecnn.data.items import Items
 from phonecnn.data.module import SpeechData
@@ -20,7 +20,7 @@ from phonecnn.errors import require, require_choice
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.modes import analysing
 from phonecnn.layers.timing import POOLINGS
-from phonecnn.models.new_audio import Audio, as_waveform
+from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds, cross_validated, held_out
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
@@ -176,11 +176,12 @@ class Subject:
             audio = (path if path.exists() else self.corpus.root / path).resolve()
             known = [each for each in self.corpus.utterances if each.audio.resolve() == audio]
         if len(known) == 1:  # Its labels say where the speech is, and so how loud.
-            waveform = read_levelled(known[0], encoder.level)
+            waveform = read_levelled(known[0], encoder.level, rate=encoder.sample_rate)
         else:
-            waveform = levelled(as_waveform(audio, sample_rate), encoder.level)
+            waveform = as_levelled(audio, sample_rate, encoder.level, encoder.sample_rate)
         with analysing(encoder.network, self.seed, "frames"), torch.no_grad():
-            return encoder.recording_frames(waveform, encoder.layer(layer)).float().cpu().numpy()
+            frames = encoder.recording_frames(waveform, encoder.layer(layer), encoder.sample_rate)
+            return frames.float().cpu().numpy()
 
     def vectors(self, chosen: np.ndarray, layers: Sequence[Layer]) -> list[np.ndarray]:
         """Give `activations` for some tokens. A model that is cheap runs on those alone."""

@@ -15,10 +15,10 @@ from phonecnn.errors import UserError
 from phonecnn.layers.hooks import SKIP
 from phonecnn.layers.measuring import noise
 from phonecnn.subject.subject import Subject
-from tests.any_models import FAMILIES, batch_vectors, hear, save_tiny
+from tests.any_models import TRANSFORMERS, batch_vectors, hear, save_tiny
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+@pytest.fixture(scope="module", params=TRANSFORMERS)
 def folder(request, tmp_path_factory):
     return save_tiny(request.param, tmp_path_factory.mktemp(request.param))
 
@@ -33,24 +33,28 @@ def opened(folder, *weights, **chunking):
 
 
 @torch.no_grad()
-def test_layers_are_the_librarys_hidden_states_on_its_own_input(folder):
-    encoder, wave = opened(folder), noise(20_000)[0] + 0.1
+@pytest.mark.parametrize("samples", [20_000, 20_490])  # The library masks a frame of the second.
+def test_layers_are_the_librarys_hidden_states_on_its_own_input(folder, samples):
+    encoder, wave = opened(folder), noise(samples)[0] + 0.1
     inputs = encoder.extractor(wave.numpy(), sampling_rate=16_000, return_tensors="pt")
-    theirs = encoder.network(next(iter(inputs.values())), output_hidden_states=True)
+    theirs = encoder.network(**inputs, output_hidden_states=True)
     ours = {name: encoder.frames(wave, layer) for name, layer in encoder.layers.items()}
     assert list(ours) == ["0", "1", "2"]
     wanted = [*theirs.hidden_states[:-1], theirs.last_hidden_state]
     for values, state in zip(ours.values(), wanted, strict=True):
-        assert len(values) in (62, 63)
+        unmasked = samples // 320 + 1 if encoder.window else state.shape[1]
+        assert len(values) in (
+            (unmasked, unmasked - 1) if "attention_mask" in inputs else (unmasked,)
+        )
         torch.testing.assert_close(values, state[0, : len(values)], atol=1e-3, rtol=1e-3)
-    normed = folder.name.startswith(("stable", "whisper"))
+    normed = folder.name.startswith(("stable", "whisper", "wav2vec2-conformer"))
     assert ("final layer norm" in encoder.notes[0]) == normed
     assert encoder.layers["2"].module.endswith("layer_norm") == normed
 
 
 @torch.no_grad()
 def test_a_click_is_found_in_the_frame_of_its_time(folder):
-    encoder, quiet = opened(folder), torch.zeros(24_000)
+    encoder, quiet = opened(folder), torch.zeros(96_000)
     # Two equal clicks leave the normalisation alike, so the other frames do not change at all.
     if hasattr(encoder.network, "feature_extractor"):
         position = encoder.network.encoder.pos_conv_embed
@@ -60,15 +64,15 @@ def test_a_click_is_found_in_the_frame_of_its_time(folder):
     def heard(at):
         return encoder.frames(quiet.index_fill(0, torch.tensor(at), 0.9), encoder.layer(0))
 
-    # Late and early in a frame's share of time, so that a shift of 10 ms either way would show.
-    for at in (round(timing.first + 20 * timing.hop + shift) for shift in (-100, 0, 100)):
-        change = (heard(at) - heard(at + 40 * 320)).norm(dim=1)[:40]
+    # Late and early in a frame's share of time, so that a shift of half a frame would show.
+    for at in (round(timing.first + (20 + shift) * timing.hop) for shift in (-0.3, 0, 0.3)):
+        change = (heard(at) - heard(at + 40 * round(timing.hop))).norm(dim=1)[:40]
         touched = np.flatnonzero(change > 0.01 * change.max())
         assert timing.select(np.array([[at - 5, at + 5]]), 75, "middle_third").tolist() == [
             [20, 21]
         ]
         assert 20 in touched and len(touched) <= 4
-        assert abs(timing.centres(40)[touched].mean() - at) <= 160
+        assert abs(timing.centres(40)[touched].mean() - at) <= timing.hop / 2
 
 
 def test_the_batch_size_changes_no_vector(folder):
@@ -151,7 +155,9 @@ def test_a_folder_whose_keys_have_a_wrappers_prefix_is_not_left_random(tmp_path)
 
 
 def test_an_unknown_layer_lists_the_real_ones(wav2vec2):
-    with pytest.raises(UserError, match=r"no layer '7'\. The layers are: 0, 1, 2\."):
+    with pytest.raises(
+        UserError, match=r"no layer '7'\. The layers are: conv1, .*conv7, 0, 1, 2\."
+    ):
         opened(wav2vec2).choose_layers([0, 7])
 
 

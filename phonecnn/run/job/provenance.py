@@ -8,6 +8,7 @@ from typing import Any
 
 from phonecnn import __version__
 from phonecnn.data.module import SpeechData
+from phonecnn.encoders.hub import HubEncoder
 from phonecnn.encoders.own import OwnEncoder
 from phonecnn.encoders.own_code import same_response
 from phonecnn.errors import require
@@ -100,6 +101,8 @@ def _of_subject(subject: Subject, config: dict[str, Any]) -> dict[str, Any]:
     if names := [str(x) for x in asked or () if subject.finder.is_users(str(x))]:
         content = [(each.classes, each.label.tolist()) for each in map(subject.target, names)]
         noted["targets"] = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    if isinstance(encoder, HubEncoder) and encoder.commit:
+        noted["commit"] = encoder.commit
     if isinstance(encoder, OwnEncoder):
         noted |= {"code": encoder.code, "response": encoder.response}
     return noted

@@ -16,6 +16,7 @@ from phonecnn.corpus.capping import cap_utterances
 from phonecnn.data.tokens import TokenData
 from phonecnn.encoders.base import Encoder, weights_digest
 from phonecnn.encoders.hub import open_hub_model
+from phonecnn.encoders.hub_loading import Release
 from phonecnn.encoders.own import OwnEncoder
 from phonecnn.encoders.sequence import Chunking
 from phonecnn.encoders.weights import load_weights
@@ -34,6 +35,8 @@ from phonecnn.subject.subject import Subject
 _WAS_IN_MEMORY = "This job's model was in memory. Call phonecnn.analyze again."
 _OWN = ("frame_rate", "first_frame_ms", "normalize")
 _OF_MODEL = ("source", "layers", *_OWN, "weights", "weights_prefix")
+_OF_HUB = ("revision", "language")
+_IN_FILE = (*_OF_MODEL, *_OF_HUB)
 _NOT_OF_CORPUS = ("max_utterances", "batch_size", "new_speakers")
 
 
@@ -65,6 +68,8 @@ def open_subject(
     chunking = Chunking(config["piece_seconds"], options["batch_size"], config["features"]["level"])
     if isinstance(source, str):
         _refuse(config, _OWN, "your own nn.Module")
+    if not str(source).startswith("hf:"):
+        _refuse(config, _OF_HUB, "a source that starts with hf:")
     if isinstance(source, str) and not source.startswith("hf:"):
         _refuse(config, ("weights", "weights_prefix"), "a model that is not one of our runs")
         require(
@@ -100,6 +105,7 @@ def source_callbacks(config: dict[str, Any], subject: Subject) -> list[Any]:
 
 def model_fingerprint(config: dict[str, Any], encoder: Encoder) -> str:
     content = [weights_digest(encoder.network), *(_with_file(config)[key] for key in _OF_MODEL)]
+    content += [(key, value) for key in _OF_HUB if (value := _with_file(config)[key])]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
@@ -110,7 +116,8 @@ def _encoder(
     if isinstance(source, str):
         name = source.removeprefix("hf:")
         folder = Path(name).expanduser()
-        hub = open_hub_model(str(folder) if folder.is_dir() else name, chunking, weights, prefix)
+        name, release = str(folder) if folder.is_dir() else name, _release(config)
+        hub = open_hub_model(name, chunking, weights, prefix, release)
         hub.choose_layers(config["layers"])
         hub.network.to(device)
         return hub
@@ -131,6 +138,11 @@ def _encoder(
     if weights is None and module is None:
         encoder.notes = ["No weights= were given, so the model is as its constructor leaves it."]
     return encoder
+
+
+def _release(config: dict[str, Any]) -> Release:
+    revision = config["revision"]  # A short hash may be all digits.
+    return Release(str(revision) if type(revision) is int else revision, config["language"])
 
 
 def _device(config: dict[str, Any], slot: int | None) -> torch.device:
@@ -160,14 +172,14 @@ def _with_file(config: dict[str, Any]) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise UserError(f"{source} is not valid YAML: {error}") from None
     require(
-        isinstance(described, dict) and "source" in described and described.keys() <= {*_OF_MODEL},
-        f"{source} must hold source, and may hold {', '.join(_OF_MODEL[1:])}. For one of our "
+        isinstance(described, dict) and "source" in described and described.keys() <= {*_IN_FILE},
+        f"{source} must hold source, and may hold {', '.join(_IN_FILE[1:])}. For one of our "
         "runs, give its folder.",
     )
     for key in ("source", "weights"):
         if isinstance(value := described.get(key), str) and not value.startswith("hf:"):
             described[key] = str(Path(source).parent / Path(value).expanduser())
     typed = {
-        key: config[key] for key in _OF_MODEL[1:] if _is_set(config, key) or key in config["typed"]
+        key: config[key] for key in _IN_FILE[1:] if _is_set(config, key) or key in config["typed"]
     }
     return config | described | typed
