@@ -47,6 +47,9 @@ ask: null
 
 # Setting an option of an analysis asks for it too, and analyses.units=null drops it.
 analyses:
+  frames: # first, so that a lack of room shows at once. ask=all leaves it out, for its size
+    _target_: phonecnn.analyses.frames.analysis.FrameFiles
+    layers: null # null: all of them
   layers:
     _target_: phonecnn.analyses.profile.analysis.LayerProfile
     abx_tokens: 5 # per speaker and phone

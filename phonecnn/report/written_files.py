@@ -9,7 +9,7 @@ from phonecnn.store.sweep_folder import SweepRecord
 
 DRAWN = ("report.html", "tables", "figures", "audio")
 """What is made of the sections, on every redraw."""
-EXPORTED = ("activations", "textgrids")
+EXPORTED = ("activations", "frames", "textgrids")
 """What analyses write beside their sections."""
 
 

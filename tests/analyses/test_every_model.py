@@ -13,6 +13,7 @@ import phonecnn
 from phonecnn.analyses.causes.analysis import LayerRemoval, UnitAblation
 from phonecnn.analyses.continua.analysis import Continua
 from phonecnn.analyses.deconvnet.analysis import FeatureProjection
+from phonecnn.analyses.frames.analysis import FrameFiles
 from phonecnn.analyses.genealogy.analysis import FirstFilters
 from phonecnn.analyses.kl.analysis import PhoneSeparation
 from phonecnn.analyses.morphing.analysis import RunMorphing
@@ -42,6 +43,7 @@ ANALYSES = [
     ClassScores(),
     ExplainedVariance(),
     FirstFilters(),
+    FrameFiles(),
 ]
 
 

@@ -143,7 +143,7 @@ def test_a_subject_keeps_the_weights_that_it_was_opened_with():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"ask": ["probes"]}, "Choose among: layers, units"),
+        ({"ask": ["probes"]}, "Choose among: frames, layers, units"),
         ({"ask": [Mean]}, "not an instance of phonecnn.Analysis"),
         ({"ask": [Mean(), Mean("2")]}, "Two analyses are called mean"),
         ({"ask": [Mean(table="splits")]}, "already called tables/splits"),

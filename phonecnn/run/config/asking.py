@@ -8,6 +8,8 @@ from phonecnn.errors import require
 from phonecnn.run.config.arguments import CONF
 
 DEFAULT = ("layers", "units", "tokens")
+_ONLY_BY_NAME = ("frames",)
+"""What `ask=all` leaves out, since it can fill a disk."""
 
 
 def with_asked(config: dict[str, Any]) -> dict[str, Any]:
@@ -28,8 +30,8 @@ def with_asked(config: dict[str, Any]) -> dict[str, Any]:
             "one layer are callbacks=deconvnet and callbacks=kl.",
         )
     if "all" in names:
-        return config
-    if ask is not None:
+        names = [*names, *(name for name in known if name not in _ONLY_BY_NAME)]
+    elif ask is not None:
         config.setdefault("callbacks", {})
 
     def is_asked(name: str) -> bool:

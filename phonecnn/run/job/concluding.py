@@ -34,8 +34,8 @@ def analyses_of(callbacks: Sequence[Any], others: Sequence[Analysis] = ()) -> li
 def require_shareable(style: Style, analyses: Sequence[Analysis]) -> None:
     require(
         not (style.shareable and any(each.exports_the_corpus for each in analyses)),
-        "Activations and TextGrids give the corpus away, so a shareable report cannot have them. "
-        "Ask for them without report.shareable, and redraw into another output_dir to share.",
+        "Activations, frames and TextGrids give the corpus away, so a shareable report cannot have "
+        "them. Ask for them without report.shareable, and redraw into another output_dir to share.",
     )
 
 

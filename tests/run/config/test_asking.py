@@ -16,6 +16,8 @@ def asked(*overrides):
         ([], "layers units tokens"),
         (["ask=all"], "layers units ablation removal continua tokens"),
         (["ask=all", "analyses.continua=null"], "layers units ablation removal tokens"),
+        (["ask=[all,frames]"], "frames layers units ablation removal continua tokens"),
+        (["analyses.frames.layers=[3]"], "frames layers units tokens"),
         (["ask=[removal]"], "removal"),
         (["ask=removal", "analyses.removal=null"], ""),
         (["analyses.units=null", "analyses.ablation.draws=19"], "layers ablation tokens"),
@@ -33,5 +35,5 @@ def test_only_a_list_stands_in_for_a_runs_own_callbacks():
 
 
 def test_an_unknown_name_lists_the_real_ones():
-    with pytest.raises(UserError, match=r"'probe'\. Choose among: layers, units"):
+    with pytest.raises(UserError, match=r"'probe'\. Choose among: frames, layers, units"):
         asked("ask=[probe]")
