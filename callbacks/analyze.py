@@ -1,6 +1,6 @@
 """The Lightning callback, which decides when analyses run and where their results go."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +13,7 @@ from phonecnn.data.module import SpeechData
 from phonecnn.encoders.base import weights_digest
 from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import require, require_count
+from phonecnn.layers.modes import analysing
 from phonecnn.progress import console
 from phonecnn.report.placing import drop_earlier_sections, results_folder
 from phonecnn.subject.subject import Subject
@@ -23,9 +24,10 @@ class Analyze(pl.Callback):
 
     Only after `test` are the test speakers scored, except that the KL always uses them. The
     sections are saved under the trainer's `default_root_dir`, in place of any about other weights.
-    With `every_n_epochs`, each analysis also follows the training on the validation speakers, and
-    its history travels in the checkpoint. Analyses run on rank 0 alone. If one fails, training
-    goes on. If none suits the model, training is refused, unless they are not `required`.
+    With `every_n_epochs`, or in its place `every_n_steps` of the optimiser, each analysis also
+    follows the training on the validation speakers, and its history travels in the checkpoint.
+    Analyses run on rank 0 alone. If one fails, training goes on. If none suits the model, training
+    is refused, unless they are not `required`.
     """
 
     def __init__(
@@ -34,14 +36,24 @@ class Analyze(pl.Callback):
         every_n_epochs: int | None = None,
         after_fit: bool = True,
         required: bool = True,
+        every_n_steps: int | None = None,
     ) -> None:
-        if every_n_epochs is not None:
-            require_count("every_n_epochs", every_n_epochs)
+        for name, count in (("every_n_epochs", every_n_epochs), ("every_n_steps", every_n_steps)):
+            if count is not None:
+                require_count(name, count)
         self.analyses = as_analyses(analysis if isinstance(analysis, list | tuple) else [analysis])
-        self.every_n_epochs, self.after_fit, self.required = every_n_epochs, after_fit, required
+        self.every_n_epochs = None if every_n_steps else every_n_epochs
+        self.every_n_steps, self.after_fit, self.required = every_n_steps, after_fit, required
         self.histories = {each.name: History() for each in self.analyses}
+        self.reading: Mapping[str, Any] = {}
+        """The `data.*` options, with which a probe's further tiers are read."""
         self._reasons: dict[str, str] = {}
         self._used = False
+        self._step = 0
+
+    @property
+    def follows(self) -> bool:
+        return bool(self.every_n_epochs or self.every_n_steps)
 
     @property
     def state_key(self) -> str:
@@ -60,12 +72,13 @@ class Analyze(pl.Callback):
             self.histories = {each.name: History() for each in self.analyses}
         self._used = True
         self._reasons = check_analyses(self._subject(trainer, pl_module, "test"), self.analyses)
-        if self.every_n_epochs:
+        if self.follows:
             followed = self._subject(trainer, pl_module, "val")
             require(
                 followed.items,
                 f"{self.analyses[0].title} follows training on the validation speakers, and there "
-                "are none. Give data.val_speakers, or set its every_n_epochs to null.",
+                "are none. Give data.val_speakers, or set its every_n_epochs and every_n_steps to "
+                "null.",
             )
             check_analyses(followed, self.analyses)
         require(
@@ -73,14 +86,30 @@ class Analyze(pl.Callback):
             f"{self.analyses[0].title} cannot run. {self._reasons.get(self.analyses[0].name)}",
         )
 
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self._step = trainer.global_step
+        if trainer.global_step == 0:
+            self._log_step(trainer, self._follow(trainer, pl_module, 0, self._spanning(trainer)))
+
+    def on_train_batch_end(
+        self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int
+    ) -> None:
+        # A batch may take no step, as when gradients accumulate, or one for each optimiser.
+        before, self._step = self._step, trainer.global_step
+        if self.every_n_steps and self._step // self.every_n_steps > before // self.every_n_steps:
+            epoch = round(trainer.current_epoch + (batch_idx + 1) / trainer.num_training_batches, 4)
+            self._log_step(trainer, self._follow(trainer, pl_module, epoch, self.analyses))
+
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         epoch = trainer.current_epoch + 1
-        if self.every_n_epochs and epoch % self.every_n_epochs == 0 and trainer.is_global_zero:
-            self._follow(trainer, pl_module, epoch)
-            for analysis in self.analyses:
-                rows = self.histories[analysis.name].rows
-                if rows and rows[-1]["epoch"] == epoch:
-                    pl_module.log_dict(analysis.curves(rows[-1]), rank_zero_only=True)
+        if self.every_n_epochs and epoch % self.every_n_epochs == 0:
+            if curves := self._follow(trainer, pl_module, epoch, self.analyses):
+                pl_module.log_dict(curves, rank_zero_only=True)
+        elif trainer.should_stop or epoch == trainer.max_epochs or self._step == trainer.max_steps:
+            done = trainer.fit_loop.epoch_loop.batch_progress.current.completed
+            share = round(done / trainer.num_training_batches, 4) or 1
+            curves = self._follow(trainer, pl_module, epoch - 1 + share, self._spanning(trainer))
+            self._log_step(trainer, curves)
 
     def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.after_fit:
@@ -94,15 +123,35 @@ class Analyze(pl.Callback):
         self._conclude(trainer, pl_module, "test")
 
     def _subject(self, trainer: Any, model: Any, split: str) -> Subject:
-        encoder, data = encoder_of(model), trainer.datamodule
+        with analysing(model, 0, "measuring"):  # In mid-epoch, no random number may be used up.
+            encoder, data = encoder_of(model), trainer.datamodule
         require(isinstance(data, SpeechData), "Analyses need one of phonecnn's data modules.")
-        return Subject(encoder, data, split, seed=model.seed)
+        return Subject(encoder, data, split, seed=model.seed, reading=self.reading)
 
-    def _follow(self, trainer: pl.Trainer, model: pl.LightningModule, epoch: int) -> None:
-        subject = self._subject(trainer, model, "val")
-        for analysis in self.analyses:
-            if analysis.name not in self._reasons:
-                follow(subject, analysis, self.histories[analysis.name], epoch)
+    def _spanning(self, trainer: pl.Trainer) -> list[Analysis]:
+        """Give the analyses that want a training's ends, and have not seen the present step."""
+        last = {name: x.rows[-1].get("step") for name, x in self.histories.items() if x.rows}
+        unseen = [each for each in self.analyses if last.get(each.name) != trainer.global_step]
+        return [each for each in unseen if each.spans_training and self.follows]
+
+    def _follow(
+        self, trainer: pl.Trainer, model: Any, epoch: float, analyses: Sequence[Analysis]
+    ) -> dict[str, float]:
+        """Add a row to the history of each of these analyses, and give the values to log."""
+        curves: dict[str, float] = {}
+        analyses = [each for each in analyses if each.name not in self._reasons]
+        if analyses and trainer.is_global_zero:
+            subject = self._subject(trainer, model, "val")
+            for analysis in analyses:
+                history = self.histories[analysis.name]
+                follow(subject, analysis, history, epoch=epoch, step=trainer.global_step)
+                curves |= {} if history.error else analysis.curves(history.rows[-1])
+        return curves
+
+    def _log_step(self, trainer: pl.Trainer, curves: dict[str, float]) -> None:
+        """Go to the loggers directly, since Lightning passes on only every so many steps."""
+        for logger in trainer.loggers if curves else ():
+            logger.log_metrics(dict(curves), trainer.global_step)
 
     def _conclude(self, trainer: pl.Trainer, model: pl.LightningModule, split: str) -> None:
         if trainer.is_global_zero and len((subject := self._subject(trainer, model, split)).items):
@@ -128,6 +177,8 @@ class Named(Analyze):
         every_n_epochs: int | None = None,
         after_fit: bool = True,
         required: bool = True,
+        every_n_steps: int | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(self.kind(*values, **options), every_n_epochs, after_fit, required)
+        analysis = self.kind(*values, **options)
+        super().__init__(analysis, every_n_epochs, after_fit, required, every_n_steps)

@@ -59,9 +59,10 @@ class AnyModel(Analyze):
         method: str = ProbeSettings.method,
         every_n_epochs: int | None = None,
         seed: int = 0,
+        every_n_steps: int | None = None,
         **corpus: Any,
     ) -> None:
-        super().__init__(analyses or _USUAL, every_n_epochs, after_fit)
+        super().__init__(analyses or _USUAL, every_n_epochs, after_fit, every_n_steps=every_n_steps)
         self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
         self.probing, self.reading = ProbeSettings(targets, method=method), corpus
         self.data = data = TokenData(seed, root=root and str(root), **corpus)

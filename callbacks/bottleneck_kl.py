@@ -19,5 +19,5 @@ class BottleneckKL(Named):
         """Record where each stage starts, since much of its change is over within one epoch."""
         history = self.histories[self.kind.name]
         seen = history.rows and history.rows[-1]["stage"] == getattr(pl_module, "stage", 1)
-        if self.every_n_epochs and trainer.is_global_zero and not (seen or history.error):
-            self._follow(trainer, pl_module, trainer.current_epoch)
+        if self.follows and not (seen or history.error):
+            self._follow(trainer, pl_module, trainer.current_epoch, self.analyses)

@@ -9,7 +9,7 @@ from phonecnn.subject.subject import Subject
 
 Result = TypeVar("Result")
 Rows = Sequence[dict[str, Any]]
-"""What `observe` gave during training, each with its `epoch` from 1."""
+"""What `observe` gave during training, each with the `epoch` and `step` reached by then."""
 
 
 class Analysis(Generic[Result]):
@@ -22,6 +22,8 @@ class Analysis(Generic[Result]):
     title: ClassVar[str]
     covers: ClassVar[tuple[str, ...]] = ()
     """The names of analyses whose tables this one writes itself."""
+    spans_training: ClassVar[bool] = False
+    """Whether it also observes a training's first and last weights, and several checkpoints."""
 
     @property
     def exports_the_corpus(self) -> bool:
@@ -47,10 +49,14 @@ class Analysis(Generic[Result]):
         """Write any files that are no part of a report."""
 
     def observe(self, subject: Subject) -> dict[str, Any]:
-        """Give one epoch's tensors and plain values for the history: by default its metrics."""
+        """Give one moment's tensors and plain values for the history: by default its metrics."""
         sections = self.sections(self.compute(subject))
         return {key: float(x) for section in sections for key, x in section.metrics.items()}
 
+    def controls(self, subject: Subject) -> dict[str, Any]:
+        """Give what training does not change, and so only the history's first row holds."""
+        return {}
+
     def curves(self, row: dict[str, Any]) -> dict[str, float]:
-        """Give the values of an epoch's row that are logged with the training's own."""
-        return {key: value for key, value in row.items() if isinstance(value, float)}
+        """Give the values of a row that are logged with the training's own."""
+        return {key: x for key, x in row.items() if isinstance(x, float) and key != "epoch"}

@@ -53,13 +53,19 @@ def check_analyses(subject: Subject, analyses: Sequence[Analysis]) -> dict[str, 
     return reasons
 
 
-def follow(subject: Subject, analysis: Analysis, history: History, epoch: int) -> None:
+def add_row(subject: Subject, analysis: Analysis, history: History, **when: Any) -> None:
+    """Observe the subject. `when` says how far its training has come."""
+    with analysing(subject.encoder.network, subject.seed, analysis.name):
+        row = when | analysis.observe(subject)
+        history.rows.append(row if history.rows else row | analysis.controls(subject))
+
+
+def follow(subject: Subject, analysis: Analysis, history: History, **when: Any) -> None:
     """Add a row to the history. A failure ends the history, and not the training."""
     if history.error:
         return
     try:
-        with analysing(subject.encoder.network, subject.seed, analysis.name):
-            history.rows.append({"epoch": epoch, **analysis.observe(subject)})
+        add_row(subject, analysis, history, **when)
     except Exception as error:
         history.error = explain(error)
         console.print(f"{analysis.title} failed: {history.error}")

@@ -44,10 +44,11 @@ def load_weights(network: nn.Module, path: str | Path, prefix: str = "") -> None
     )
 
 
-def _read(path: Path) -> dict[str, Tensor]:
+def read_saved(path: Path) -> object:
+    """Give all that a file of weights holds, without running any code."""
     require(path.is_file(), f"weights is {path}, which is not a file. Check the path.")
     try:
-        stored: object = (
+        return (
             load_file(path)
             if path.suffix == ".safetensors"
             else torch.load(path, map_location="cpu", weights_only=True)
@@ -57,6 +58,10 @@ def _read(path: Path) -> dict[str, Tensor]:
             f"{path} is damaged, or holds more than tensors and plain values "
             f"({type(error).__name__}). Save it with torch.save(model.state_dict(), path)."
         ) from error
+
+
+def _read(path: Path) -> dict[str, Tensor]:
+    stored = read_saved(path)
     for key in ("state_dict", "model_state_dict", "model"):
         if isinstance(stored, dict) and isinstance(stored.get(key), dict):
             stored = stored[key]

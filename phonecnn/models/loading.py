@@ -35,7 +35,11 @@ def load(folder: str | Path, checkpoint: str | None = None, trust: Sequence[str]
     which = checkpoint or run.read_config().get("test_checkpoint", "")
     require(which, f"{run.path} holds an analysis and no model. Give the folder of a trained run.")
     require_choice("checkpoint", which, ("best", "last"))
-    path = run.checkpoint(which)
+    return load_checkpoint(run.checkpoint(which), run, trust)
+
+
+def load_checkpoint(path: Path, run: RunFolder, trust: Sequence[str] = ()) -> Any:
+    """Give the model in any checkpoint of a run, as `load` does."""
     saved = read_checkpoint(path)
     ours = saved["phonecnn"]
     require(

@@ -27,12 +27,12 @@ from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.keywords import as_arguments, record_of
 from phonecnn.run.config.values import flatten
 from phonecnn.run.results import Results
-from phonecnn.run.sources.opening import open_subject
+from phonecnn.run.sources.opening import has_checkpoints, open_subject
 from phonecnn.run.sweep.running import run_command
 from phonecnn.seeding import others_kept
 from phonecnn.subject.subject import Subject
 
-Source = str | Path | nn.Module
+Source = str | Path | nn.Module | Sequence[str | Path]
 _OF_RESULTS = ("ask", "analyses", "callbacks", "logger", "report", "reducers", "output_dir")
 
 
@@ -48,6 +48,10 @@ def open(source: Source, root: str | Path | None = None, **options: Any) -> Subj
     with _as_found():
         config = single_config("analyze", as_arguments(options))
         assert config
+        require(
+            not has_checkpoints(config),
+            "A subject is one model. Give several checkpoints to phonecnn.analyze.",
+        )
         subject = open_subject(config, InMemory(module))
     resolved = {key: reduce(getitem, key.split("."), config) for key in config["typed"]}
     return replace(subject, options=resolved)
@@ -61,7 +65,8 @@ def analyze(
 ) -> Results:
     """Analyse a subject, or anything that `open` takes, and write a folder as `analyze.py` does.
 
-    `ask` holds the names of analyses, or `Analysis` objects.
+    `ask` holds the names of analyses, or `Analysis` objects. A list of checkpoints, or a pattern
+    with `*`, gives the layer profile over their training.
     """
     if isinstance(source, Subject):
         require(source.options, "Make the subject with phonecnn.open.")
@@ -79,9 +84,8 @@ def analyze(
         objects = {f"analyses.{each.name}": each for each in made}
         options = _with_records(options, {k: record_of(x, vars(x)) for k, x in objects.items()})
         options["ask"] = [each if isinstance(each, str) else each.name for each in asked]
-    return _run(
-        "analyze", options, InMemory(None if isinstance(source, str | Path) else source, objects)
-    )
+    in_memory = source if isinstance(source, nn.Module | Subject) else None
+    return _run("analyze", options, InMemory(in_memory, objects))
 
 
 def train(**options: Any) -> Results:
@@ -113,7 +117,8 @@ def train(**options: Any) -> Results:
                 key = f"callbacks.{each.analyses[0].name}"
                 require(key not in objects, f"Two analyses are called {each.analyses[0].name}.")
                 analyses = {x.name: record_of(x, vars(x)) for x in each.analyses}
-                settings = {"every_n_epochs": each.every_n_epochs} | analyses
+                steps = {"every_n_steps": each.every_n_steps} if each.every_n_steps else {}
+                settings = {"every_n_epochs": each.every_n_epochs} | steps | analyses
             else:
                 key = f"callbacks.{type(each).__name__}"
                 key += f"_{len(objects)}" * (key in objects)
@@ -127,9 +132,11 @@ def train(**options: Any) -> Results:
 def _with_source(
     source: Source, root: str | Path | None, options: dict[str, Any]
 ) -> dict[str, Any]:
+    paths = source if isinstance(source, list | tuple) else [source]
     require(
-        isinstance(source, str | Path | nn.Module),
-        f"The source is a {type(source).__name__}. Give a folder, hf:<name> or an nn.Module.",
+        isinstance(source, nn.Module) or all(isinstance(each, str | Path) for each in paths),
+        f"The source is a {type(source).__name__}. Give a folder, hf:<name>, an nn.Module or a "
+        "list of checkpoints.",
     )
     require(
         root is None or "data.root" not in flatten(options), "Give root or data.root, not both."

@@ -91,5 +91,5 @@ def test_a_callback_that_is_used_again_forgets_the_earlier_model_and_keeps_its_s
     for epochs in (2, 1):
         loader = torch.utils.data.DataLoader(torch.ones(1, 800))
         trainer(tmp_path, epochs, [callback], precision="32-true").fit(Trained(), loader)
-    assert callback.histories["seed"].rows == [{"epoch": 1, "seed": 3}]
+    assert callback.histories["seed"].rows == [{"epoch": 1, "step": 1, "seed": 3}]
     assert Results(tmp_path).metrics["data/synthetic"] == 1

@@ -76,7 +76,7 @@ def kl_rates(stages: list[Stage], names: list[str], members: int) -> list[dict[s
                 {"stage": stage.number, "class": name, "start": own[0].mean()}
                 | {"end": own[-1].mean(), "rate": mean, "low": low, "high": high}
                 | {"first_third": rates.early.mean(), "rest": rates.late.mean()}
-                | {"first_epoch": int(epochs[0]), "last_epoch": int(epochs[-1])}
+                | {"first_epoch": epochs[0].item(), "last_epoch": epochs[-1].item()}
             )
     return rows
 

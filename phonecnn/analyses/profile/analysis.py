@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
+from phonecnn.analyses.profile.forming import Course, layer_scores, scoring_method, untrained_scores
 from phonecnn.analyses.profile.kl import separation
 from phonecnn.analyses.profile.probing import Profile, left_out, missed_by_abx, probe_profile
+from phonecnn.analyses.profile.report.forming import forming_curves, forming_section
 from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
 from phonecnn.encoders.log_mel import LOG_MEL
@@ -31,6 +34,7 @@ class LayerProfile(Analysis[Profile]):
 
     name = "layers"
     title = "Layer profile"
+    spans_training = True
 
     abx_tokens: int = 5
     abx_speakers: int = 12
@@ -80,7 +84,18 @@ class LayerProfile(Analysis[Profile]):
         )
 
     def sections(self, result: Profile, history: Rows = ()) -> list[Section]:
-        return profile_sections(result)
+        over_training = [forming_section(Course.of(history))] if history else []
+        return [*profile_sections(result), *over_training]
+
+    def observe(self, subject: Subject) -> dict[str, Any]:
+        """Probe the layers, and leave the costlier measures to the end."""
+        return {"scores": layer_scores(subject), "split": subject.split}
+
+    def controls(self, subject: Subject) -> dict[str, Any]:
+        return {"untrained": untrained_scores(subject), "method": scoring_method(subject)}
+
+    def curves(self, row: dict[str, Any]) -> dict[str, float]:
+        return forming_curves(row)
 
     def export(self, result: Profile, folder: Path) -> None:
         result.answers.write(folder)

@@ -16,6 +16,8 @@ examples:
       your own nn.Module, which takes waveforms at 16 kHz
   {analyze} source=hf:openai/whisper-tiny,hf:openai/whisper-base data.root=... -m
       models side by side, on the same tokens
+  {analyze} 'source=outputs/my-run/checkpoints/kept/*.ckpt'
+      the layer profile over training; also hf:out/checkpoint-*, a list, or a pattern in weights
   {analyze} --cfg job
       every option and its value
 """

@@ -28,7 +28,7 @@ from phonecnn.errors import UserError, require
 from phonecnn.progress import console
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.hydra_settings import output_dir, require_honoured
-from phonecnn.run.config.overrides import PATHS, as_hydra_reads, literal
+from phonecnn.run.config.overrides import OF_CHECKPOINTS, PATHS, as_hydra_reads, literal
 from phonecnn.run.config.search_path import require_complete, search_path
 from phonecnn.run.config.values import flatten
 
@@ -166,10 +166,10 @@ class Composer:
         for key in PATHS:
             group, _, name = key.rpartition(".")
             holder = plain.get(group, {}) if group else plain
-            if (value := holder.get(name)) is not None and not isinstance(value, dict):
-                hub = "hf:" * str(value).startswith("hf:")
-                path = Path(str(value).removeprefix(hub)).expanduser().resolve()
-                holder[name] = f"{hub}{path}" if not hub or path.is_dir() else value
+            if isinstance(value := holder.get(name), list) and key in OF_CHECKPOINTS:
+                holder[name] = [_absolute(str(each)) for each in value]
+            elif value is not None and not isinstance(value, dict):
+                holder[name] = _absolute(str(value))
         return plain | {"typed": sorted(typed - {"output_dir"})}, groups
 
     def show(self, arguments: Arguments) -> bool:
@@ -266,6 +266,13 @@ def own_hydra() -> Iterator[None]:
         for kind, instance in theirs.items():
             instances.pop(kind, None)
             instances.update({kind: instance} if instance else {})
+
+
+def _absolute(value: str) -> str:
+    """Leave the name of a model on the hub as it is."""
+    hub = "hf:" * value.startswith("hf:")
+    path = Path(value.removeprefix(hub)).expanduser().resolve()
+    return f"{hub}{path}" if not hub or path.is_dir() or "*" in value else value
 
 
 def _assign(config: DictConfig, key: str, value: Any) -> list[str]:

@@ -21,6 +21,8 @@ PATHS = (
     "source",
     "weights",
 )
+OF_CHECKPOINTS = ("source", "weights")
+"""These paths may also be lists."""
 _OUTPUTS = ("output_dir", "hydra.run.dir", "hydra.sweep.dir")
 _TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
 _LISTS_OF_NAMES = ("data.val_speakers", "data.test_speakers", "data.words", "logger.tags")
@@ -39,12 +41,13 @@ def as_hydra_reads(override: str) -> str:
         require(value, f"{name} is empty. If its value came from a shell variable, is that set?")
     if not value or value == "null" or value[0] in "'\"":
         return override
-    if name in (*PATHS, *_OUTPUTS):
+    listed = name in OF_CHECKPOINTS and value[0] + value[-1] == "[]" and not Path(value).exists()
+    if name in (*PATHS, *_OUTPUTS) and not listed:
         whole = name in _OUTPUTS or Path(value).expanduser().exists()
         paths = [value] if whole else re.findall(r"(?:\$\{[^}]*\}|[^,])+", value)
         return f"{key}={','.join(map(_path, paths))}"
-    if name in _LISTS_OF_NAMES:
-        lists = re.findall(r"\[([^\]]*)\]", value) or [value]
+    if name in _LISTS_OF_NAMES or listed:
+        lists = re.findall(r"""\[((?:(?<=[\[,])(?:'[^']*'|"[^"]*")|[^\]])*)\]""", value) or [value]
         return f"{key}={','.join(map(_list_of_names, lists))}"
     if name == "report.names":
         return f"{key}=" + re.sub(r""":\s*([^,{}'"\s][^,{}]*)""", _quoted_entry, value)

@@ -1,13 +1,13 @@
 """How every job ends: its analyses on the test speakers, its report and its metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
 
 from phonecnn.analyses.base import Analysis
-from phonecnn.analyses.runner import as_analyses, run_analyses
+from phonecnn.analyses.runner import History, as_analyses, run_analyses
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.errors import require
 from phonecnn.layers.modes import full_precision
@@ -45,13 +45,17 @@ def examine(
     folder: Path,
     tracker: Tracker,
     others: Sequence[Analysis] = (),
+    of_checkpoints: Mapping[str, History] | None = None,
 ) -> None:
-    """Run all analyses on the one subject. A callback of the user's gets a test of Lightning's."""
+    """Run all analyses on the one subject. A callback of the user's gets a test of Lightning's.
+
+    The histories `of_checkpoints` take the place of any that the callbacks bring.
+    """
     ours = [each for each in callbacks if isinstance(each, Analyze)]
     histories = {name: x for each in ours for name, x in each.histories.items()}
     for analysis in others:
         histories.pop(analysis.name, None)
-    run_analyses(subject, analyses_of(ours, others), folder, histories)
+    run_analyses(subject, analyses_of(ours, others), folder, histories | dict(of_checkpoints or {}))
     foreign: list[pl.Callback] = [
         each for each in callbacks if not (each in ours or is_lightnings(each))
     ]

@@ -102,6 +102,7 @@ def _callbacks(config: dict[str, Any], given: InMemory) -> list[pl.Callback]:
     for callback in callbacks:
         if isinstance(callback, Analyze):
             callback.after_fit = False  # The test follows, and they run there.
+            callback.reading = config["data"]
     return callbacks
 
 
@@ -164,7 +165,8 @@ def _test(
             console.print(note)
         notes = [*stop, *section.notes]
         save_section(folder.path, replace(section, notes=notes, synthetic=data.corpus.synthetic))
-    subject = Subject(encoder_of(model.to(device).eval()), data, seed=config["seed"])
+    encoder = encoder_of(model.to(device).eval())
+    subject = Subject(encoder, data, seed=config["seed"], reading=config["data"])
     examine(subject, callbacks, folder.path, tracker)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ from phonecnn.layers.untrained import snapshot
 from phonecnn.run.config.arguments import NOTHING, InMemory
 from phonecnn.run.config.values import build_each
 from phonecnn.run.devices import choose_device
-from phonecnn.run.sources.runs import open_run, run_callbacks
+from phonecnn.run.sources.lineage import of_one_training
+from phonecnn.run.sources.runs import open_run, run_callbacks, run_encoder
+from phonecnn.run.sources.series import Checkpoint, at_last_checkpoint, find_checkpoints
 from phonecnn.seeding import seeded
 from phonecnn.store.user_text import read_user_text
 from phonecnn.subject.probing import ProbeSettings
@@ -43,7 +46,10 @@ _NOT_OF_CORPUS = ("max_utterances", "batch_size", "new_speakers")
 def open_subject(
     config: dict[str, Any], given: InMemory = NOTHING, slot: int | None = None
 ) -> Subject:
-    """Load the model and prepare the corpus. `slot` spreads jobs over the machine's GPUs."""
+    """Load the model, or the last of its checkpoints, and prepare the corpus.
+
+    `slot` spreads jobs over the machine's GPUs.
+    """
     require_count("seed", config["seed"], least=0)
     probing, device = build("probes", config["probes"], ProbeSettings), _device(config, slot)
     if isinstance(given.source, Subject):
@@ -55,7 +61,7 @@ def open_subject(
             if probing == given.source.probing
             else replace(given.source, probing=probing)
         )
-    config = _with_file(config)
+    config = at_last_checkpoint(_with_file(config))
     source, options = config["source"], config["data"]
     require(
         source is not None,
@@ -65,7 +71,7 @@ def open_subject(
     require("in_memory" not in config, _WAS_IN_MEMORY)
     require_choice("pooling", config["pooling"], POOLINGS)
     reading = {key: value for key, value in options.items() if key not in _NOT_OF_CORPUS}
-    chunking = Chunking(config["piece_seconds"], options["batch_size"], config["features"]["level"])
+    chunking = _chunking(config)
     if isinstance(source, str):
         _refuse(config, _OWN, "your own nn.Module")
     if not str(source).startswith("hf:"):
@@ -91,10 +97,37 @@ def open_subject(
     return Subject(encoder, data, probing=probing, reading=reading, **settings)
 
 
+def checkpoint_subjects(
+    config: dict[str, Any], last: Subject, given: InMemory = NOTHING, slot: int | None = None
+) -> Iterator[tuple[Checkpoint, Subject]]:
+    """Give each checkpoint on the tokens of the `last`, in the order of training.
+
+    All are checked before the first is given. One at a time is then loaded.
+    """
+    config, device = _with_file(config), _device(config, slot)
+
+    def encoder(checkpoint: Checkpoint) -> Encoder:
+        own = checkpoint.chosen_in(config)
+        if last.encoder.model:
+            return run_encoder(own, device)
+        return _encoder(own, _chunking(own), device, given.source)
+
+    *earlier, final = of_one_training(find_checkpoints(config), lambda x: encoder(x).network)
+    for checkpoint in earlier:
+        # Their vectors are used once, and would crowd the cache.
+        yield checkpoint, replace(last, encoder=encoder(checkpoint), cache=False, _stored={})
+    yield final, last
+
+
+def has_checkpoints(config: dict[str, Any]) -> bool:
+    """Tell whether the source is several checkpoints, and not one model."""
+    return len(find_checkpoints(_with_file(config))) > 1
+
+
 def source_callbacks(config: dict[str, Any], subject: Subject) -> list[Any]:
     """Give those that `callbacks=` names and, for one of our runs, those that it brings."""
     if subject.encoder.model:
-        return run_callbacks(_with_file(config), subject)
+        return run_callbacks(at_last_checkpoint(_with_file(config)), subject)
     callbacks = build_each("callbacks", config.get("callbacks"))
     require(
         all(isinstance(each, Analyze) for each in callbacks),
@@ -104,8 +137,10 @@ def source_callbacks(config: dict[str, Any], subject: Subject) -> list[Any]:
 
 
 def model_fingerprint(config: dict[str, Any], encoder: Encoder) -> str:
-    content = [weights_digest(encoder.network), *(_with_file(config)[key] for key in _OF_MODEL)]
-    content += [(key, value) for key in _OF_HUB if (value := _with_file(config)[key])]
+    config = _with_file(config)
+    content = [weights_digest(encoder.network), *(config[key] for key in _OF_MODEL)]
+    content += [(key, value) for key in _OF_HUB if (value := config[key])]
+    content += [(each.step, each.digest()) for each in find_checkpoints(config)[:-1]]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
@@ -145,6 +180,11 @@ def _release(config: dict[str, Any]) -> Release:
     return Release(str(revision) if type(revision) is int else revision, config["language"])
 
 
+def _chunking(config: dict[str, Any]) -> Chunking:
+    level = config["features"]["level"]
+    return Chunking(config["piece_seconds"], config["data"]["batch_size"], level)
+
+
 def _device(config: dict[str, Any], slot: int | None) -> torch.device:
     require(
         len(config["trainer"]) == 1,
@@ -176,9 +216,14 @@ def _with_file(config: dict[str, Any]) -> dict[str, Any]:
         f"{source} must hold source, and may hold {', '.join(_IN_FILE[1:])}. For one of our "
         "runs, give its folder.",
     )
-    for key in ("source", "weights"):
-        if isinstance(value := described.get(key), str) and not value.startswith("hf:"):
-            described[key] = str(Path(source).parent / Path(value).expanduser())
+
+    def located(value: Any) -> Any:
+        if isinstance(value, list):
+            return [located(each) for each in value]
+        is_path = isinstance(value, str) and not value.startswith("hf:")
+        return str(Path(source).parent / Path(value).expanduser()) if is_path else value
+
+    described |= {key: located(described[key]) for key in ("source", "weights") if key in described}
     typed = {
         key: config[key] for key in _IN_FILE[1:] if _is_set(config, key) or key in config["typed"]
     }

@@ -15,7 +15,7 @@ from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import require
 from phonecnn.features.training_level import TrainingLevel
 from phonecnn.models.base import SpeechModel
-from phonecnn.models.loading import load
+from phonecnn.models.loading import load, load_checkpoint
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.values import build_each, flatten
@@ -29,14 +29,9 @@ def open_run(
     config: dict[str, Any], reading: dict[str, Any], device: torch.device
 ) -> tuple[Encoder, SpeechData, dict[str, Any]]:
     """Give the run's model, its corpus or the one that is asked for, and that corpus's options."""
-    run = RunFolder(Path(config["source"]))
-    require(
-        run.path.is_dir(),
-        f"source is {run.path}, which is not a folder. A model on the hub starts with hf:.",
-    )
-    trained = run.read_config()
-    require("model" in trained, f"{run.path} holds an analysis. Give the folder of a training run.")
-    model = load(run.path, trust=config["trust"]).to(device)
+    run, encoder = run_of(Path(config["source"])), run_encoder(config, device)
+    trained, model = run.read_config(), encoder.model
+    assert model
     asked = asked_options(reading, config["typed"], trained["data"])
     require(
         _is_ours(trained["data"] | asked, SpeechData),
@@ -50,10 +45,58 @@ def open_run(
     )
     if data.corpus.fingerprint != trained["provenance"]["corpus"]:
         _restore_training_level(model, run, trained)
-    encoder = encoder_of(model)
-    encoder.name = f"{model.kind} ({run.path.name})"
-    encoder.choose_layers(config["layers"])
     return encoder, data, options
+
+
+def run_of(source: Path) -> RunFolder:
+    """Give the run that a source is, or in whose folder it lies as a checkpoint."""
+    require(
+        source.exists(),
+        f"source is {source}, which is not a folder or a checkpoint. A model on the hub starts "
+        "with hf:.",
+    )
+    if source.is_dir():
+        return RunFolder(source)
+    runs = [run for run in map(RunFolder, source.parents) if run.checkpoint("last").is_file()]
+    require(
+        runs,
+        f"{source} is not in the folder of one of our runs, which alone says whom it was trained "
+        "on. Put it there or, for another model, name that as source and this file as weights.",
+    )
+    return runs[0]
+
+
+def run_encoder(config: dict[str, Any], device: torch.device) -> Encoder:
+    """Give the model that a run was tested with, or that of one of its checkpoints."""
+    source, trust = Path(config["source"]), config["trust"]
+    run = run_of(source)
+    require(
+        "model" in run.read_config(),
+        f"{run.path} holds an analysis. Give the folder of a training run.",
+    )
+    if source.is_dir():
+        model, which = load(run.path, trust=trust), ""
+    else:
+        saved = read_checkpoint(source)
+        require(
+            _same_start(saved, read_checkpoint(run.checkpoint("last"))),
+            f"{source} is of another run than {run.path}: its model, seed or training data "
+            "differ. Put it into the folder of its own run.",
+        )
+        model, which = load_checkpoint(source, run, trust), f", step {saved['global_step']:,}"
+    encoder = encoder_of(model.to(device))
+    encoder.name = f"{model.kind} ({run.path.name}{which})"
+    encoder.choose_layers(config["layers"])
+    return encoder
+
+
+def _same_start(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Compare what training leaves alone. The front end was fitted to the training speakers."""
+    described = "kind", "class", "seed", "classes", "settings"
+    if any(one["phonecnn"].get(key) != other["phonecnn"].get(key) for key in described):
+        return False
+    fitted = (key for key in one["state_dict"] if key.startswith("front_end."))
+    return all(torch.equal(one["state_dict"][key], other["state_dict"][key]) for key in fitted)
 
 
 def _restore_training_level(model: SpeechModel, run: RunFolder, trained: dict[str, Any]) -> None:
@@ -69,7 +112,7 @@ def _restore_training_level(model: SpeechModel, run: RunFolder, trained: dict[st
 
 def run_callbacks(config: dict[str, Any], subject: Subject) -> list[pl.Callback]:
     """Give those that the run trained with or, if it had none, those that its model brings."""
-    run, data, model = RunFolder(Path(config["source"])), subject.data, subject.encoder.model
+    run, data, model = run_of(Path(config["source"])), subject.data, subject.encoder.model
     assert model
     trained, asked = run.read_config(), config.get("callbacks")
     saved = dict(trained["results"])
