@@ -16,7 +16,7 @@ from torch import Tensor
 from phonecnn.analyses.frames.items import HEADER, KINDS, Item, item_lines, items_of
 from phonecnn.analyses.frames.names import file_names, recording_names
 from phonecnn.corpus.level import read_levelled
-from phonecnn.corpus.records import SAMPLE_RATE, Utterance
+from phonecnn.corpus.records import Utterance
 from phonecnn.errors import require
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing
@@ -52,7 +52,9 @@ class Export:
 
     @cached_property
     def places(self) -> list[Place]:
-        pieces = self._pieces(next(iter(self.recordings.values())), SAMPLE_RATE)
+        """Measure the layers' units on a second of audio."""
+        first = next(iter(self.recordings.values()))
+        pieces = self._pieces(first, end=self.subject.encoder.sample_rate)
         units = {name: frames.shape[1] for piece in pieces for name, frames in piece.items()}
         folders = file_names([layer.name for layer in self.layers])
         return [
@@ -107,8 +109,8 @@ class Export:
     @torch.no_grad()
     def _pieces(self, utterance: Utterance, end: int | None = None) -> Iterator[dict[str, Tensor]]:
         encoder = self.subject.encoder
-        waveform = read_levelled(utterance, encoder.level, end=end)
-        yield from encoder.recording_pieces(waveform, self.layers)
+        waveform = read_levelled(utterance, encoder.level, end=end, rate=encoder.sample_rate)
+        yield from encoder.recording_pieces(waveform, self.layers, encoder.sample_rate)
 
     def _require_room(self, output: Path, freed: int) -> None:
         """A recording's frames lie on the disk twice while they are written."""

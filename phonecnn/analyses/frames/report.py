@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from phonecnn.analyses.frames.files import Export, Place
+from phonecnn.analyses.frames.files import FOLDER, Export, Place
 from phonecnn.analyses.frames.items import KINDS, frame_ranges, frequency
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.report.section import Section, Table
@@ -27,10 +27,10 @@ def frames_section(name: str, title: str, export: Export) -> Section:
     counts = {x: sum(len(export.items(each, x)) for each in recordings.values()) for x in KINDS}
     whose = "test speakers" if export.subject.encoder.model else "speakers of all splits"
     notes = [
-        f"Each layer's folder has a tensor (frames, units) for each of {len(recordings):,} "
-        "recordings, and ZeroSpeech's item files triphone.item and phoneme.item. The "
-        f"{len(export.speakers)} {whose} have {counts['triphone']:,} triphones and "
-        f"{counts['phoneme']:,} phones. One that holds no frame is left out.",
+        "Each layer's folder has a tensor (frames, units) for each recording, and ZeroSpeech's "
+        f"item files triphone.item and phoneme.item. The {len(export.speakers)} {whose} have "
+        f"{counts['triphone']:,} triphones and {counts['phoneme']:,} phones. An item that holds no "
+        "frame is left out, and the table counts those that fall between two frames as empty.",
         _OURS,
         *_commands(export.places[-1], counts["triphone"] > 0),
         _CLOCK,
@@ -45,7 +45,8 @@ def frames_section(name: str, title: str, export: Export) -> Section:
             "frame_files", "The recording behind each name", sources, shown=False, private=["name"]
         ),
     ]
-    return Section(name, title, 71, notes=notes, tables=tables)
+    finding = f"The frames of {len(recordings):,} recordings were exported to {FOLDER}/."
+    return Section(name, title, 71, findings=[finding], notes=notes, tables=tables)
 
 
 def _commands(place: Place, has_triphones: bool) -> list[str]:
@@ -72,5 +73,5 @@ def _row(export: Export, place: Place) -> dict[str, Any]:
     for kind in KINDS:
         items = (export.items(each, kind) for each in export.recordings.values())
         ranges = (frame_ranges(each, place.timing) for each in items)
-        row[f"{kind}s_between_frames"] = sum(int((x[:, 0] == x[:, 1]).sum()) for x in ranges)
+        row[f"empty_{kind}s"] = sum(int((x[:, 0] == x[:, 1]).sum()) for x in ranges)
     return row

@@ -43,12 +43,12 @@ class Clock(nn.Module):
         return self.fast(waveforms[:, None]), self.slow(waveforms[:, None])
 
 
-def write_corpus(root, sounds, intervals):
+def write_corpus(root, sounds, intervals, rate=16_000):
     """Each speaker has a file of the same name, in a folder of their own."""
     table = [["file", "start", "end", "phone", "speaker"]]
     for number, (speaker, sound) in enumerate(zip(SPEAKERS, sounds, strict=True)):
         (root / f"day {number}").mkdir(parents=True)
-        soundfile.write(root / (file := f"day {number}/take 1.wav"), sound, 16_000, subtype="FLOAT")
+        soundfile.write(root / (file := f"day {number}/take 1.wav"), sound, rate, subtype="FLOAT")
         table += [[file, a / 16_000, b / 16_000, x, speaker] for a, b, x in intervals(number)]
     with (root / "labels.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(table)
@@ -117,7 +117,7 @@ def test_a_reader_picks_just_the_frames_that_lie_in_each_item(clock, tmp_path, l
                 between += not inside and span[0][0] <= centres[-1]
     found = read(tmp_path / row["folder"], kind, row["frequency"])
     assert [(fields, (x[:, 0] * SCALE).round().tolist()) for fields, x in found] == expected
-    assert len(expected) > 50 and between <= row[f"{kind}s_between_frames"] <= between + 4
+    assert len(expected) > 50 and between <= row[f"empty_{kind}s"] <= between + 4
 
 
 @pytest.mark.parametrize(("family", "first"), [("stable", 200), ("whisper", 0)])
@@ -143,6 +143,21 @@ def test_a_click_in_a_later_piece_is_in_its_own_item(tmp_path, family, first):
     changed = (whole - torch.from_numpy(subject.frames(quiet, 0, 16_000))).norm(dim=1).argmax()
     picked = dict(read(folder, "phoneme", "50"))["click", "b", "a", SPEAKERS[0]]
     assert torch.equal(picked, whole[changed][None])
+
+
+def test_a_codecs_items_hold_the_frames_that_are_probed_with_its_whole_band(tmp_path):
+    sounds = np.random.default_rng(0).normal(0, 0.1, (4, 22_050))
+    edges = [0, 2000, 4000, 6000, 8000]
+    intervals = list(zip(edges, edges[1:], "abab", strict=False))
+    root = write_corpus(tmp_path / "corpus", sounds, lambda _: intervals, rate=44_100)
+    subject = phonecnn.open(f"hf:{save_tiny('dac', tmp_path / 'model')}", root, **ABSOLUTE)
+    (row,) = export(subject, tmp_path / "out", layers=["conv4"]).tables[0].rows
+    assert float(row["frequency"]) == pytest.approx(44_100 / 512)
+    items = read(tmp_path / "out" / row["folder"], "phoneme", row["frequency"])
+    for (_, frames), probed in zip(items, subject.activations("conv4", "centre"), strict=True):
+        distances = np.linalg.norm(frames.numpy() - probed, axis=1)
+        assert np.sort(distances)[0] < 1e-3 * np.sort(distances)[1]
+        assert abs(distances.argmin() - (len(frames) - 1) / 2) <= 0.5
 
 
 def test_a_new_export_replaces_all_of_the_last_and_none_of_the_users(clock, tmp_path):
