@@ -15,8 +15,9 @@ from phonecnn.encoders.exposure import exposure
         ("", "dev-clean", False),
     ],
 )
-def test_a_model_has_heard_its_training_speakers_unless_it_is_untrained(altered, folder, heard):
+@pytest.mark.parametrize("name", ["facebook/wav2vec2-base-960h", "facebook/wav2vec2-base@main"])
+def test_a_model_has_heard_its_training_speakers_unless_untrained(name, altered, folder, heard):
     utterance = SimpleNamespace(audio=Path("/corpus", folder, "19-198-0001.flac"))
     corpus = SimpleNamespace(synthetic=False, utterances=[utterance])
-    findings, notes = exposure(f"{altered}facebook/wav2vec2-base-960h", corpus)
+    findings, notes = exposure(altered + name, corpus)
     assert (len(findings), len(notes)) == (heard, not heard)

@@ -234,6 +234,14 @@ def test_pieces_and_batches_keep_their_times_at_another_rate(tiny, hissing, fami
     )
 
 
+def test_exported_frames_are_heard_at_the_codecs_rate_too(tiny, hissing, tmp_path):
+    subject = phonecnn.open(f"hf:{tiny('encodec')}", hissing, layers=["latent"])
+    phonecnn.analyze(subject, ask=["frames"], output_dir=tmp_path, logger="none")
+    written = [torch.load(x) for x in sorted((tmp_path / "frames" / "latent").glob("*.pt"))]
+    assert len(written) == 4 and written[0].shape == (3 * 75, 16)
+    np.testing.assert_allclose(written[0], subject.frames("speaker0/a.wav", "latent"), atol=1e-6)
+
+
 def test_the_encodec_for_music_is_refused(tmp_path):
     with pytest.raises(UserError, match="takes stereo"):
         opened(save_tiny("encodec", tmp_path, audio_channels=2))

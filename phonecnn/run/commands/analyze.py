@@ -8,7 +8,7 @@ examples:
   {analyze} source=outputs/my-run
       one of our runs, on its own corpus; data.root=... takes another
   {analyze} source=hf:facebook/wav2vec2-base-960h data.root=/corpora/mine data.max_utterances=66
-      also HuBERT, WavLM and Whisper, by name or from a folder
+      also HuBERT, WavLM, Whisper, Parakeet, Mimi and others, by name or from a folder
   {analyze} source=hf:openai/whisper-tiny ask=[layers,removal] callbacks=kl
       ask= chooses among layers, units, tokens, ablation, removal and continua, or is all
   {analyze} source=hf:openai/whisper-tiny weights=tuned.pt weights_prefix=model.encoder

@@ -1,9 +1,9 @@
-"""Published models on real speech."""
+"""Published models on real speech, and each family through the whole command."""
 
 import pytest
 
 from phonecnn.report.section_files import load_sections
-from tests.any_models import LAYERS_ONLY, analyze
+from tests.any_models import BRIEF, CODECS, LAYERS_ONLY, analyze, save_tiny
 from tests.commands import rows
 
 
@@ -19,3 +19,14 @@ def test_wav2vec2_and_whisper_know_phones_that_they_do_not_know_untrained(real_s
     warned = [any("LibriSpeech" in text for text in load_sections(x)[0].findings) for x in jobs]
     assert warned == [True, False]
     assert len(rows(sweep / "tables" / "models_cka.csv")) == 9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["wav2vec2-conformer", "wav2vec2-bert", "parakeet_ctc", *CODECS])
+def test_every_analysis_runs_on_a_family(family, tmp_path):
+    source = f"source=hf:{save_tiny(family, tmp_path / 'model')}"
+    layers = ["layers=[conv3,conv7,0,2]"] * (family == "wav2vec2-conformer")
+    sections = load_sections(analyze(tmp_path / "out", source, *layers, *BRIEF))
+    assert not [each.error for each in sections if each.error]
+    assert {"layers", "ablation", "removal", "continua"} <= {each.name for each in sections}
+    assert rows(tmp_path / "out" / "tables" / "removal.csv")
