@@ -60,10 +60,6 @@ def save_tiny(family, folder, seed=0, blocks=2, **changes):
     """Save a model with random weights and the family's true kernels and strides."""
     import transformers
 
-    if family.startswith("parakeet") and transformers.ParakeetFeatureExtractor.__dict__.get(
-        "is_dummy"
-    ):
-        pytest.skip("This version of transformers needs librosa for Parakeet.")
     torch.manual_seed(seed)
     kind, settings, extractor = _tiny(family, blocks, transformers)
     config = transformers.AutoConfig.for_model(kind, **settings | changes)
@@ -87,7 +83,10 @@ def _tiny(family, blocks, transformers):
     if family.startswith("parakeet"):
         sizes |= {"subsampling_conv_channels": 4}
         settings = sizes if family == "parakeet_encoder" else {"encoder_config": sizes}
-        return family, settings, transformers.ParakeetFeatureExtractor()
+        try:
+            return family, settings, transformers.ParakeetFeatureExtractor()
+        except ImportError:
+            pytest.skip("This version of transformers needs librosa for Parakeet.")
     if family == "encodec":
         settings = {"hidden_size": 16, "num_filters": 2, **codebook}
         return family, settings, transformers.EncodecFeatureExtractor()
