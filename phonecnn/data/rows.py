@@ -1,6 +1,7 @@
 """A large array on disk, from which whole batches are indexed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,28 @@ def write_rows(
     path: Path, shape: tuple[int, ...], dtype: type, blocks: Iterable[np.ndarray]
 ) -> None:
     """Write a `.npy` file a block of rows at a time, so that memory does not grow with it."""
+    with writing_rows(path, shape, dtype) as write:
+        for block in blocks:
+            write(block)
+
+
+@contextmanager
+def writing_rows(
+    path: Path, shape: tuple[int, ...], dtype: type
+) -> Iterator[Callable[[np.ndarray], None]]:
+    """Give a function that adds a block of rows to a new `.npy` file."""
     header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     written = 0
+
+    def write(block: np.ndarray) -> None:
+        nonlocal written
+        assert block.shape[1:] == shape[1:]
+        file.write(np.ascontiguousarray(block, dtype).data)
+        written += len(block)
+
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for block in blocks:
-            assert block.shape[1:] == shape[1:]
-            file.write(np.ascontiguousarray(block, dtype).data)
-            written += len(block)
+        yield write
     assert written == shape[0]
 
 

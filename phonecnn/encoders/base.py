@@ -171,25 +171,28 @@ class Encoder:
         self,
         batch: TokenBatch,
         read: Collection[Layer],
-        pooling: str = "middle_third",
+        pooling: str | Sequence[str] = "middle_third",
         edits: Edits | None = None,
         outputs: dict[str, Any] | None = None,
     ) -> Vectors:
         """Give each token's vector: the mean of the frames that `Timing.select` chooses for it.
 
-        A layer without a `timing` is averaged over all its frames.
+        A layer without a `timing` is averaged over all its frames. The vectors of several poolings
+        stand side by side.
         """
         found, vectors = self.run(batch.inputs, read, edits, outputs), {}
+        poolings = [pooling] if isinstance(pooling, str) else pooling
         for layer in read:
             frames = layer.frames(found[layer.name])
             count: Any = frames.shape[1]
             if layer.timing is None:
-                vectors[layer.name] = frames.mean(1)[torch.from_numpy(batch.item)].float().cpu()
+                means = frames.mean(1)[torch.from_numpy(batch.item)].float().cpu()
+                vectors[layer.name] = means.repeat(1, len(poolings))
                 continue
             if batch.samples is not None:
                 count = layer.timing.frames_in(batch.samples).clip(max=count)
-            ranges = layer.timing.select(batch.spans, count, pooling)
-            vectors[layer.name] = pool(frames, batch.item, ranges)
+            ranges = [layer.timing.select(batch.spans, count, each) for each in poolings]
+            vectors[layer.name] = torch.cat([pool(frames, batch.item, x) for x in ranges], dim=1)
         return vectors
 
     def untrained(self, seed: int) -> Self:

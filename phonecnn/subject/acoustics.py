@@ -23,11 +23,11 @@ _SHORTEST = SAMPLE_RATE // 10
 _VERSION = 1
 
 
-def intensity(tokens: Tokens, chosen: np.ndarray, corpus: str | None) -> np.ndarray:
+def intensity(tokens: Tokens, chosen: np.ndarray, corpus: str) -> np.ndarray:
     """Give the chosen tokens' mean power in dB above their recording's speech level: (tokens,).
 
     It is NaN for other tokens, and for digital silence. Like the next two, it is cached under the
-    fingerprint of the `corpus`, if that is given.
+    fingerprint of the `corpus`.
     """
 
     def measure() -> np.ndarray:
@@ -39,7 +39,7 @@ def intensity(tokens: Tokens, chosen: np.ndarray, corpus: str | None) -> np.ndar
     return _cached("intensity", measure, tokens, chosen, corpus)
 
 
-def pitch(tokens: Tokens, chosen: np.ndarray, corpus: str | None) -> np.ndarray:
+def pitch(tokens: Tokens, chosen: np.ndarray, corpus: str) -> np.ndarray:
     """Give Praat's pitch in Hz at the chosen tokens' middles, or NaN where it finds none."""
     praat = _praat()
 
@@ -53,7 +53,7 @@ def pitch(tokens: Tokens, chosen: np.ndarray, corpus: str | None) -> np.ndarray:
     return _cached(f"pitch, Praat {praat.PRAAT_VERSION}", measure, tokens, chosen, corpus)
 
 
-def formants(tokens: Tokens, chosen: np.ndarray, corpus: str | None) -> np.ndarray:
+def formants(tokens: Tokens, chosen: np.ndarray, corpus: str) -> np.ndarray:
     """Give Praat's F1 and F2 in Hz at the chosen tokens' middles: (tokens, 2)."""
     praat = _praat()
 
@@ -102,13 +102,11 @@ def _cached(
     measure: Callable[[], np.ndarray],
     tokens: Tokens,
     chosen: np.ndarray,
-    corpus: str | None,
+    corpus: str,
 ) -> np.ndarray:
     def build(folder: Path) -> None:
         np.save(folder / "values.npy", measure())
 
-    if corpus is None:
-        return measure()
     which = hashlib.sha256(chosen.tobytes()).hexdigest()
     key = {"version": _VERSION, "measure": name, "corpus": corpus, "tokens": [tokens.digest, which]}
     return np.load(cached_folder("acoustics", key, build) / "values.npy")

@@ -3,13 +3,15 @@
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from phonecnn.data.rows import write_rows
+from phonecnn.data.rows import writing_rows
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch, Vectors
 from phonecnn.errors import require
@@ -26,31 +28,33 @@ def stored_activations(
     encoder: Encoder,
     layers: Sequence[Layer],
     tokens: Tokens,
-    pooling: str,
+    poolings: Sequence[str],
     corpus: str | None,
-) -> dict[str, np.ndarray]:
-    """Give each layer's (tokens, units) as float32, mapped from the disk.
+) -> dict[str, dict[str, np.ndarray]]:
+    """Give, by pooling, each layer's (tokens, units) as float32, mapped from the disk.
 
-    They are cached under the fingerprint of the `corpus`, if that is given.
+    One pass serves all the poolings. Each is cached by itself, under the fingerprint of the
+    `corpus`, if that is given.
     """
+    with scratch_folder() as scratch:  # A mapped file outlives its name.
+        if corpus is None:
+            _write(encoder, layers, tokens, poolings, scratch)
+            return {pooling: _mapped(scratch / pooling) for pooling in poolings}
 
-    def build(folder: Path) -> None:
-        blocks = _blocks(encoder, layers, tokens, pooling)
-        first = next(blocks)
-        widths = {layer: values.shape[1] for layer, values in first.items()}
-        _require_room(widths, len(tokens), folder)
-        joined = (torch.cat([*x.values()], dim=1).numpy() for x in chain([first], blocks))
-        write_rows(folder / "vectors.npy", (len(tokens), sum(widths.values())), np.float32, joined)
-        write_json(folder / "widths.json", widths)
+        def build(index: int, folder: Path) -> None:
+            made = scratch / poolings[index]
+            if not made.exists():
+                _write(encoder, layers, tokens, poolings[index:], scratch)
+            for file in made.iterdir():
+                file.rename(folder / file.name)
 
-    if corpus is None:
-        with scratch_folder() as folder:  # A mapped file outlives its name.
-            build(folder)
-            return _mapped(folder)
-    read = [(layer.name, str(layer), layer.timing) for layer in layers]
-    key = {"version": _VERSION, "corpus": corpus, "tokens": tokens.digest, "pooling": pooling}
-    key |= {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens), "layers": read}
-    return _mapped(cached_folder("activations", key, build))
+        read = [(layer.name, str(layer), layer.timing) for layer in layers]
+        key = {"version": _VERSION, "corpus": corpus, "tokens": tokens.digest, "layers": read}
+        key |= {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens)}
+        return {
+            x: _mapped(cached_folder("activations", key | {"pooling": x}, partial(build, index)))
+            for index, x in enumerate(poolings)
+        }
 
 
 def tracked(batches: Iterable[TokenBatch], tokens: int, label: str) -> Iterator[TokenBatch]:
@@ -69,12 +73,33 @@ def _mapped(folder: Path) -> dict[str, np.ndarray]:
     return dict(zip(widths, parts, strict=True))
 
 
+def _write(
+    encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, poolings: Sequence[str], root: Path
+) -> None:
+    """Run the model, and fill a folder under `root` for each pooling."""
+    blocks = _blocks(encoder, layers, tokens, poolings)
+    first = next(blocks)
+    widths = {layer: values.shape[1] // len(poolings) for layer, values in first.items()}
+    _require_room(widths, len(tokens) * len(poolings), root)
+    shape, writers = (len(tokens), sum(widths.values())), []
+    with ExitStack() as stack:
+        for folder in (root / pooling for pooling in poolings):
+            folder.mkdir()
+            write_json(folder / "widths.json", widths)
+            file = writing_rows(folder / "vectors.npy", shape, np.float32)
+            writers.append(stack.enter_context(file))
+        for block in chain([first], blocks):
+            by_layer = [values.chunk(len(poolings), dim=1) for values in block.values()]
+            for write, *parts in zip(writers, *by_layer, strict=True):
+                write(torch.cat(parts, dim=1).numpy())
+
+
 def _blocks(
-    encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, pooling: str
+    encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, poolings: Sequence[str]
 ) -> Iterator[Vectors]:
     batches = encoder.batches(tokens, np.arange(len(tokens)))
     for batch in tracked(batches, len(tokens), f"Running {encoder.name}"):
-        vectors = encoder.vectors(batch, layers, pooling)
+        vectors = encoder.vectors(batch, layers, poolings)
         for name, values in vectors.items():
             require(values.isfinite().all(), f"The layer {name!r} of {encoder.name} is not finite.")
         yield vectors

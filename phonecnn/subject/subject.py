@@ -152,18 +152,24 @@ class Subject:
         encoder, pooling = self.encoder, pooling or self.pooling
         require_choice("pooling", pooling, POOLINGS)
         wanted = encoder.layer(layer)
-        stored = self._stored.setdefault((self.variant, self.split, pooling), {})
-        if wanted.name not in stored:
+        of_words = ["whole"] * ("word" in self.probing.asked and wanted in encoder.usual)
+        stored = {
+            each: self._stored.setdefault((self.variant, self.split, each), {})
+            for each in (pooling, *of_words)
+        }
+        if wanted.name not in stored[pooling]:
             cached = self.cache and encoder.costly and not encoder.edits
             with analysing(encoder.network, self.seed, "activations"):
-                stored |= stored_activations(
+                found = stored_activations(
                     encoder,
                     encoder.usual if wanted in encoder.usual else [wanted],
                     self.token_arrays,
-                    pooling,
+                    [each for each in stored if wanted.name not in stored[each]],
                     corpus=self.corpus.fingerprint if cached else None,
                 )
-        return stored[wanted.name]
+            for each, vectors in found.items():
+                stored[each] |= vectors
+        return stored[pooling][wanted.name]
 
     def frames(self, audio: Audio, layer: str | int, sample_rate: int | None = None) -> np.ndarray:
         """Give a layer's (frames, units) for a file, or for samples with their `sample_rate`.
@@ -232,14 +238,15 @@ class Subject:
         return fit_probes(vectors, targets, self.folds, self.probing.method)
 
     def probe(self, layer: str, targets: Sequence[Target]) -> list[Probe]:
-        """Probe a layer for each target. Words take a further pass, which pools whole phones."""
-        of_phones = iter(self.fit(self.activations(layer), [x for x in targets if x.ends is None]))
-        words, of_words = [x for x in targets if x.ends is not None], iter(list[Probe]())
+        """Probe a layer for each target."""
+        vectors = self.activations(layer)
+        of_phones = iter(self.fit(vectors, [each for each in targets if each.ends is None]))
+        words, of_words = [each for each in targets if each.ends is not None], iter(list[Probe]())
         if words and (ends := words[0].ends) is not None:
             durations = np.diff(self.token_arrays.spans)[:, 0]
-            vectors = WordVectors(self.activations(layer, "whole"), ends, durations)
-            of_words = iter(self.fit(vectors, words))
-        return [next(of_phones if x.ends is None else of_words) for x in targets]
+            whole = WordVectors(self.activations(layer, "whole"), ends, durations)
+            of_words = iter(self.fit(whole, words))
+        return [next(of_phones if each.ends is None else of_words) for each in targets]
 
     def scores(self, layer: str) -> dict[str, Scored]:
         """Give a layer's accuracy or R² for each of `targets`."""
@@ -257,16 +264,8 @@ class Subject:
     def probes(self) -> dict[str, list[Probe]]:
         """Give, by layer, a probe of each of `probed`, and then of each with shuffled labels."""
         both = [*self.probed, *(shuffled(x, self.folds, self.seed) for x in self.probed)]
-        self.run_model()
-        return {
-            layer: self.probe(layer, both) for layer in track(self.layers, "Probing the layers")
-        }
-
-    def run_model(self) -> None:
-        """Make the passes that the probes need, whose progress cannot be shown inside another's."""
-        self.activations(self.layers[0])
-        if any(target.ends is not None for target in self.targets):
-            self.activations(self.layers[0], "whole")
+        self.activations(self.layers[0])  # Its progress cannot be shown inside that of the probes.
+        return {x: self.probe(x, both) for x in track(self.layers, "Probing the layers")}
 
     def best_layer(self, among: Sequence[str] | None = None) -> str:
         """Name the layer whose phone probe did best on the speakers that tuned it."""

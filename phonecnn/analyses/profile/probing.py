@@ -19,7 +19,7 @@ from phonecnn.stats.intervals import (
     above_zero,
     at_least_binomial,
 )
-from phonecnn.stats.probes import Probe
+from phonecnn.stats.probes import Probe, fit_probes
 from phonecnn.stats.ranking import ALPHA, Ranking
 from phonecnn.stats.scoring import Scored, rank_scores
 from phonecnn.stats.target import Target
@@ -128,7 +128,7 @@ def probe_profile(subject: Subject) -> list[TargetProfile]:
     probes, blank = subject.probes, subject.untrained()
     of_input = subject.of_input().probe(LOG_MEL, targets)
     of_labels = {x.name: _probe_phone_labels(subject, x) for x in targets if x.follows_from_phones}
-    blank.run_model()
+    blank.activations(subject.layers[0])
     rows: list[list[Probed]] = [[] for _ in targets]
     for layer in track(probes, "Probing the controls"):
         untrained = blank.probe(layer, targets)
@@ -156,12 +156,17 @@ def left_out(subject: Subject) -> list[str]:
 
 
 def _probe_phone_labels(subject: Subject, target: Target) -> Probe:
-    """Probe a layer that knows each token's phone and nothing else. A word counts its phones."""
+    """Probe a layer that knows each token's phone and nothing else. A word counts its phones.
+
+    A weak control would flatter the layers, so the method is that which suits such vectors. Ridge
+    regression on one phone gives each class's true share beside it.
+    """
     tokens = subject.token_arrays
     one_hot = np.eye(len(tokens.classes.scored), dtype=np.uint8)[tokens.phone]
     if target.ends is None:
-        return subject.fit(one_hot, [target])[0]
-    return subject.fit(WordVectors(one_hot, target.ends, np.ones(len(tokens))), [target])[0]
+        return fit_probes(one_hot, [target], subject.folds, "ridge")[0]
+    words = WordVectors(one_hot, target.ends, np.ones(len(tokens)))
+    return fit_probes(words, [target], subject.folds, "lda")[0]
 
 
 def _balanced(probe: Probe, speaker: np.ndarray) -> Estimate | None:

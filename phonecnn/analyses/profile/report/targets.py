@@ -41,7 +41,7 @@ def targets_section(found: Profile) -> Section:
         name="targets",
         title="What is where",
         order=2,
-        findings=[_finding(each, layers) for each in others],
+        findings=[target_finding(each, layers) for each in others],
         notes=notes,
         metrics={f"probe/{x.name}/best_{x.measure}": x.ranking.top.value for x in others},
         tables=[Table("probes", "Every probe", rows, shown=False)],
@@ -97,7 +97,7 @@ def _row(found: TargetProfile, index: int) -> dict[str, Any]:
     return row
 
 
-def _finding(found: TargetProfile, layers: list[str]) -> str:
+def target_finding(found: TargetProfile, layers: list[str]) -> str:
     """Give the best layer against its controls, and then both ends of the network."""
     best, measure = found.ranking.best, found.measure
     scores = [worded(Estimate(each.scores["probe"].value), measure) for each in found.layers]
