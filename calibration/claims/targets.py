@@ -169,7 +169,7 @@ def _column_misses(speakers: int, seed: int, shift: float = 0.0) -> bool:
 
 
 def _leads(numbers: Numbers, seed: int, factor: float = 1.0) -> bool:
-    """Set a model of 13 equal layers against one of 1, whose squared errors are `factor` as large."""
+    """Set 13 equal layers against a model of one, with `factor` times their squared error."""
     drawn, answers = numbers.draw(generator(seed, "lead", str(numbers)), 14), []
     for loss in (drawn.loss[:1] * factor, drawn.loss[1:]):
         layers, keys = [str(k) for k in range(len(loss))], drawn.keys

@@ -181,7 +181,10 @@ def _abx_figure(abx: dict[str, Abx], layers: list[str]) -> list[Figure]:
         for kind in ("within", "across")
         if getattr(abx[LOG_MEL], kind)
     ]
-    caption = "Lower is better, and chance is 0.5. The neighbouring phones are not held fixed."
+    caption = (
+        "Lower is better, and chance is 0.5. This is the pooled, any-context ABX, on one vector "
+        "for each phone. For a triphone ABX on frames, export them with ask=[frames]."
+    )
     data = {"panels": panels, "xlabel": "Layer"}
     return [Figure("abx", "ABX discrimination", "profiles", data, caption)] if panels else []
 
