@@ -166,16 +166,18 @@ def _decode(
     require(form, _empty(path))
     assert form
     # Without a Xing header, which also states the start, an MP3's duration is a guess.
-    is_mp4 = "mp4" in container.format.name
+    is_mp4, frame_length = "mp4" in container.format.name, 1152 if form[0] >= 32000 else 576
     if stream.duration and (is_mp4 or stream.start_time):
         stated = round(stream.duration * stream.time_base * form[0])
-        require(count >= stated - _TWO_FRAMES, _cut_short(path))
+        # The stated length may include the encoder's delay and padding.
+        slack = _TWO_FRAMES if is_mp4 else 1152 + frame_length
+        require(count >= stated - slack, _cut_short(path))
         if is_mp4 and count - stated < _TWO_FRAMES:
             count = min(count, stated)
     if container.format.name != "mp3":
         return *form, count, None
     skipped = round((stream.start_time or 0) * stream.time_base * form[0])
-    return *form, count, Mp3Frames(packets, 1152 if form[0] >= 32000 else 576, skipped)
+    return *form, count, Mp3Frames(packets, frame_length, skipped)
 
 
 def _require_length(path: Path, frames: int, rate: int) -> None:

@@ -74,6 +74,14 @@ def test_truncated_audio_is_named(tmp_path, format, share):
             read(path)
 
 
+def test_an_mp3_that_lacks_a_fifth_of_its_second_is_refused_wherever_the_cut_falls(tmp_path):
+    for seed in range(60):
+        path = write_audio(tmp_path / f"{seed}.mp3", seconds=1, seed=seed)
+        path.write_bytes(path.read_bytes()[: int(0.8 * path.stat().st_size)])
+        with pytest.raises(UserError, match=r"\.mp3"):
+            audio_info(path)
+
+
 def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     path = write_audio(tmp_path / "a.wav")
     content = path.read_bytes()
