@@ -147,7 +147,7 @@ def test_a_subject_keeps_the_weights_that_it_was_opened_with():
         ({"ask": [Mean]}, "not an instance of phonecnn.Analysis"),
         ({"ask": [Mean(), Mean("2")]}, "Two analyses are called mean"),
         ({"ask": [Mean(table="splits")]}, "already called tables/splits"),
-        ({"ask": [Mean("9")]}, "The layers are: 0, 1, 2, 3"),
+        ({"ask": [Mean("9")]}, "The layers are: conv1, .*conv7, 0, 1, 2, 3"),
         ({"ask": [Mean()], "analyses": {"mean": {"layer": "2"}}}, "analyses.mean is an object"),
         ({"pooling": "centre"}, "Give pooling to phonecnn.open"),
         ({"report": {"dip": 9}}, "no option report.dip. Did you mean report.dpi"),
