@@ -33,7 +33,8 @@ def forming_section(course: Course) -> Section:
         f"Each target stays above untrained from the {course.unit} under appears, in first_layers. "
         "Of the layers that end above untrained, layer ends with the highest score. It keeps "
         f"{MOST:.0%} of its final_gain from most_from on. The gain's interval allows for the "
-        "number of layers."
+        "number of layers. It is two-sided, so it can just hold zero where the one-sided test "
+        "passes."
     )
     tables = [Table("onsets", "When each contrast appears", onsets, caption)] if onsets else []
     tables.append(Table("over_training", "Every probe at every step", _rows(course), shown=False))
