@@ -1,6 +1,7 @@
 """The families of models that load by name: where their layers are, and what their frames hear."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -141,6 +142,14 @@ class _MimiEncoder(nn.Module):
     def forward(self, samples: Tensor) -> Tensor:
         states = self.encoder_transformer(self.encoder(samples).mT, use_cache=False)[0]
         return self.downsample(states.mT)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *more: Any, **options: Any) -> Any:
+        """Also take the names that later versions of transformers give the three parts."""
+        published = {}
+        for key, values in state_dict.items():
+            inner = re.sub(r"^encoder\.(?=encoder_|downsample\.)", "", key)
+            published[re.sub(r"^encoder_seanet\.", "encoder.", inner)] = values
+        return super().load_state_dict(published, *more, **options)
 
 
 _WAV2VEC2 = Family(_wav2vec2, hub_inputs.plain_samples)

@@ -123,3 +123,15 @@ def test_parakeets_encoder_is_found_under_any_head(tmp_path, family):
         pytest.skip("This version of transformers lacks that head.")
     encoder = opened(save_tiny(family, tmp_path))
     assert encoder.frames(torch.randn(12_800), encoder.layer(2)).shape == (10, 16)
+
+
+@pytest.mark.parametrize("wrapper", ["", "codec."])
+def test_mimis_state_dict_loads_whatever_transformers_calls_its_parts(tmp_path, wrapper):
+    tuned, file = save_tiny("mimi", tmp_path / "tuned", seed=1), tmp_path / "tuned.pt"
+    torch.save(transformers.AutoModel.from_pretrained(tuned).state_dict(prefix=wrapper), file)
+    source, digest = save_tiny("mimi", tmp_path / "source"), weights_digest(opened(tuned).network)
+    assert weights_digest(opened(source, file, wrapper).network) == digest
+    with pytest.raises(UserError, match="Give weights_prefix=") as refusal:
+        opened(source, file, "wrong")
+    advised = str(refusal.value).rpartition("=")[2].replace("null", "")
+    assert weights_digest(opened(source, file, advised).network) == digest
