@@ -9,6 +9,7 @@ from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.frames.files import Export
 from phonecnn.analyses.frames.report import frames_section
 from phonecnn.layers.layer import Layer, layer_names
+from phonecnn.layers.modes import analysing
 from phonecnn.report.section import Section
 from phonecnn.subject.subject import Subject
 
@@ -33,6 +34,12 @@ class FrameFiles(Analysis[Export]):
 
     def check(self, subject: Subject) -> None:
         self._chosen(subject)
+
+    def require_room(self, subject: Subject, folder: Path) -> None:
+        """Refuse an export that would not fit, before any analysis has taken its time."""
+        with analysing(subject.encoder.network, subject.seed, "checks"):
+            if not self.unsupported(subject):
+                self.compute(subject).require_room(folder)
 
     def compute(self, subject: Subject) -> Export:
         return Export(subject, self._chosen(subject))

@@ -81,13 +81,26 @@ class Export:
         samples = np.array([each.num_samples for each in self.recordings.values()])
         return 4 * place.units * int(place.timing.frames_in(samples).sum())
 
+    def require_room(self, output: Path) -> None:
+        """A recording's frames lie on the disk twice while they are written."""
+        samples = [each.num_samples for each in self.recordings.values()]
+        needed = sum(map(self.size, self.places)) * (1 + max(samples) / sum(samples))
+        freed = sum(path.stat().st_size for path in OwnFiles(output).listed(FOLDER))
+        free = shutil.disk_usage(output).free + freed
+        require(
+            needed < free,
+            f"The frames need {needed / 1e9:.1f} GB, and {output} has {free / 1e9:.1f}. Name fewer "
+            "layers in analyses.frames.layers, lower data.max_utterances, or give another "
+            "output_dir.",
+        )
+
     def write(self, output: Path) -> None:
         """Replace any earlier export. The item files come last, so half an export has none."""
         output.mkdir(parents=True, exist_ok=True)
         files = OwnFiles(output)
         earlier = files.listed(FOLDER)
         files.require_unchanged(earlier)
-        self._require_room(output, sum(path.stat().st_size for path in earlier))
+        self.require_room(output)
         for path in earlier:
             files.remove(path)
         for folder in {path.parent for path in earlier}:
@@ -111,18 +124,6 @@ class Export:
         encoder = self.subject.encoder
         waveform = read_levelled(utterance, encoder.level, end=end, rate=encoder.sample_rate)
         yield from encoder.recording_pieces(waveform, self.layers, encoder.sample_rate)
-
-    def _require_room(self, output: Path, freed: int) -> None:
-        """A recording's frames lie on the disk twice while they are written."""
-        samples = [each.num_samples for each in self.recordings.values()]
-        needed = sum(map(self.size, self.places)) * (1 + max(samples) / sum(samples))
-        free = shutil.disk_usage(output).free + freed
-        require(
-            needed < free,
-            f"The frames need {needed / 1e9:.1f} GB, and {output} has {free / 1e9:.1f}. Name fewer "
-            "layers in analyses.frames.layers, lower data.max_utterances, or give another "
-            "output_dir.",
-        )
 
     def _write_frames(self, name: str, files: OwnFiles) -> dict[str, int]:
         """Write a recording, and count each layer's frames. They gather on the disk."""

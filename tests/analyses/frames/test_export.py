@@ -182,6 +182,17 @@ def test_a_lack_of_room_is_refused_and_loses_nothing(clock, tmp_path, monkeypatc
     assert not export(clock, tmp_path).error
 
 
+def test_a_lack_of_room_stops_the_command_at_once_so_its_advice_can_be_taken(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
+        with pytest.raises(UserError, match="The frames need"):
+            analyze(tmp_path, *OWN, "ask=[frames]")
+    assert not (tmp_path / "report.html").exists()
+    analyze(tmp_path, *OWN, "ask=[frames]", "analyses.frames.layers=[rnn]")
+    assert (tmp_path / "frames" / "rnn" / "triphone.item").exists()
+
+
 def test_half_an_export_has_no_item_file(clock, tmp_path):
     export(clock, tmp_path)
     broken = clock.edited({"slow": lambda frames: frames / (frames < 0.3)})
