@@ -45,9 +45,12 @@ def points(found: Estimate) -> str:
 
 def named_layers(names: Sequence[str]) -> str:
     """Give "layer 3", or "layers 3, 4 and 7"."""
-    if len(names) == 1:
-        return f"layer {names[0]}"
-    return f"layers {', '.join(names[:-1])} and {names[-1]}"
+    return f"layer{'s' * (len(names) > 1)} {listed(names)}"
+
+
+def listed(texts: Sequence[str], last: str = "and") -> str:
+    """Give "a", or "a, b and c"."""
+    return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
 def rivals(ranking: Ranking, layers: Sequence[str], alone: str) -> str:

@@ -11,11 +11,11 @@ from phonecnn.seeding import derive_seed
 class Round(NamedTuple):
     """The `scored` group is tested on a probe that was fitted to all the others.
 
-    Its penalty is that which did best on the group `tuning`, when that was left out too.
+    Its penalty is that which did best on the `tuning` groups, when each in turn was left out too.
     """
 
     scored: int
-    tuning: int | None
+    tuning: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def held_out(speaker: np.ndarray, split: np.ndarray, scored: str = "test") -> Fo
         f"Probes are fitted on {counts[0] + counts[1]} speaker(s), {tuning}, and scored on the "
         f"{counts[2]} {scored} speaker(s)."
     )
-    return Folds(group, [Round(2, 1 if counts[1] else None)], method)
+    return Folds(group, [Round(2, (1,) if counts[1] else ())], method)
 
 
 def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
@@ -56,12 +56,28 @@ def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
     names = _shuffled(speaker)
     folds = min(folds, len(names))
     fold = {name: index % folds for index, name in enumerate(names)}
-    rounds = [Round(k, (k + 1) % folds if folds > 2 else None) for k in range(folds)]
+    rounds = [Round(k, ((k + 1) % folds,) if folds > 2 else ()) for k in range(folds)]
     method = (
         f"Probes are cross-validated in {folds} folds over all {len(names)} speakers. A speaker's "
         "probe, and its penalty, owe nothing to that speaker's fold."
     )
     return Folds(np.array([fold[name] for name in speaker]), rounds, method)
+
+
+def tuned_on_all(folds: Folds, speaker: np.ndarray, inner: int = 5) -> Folds:
+    """Let every fitting speaker help to choose the penalty, where one split is scored.
+
+    A number such as pitch lies mostly between speakers, so two or three of them choose badly.
+    """
+    fitting = ~folds.scored
+    if len(names := _shuffled(speaker[fitting])) < 2:
+        return folds
+    inner = min(inner, len(names))
+    group = np.full(len(speaker), inner)
+    for number in range(inner):
+        group[np.isin(speaker, names[number::inner])] = number
+    method = f"Its penalty is cross-validated over the {len(names)} fitting speakers."
+    return Folds(group, [Round(inner, tuple(range(inner)))], method)
 
 
 def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray) -> Folds:
@@ -81,7 +97,7 @@ def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray)
         f"It tells {speakers} speakers apart, and is scored on recordings that it was not fitted "
         "to: one in four of each speaker's."
     )
-    return Folds(group, [Round(2, 1 if (group == 1).any() else None)], method)
+    return Folds(group, [Round(2, (1,) if (group == 1).any() else ())], method)
 
 
 def _shuffled(speaker: np.ndarray) -> list[str]:

@@ -128,10 +128,10 @@ class _Problem:
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
         for scored, tuning in self.folds.rounds:
             chosen = [_UNTUNED[method] for method in self.methods]
-            if tuning is not None and self._can_tune(scored, tuning):
-                merits = self._merits(scored, tuning)
+            if groups := [each for each in tuning if self._can_tune(scored, each)]:
+                merits = np.sum([self._merits(scored, each) for each in groups], axis=0)
                 chosen = [PENALTIES[index] for index in merits.argmax(1)]
-                merit, tuned = merit + merits.max(1), tuned + (self.group == tuning).sum()
+                merit, tuned = merit + merits.max(1), tuned + np.isin(self.group, groups).sum()
             solutions = self._fit((scored,), [[penalty] for penalty in chosen])
             for index, (linear,) in enumerate(solutions):
                 fitted[index][scored], penalties[index][scored] = linear, chosen[index]

@@ -22,7 +22,7 @@ from phonecnn.layers.modes import analysing
 from phonecnn.layers.timing import POOLINGS
 from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
-from phonecnn.stats.folds import Folds, cross_validated, held_out
+from phonecnn.stats.folds import Folds, cross_validated, held_out, tuned_on_all
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.probes import Probe, VectorRows, fit_probes
 from phonecnn.stats.scoring import Scored
@@ -138,6 +138,8 @@ class Subject:
                 continue
             target = self.target(name)
             usual = self.folds if target.owner is None else self._folds(FEWEST_CASES)
+            if target.numeric:
+                usual = tuned_on_all(usual, self.token_arrays.speaker)
             target = replace(target, folds=target.folds or usual)
             reason = shortage(target, usual)
             require(not reason or unasked or name in USUAL_FEATURES, str(reason))

@@ -115,19 +115,19 @@ class TargetFinder:
 
     def _measure(self, name: str) -> Target:
         tokens, cached = self.tokens, self.corpus.fingerprint
-        if name == "duration":
-            seconds = np.where(tokens.is_speech, np.diff(tokens.spans)[:, 0] / SAMPLE_RATE, np.nan)
-            return Target(name, [], seconds, "It is the log duration, pauses apart.", True)
-        if name == "intensity":
-            level = acoustics.intensity(tokens, np.flatnonzero(tokens.is_speech), cached)
-            about = "It is the mean power in dB, relative to the recording's speech, pauses apart."
-            return Target(name, [], level, about)
         vowels = np.flatnonzero([kind is not None for kind in self._feature("kind", "vowel")])
         require(
             len(vowels),
             f"The probe target {name!r} is measured on vowels, and no label is known to be one. "
             "If the labels are phones, describe them in a data.phones table.",
         )
+        if name == "duration":
+            seconds = np.full(len(tokens), np.nan)
+            seconds[vowels] = np.diff(tokens.spans[vowels])[:, 0] / SAMPLE_RATE
+            return Target(name, [], seconds, "It is the log of each vowel's duration.", True)
+        if name == "intensity":
+            about = "It is each vowel's mean power in dB, relative to its recording's speech."
+            return Target(name, [], acoustics.intensity(tokens, vowels, cached), about)
         about = f"It is the log of Praat's {name.upper()} at the middle of each vowel"
         if name == "f0":
             return Target(name, [], acoustics.pitch(tokens, vowels, cached), f"{about}.", True)

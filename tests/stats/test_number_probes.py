@@ -6,7 +6,7 @@ from sklearn.metrics import r2_score
 from sklearn.preprocessing import StandardScaler
 
 from phonecnn.stats.accuracy import score
-from phonecnn.stats.folds import by_recording, cross_validated, held_out
+from phonecnn.stats.folds import by_recording, cross_validated, held_out, tuned_on_all
 from phonecnn.stats.probes import METHODS, PENALTIES, fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target, shuffled
@@ -48,6 +48,27 @@ def test_a_number_is_fitted_as_by_scikit_learns_ridge(planted, method, within):
     np.testing.assert_allclose(probe.guess[probe.used], guess, atol=2e-3, rtol=0)
     assert probe.score(speaker).value == pytest.approx(r2_score(truth, guess), abs=1e-4)
     assert probe.score(speaker).value > 0.3
+
+
+def test_the_penalty_of_a_number_is_that_which_does_best_over_all_fitting_speakers(planted):
+    vectors, target, _, speaker = planted
+    usual = held_out(speaker, np.where(speaker == "a", "test", "train"))
+    folds, y = tuned_on_all(usual, speaker), target.label
+    assert (folds.scored == usual.scored).all() and set(folds.group) == set(range(6))
+    assert all(len(set(folds.group[speaker == name])) == 1 for name in speaker)
+
+    def error(penalty, group):
+        fit, tuning = (target.applies & x for x in (~folds.scored & ~group, group))
+        x = StandardScaler().fit(vectors[fit].astype(float)).transform(vectors.astype(float))
+        guess = Ridge(alpha=penalty * fit.sum()).fit(x[fit], y[fit]).predict(x[tuning])
+        return ((guess - y[tuning]) ** 2).sum()
+
+    errors = [sum(error(x, folds.group == k) for k in range(5)) for x in PENALTIES]
+    (probe,) = fit_probes(vectors, [target], folds)
+    assert probe.penalties == {5: PENALTIES[np.argmin(errors)]}
+    assert -probe.tuned == pytest.approx(min(errors) / (target.applies & ~folds.scored).sum(), 1e-4)
+    crossed = cross_validated(speaker, 4)
+    assert tuned_on_all(crossed, speaker) is crossed
 
 
 def test_a_speakers_own_numbers_reach_neither_their_probe_nor_their_phones_means(planted):

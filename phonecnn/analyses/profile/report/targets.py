@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.profile.probing import Probed, Profile, TargetProfile
-from phonecnn.report.estimates import MEASURES, cells, line, rivals, worded
+from phonecnn.report.estimates import MEASURES, cells, line, listed, rivals, worded
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 
@@ -137,10 +137,10 @@ def _against_controls(found: TargetProfile) -> str:
         if name in found.best.scores
     }
     if found.ranking.tied is None:
-        listed = " or ".join(named.values())
-        return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {listed}."
-    beaten = " and ".join(text for name, text in named.items() if name in found.beats)
-    others = " or ".join(text for name, text in named.items() if name not in found.beats)
+        controls = listed([*named.values()], "or")
+        return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {controls}."
+    beaten = listed([text for name, text in named.items() if name in found.beats])
+    others = listed([text for name, text in named.items() if name not in found.beats], "or")
     parts = [
         f"is above {beaten}" if beaten else "",
         f"is not shown to beat {others}" * bool(others),
@@ -150,8 +150,8 @@ def _against_controls(found: TargetProfile) -> str:
 
 def _note(found: TargetProfile, whole: Profile) -> str:
     target = found.target
-    own_speakers = target.owner is not None and target.folds and target.folds.method
-    method = f" {own_speakers}" if own_speakers and own_speakers != whole.folds.method else ""
+    own = target.folds.method if target.folds else ""
+    method = "" if own == whole.folds.method or own in target.about else f" {own}"
     return f"{target.name}: {target.about}{method}"
 
 
