@@ -37,6 +37,9 @@ class Analysis(Generic[Result]):
     def check(self, subject: Subject) -> None:
         """Raise a `UserError` if the options do not fit the subject, before any time is spent."""
 
+    def require_room(self, subject: Subject, folder: Path) -> None:
+        """Refuse an export that would not fit, before any analysis has taken its time."""
+
     def compute(self, subject: Subject) -> Result:
         """Give numbers only."""
         raise NotImplementedError

@@ -36,7 +36,6 @@ class FrameFiles(Analysis[Export]):
         self._chosen(subject)
 
     def require_room(self, subject: Subject, folder: Path) -> None:
-        """Refuse an export that would not fit, before any analysis has taken its time."""
         with analysing(subject.encoder.network, subject.seed, "checks"):
             if not self.unsupported(subject):
                 self.compute(subject).require_room(folder)

@@ -8,7 +8,6 @@ from typing import Any
 import torch
 
 from phonecnn.analyses.base import Analysis
-from phonecnn.analyses.frames.analysis import FrameFiles
 from phonecnn.analyses.runner import History, add_row, as_analyses, check_analyses
 from phonecnn.building import build
 from phonecnn.errors import require
@@ -47,8 +46,7 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: 
     require_shareable(style, analyses_of(callbacks))
     check_analyses(subject, analyses_of(callbacks, asked))
     for analysis in asked:
-        if isinstance(analysis, FrameFiles):
-            analysis.require_room(subject, folder.path)
+        analysis.require_room(subject, folder.path)
     tensors = chain(encoder.network.parameters(), encoder.network.buffers())
     device = next((each.device for each in tensors), torch.device("cpu"))
     config = record_provenance(folder, config, subject.data, device_name(device), subject)
