@@ -79,19 +79,20 @@ def _neighbour(random: np.random.Generator, tokens: Tokens, held: bool = False) 
 
 @dataclass(frozen=True)
 class Case:
-    """Layers hold a code at their `strengths`, and the untrained ones at that of `untrained`."""
+    """Layers hold a code at their `strengths`, and the controls at that of `log_mel`."""
 
     make: _Maker
     strengths: tuple[float, ...] = (2.0,) * _LAYERS
-    untrained: float = 0.0
+    log_mel: float = 0.0
     scored: int = 6
+    fitted: int = 10
     folds: int = 1
 
 
 @cache
 def _finding(case: Case, seed: int) -> str:
     random = generator(seed, "targets", case.scored)
-    tokens = made_tokens(random, scored=case.scored, each=120, fitted=10)
+    tokens = made_tokens(random, scored=case.scored, each=120, fitted=case.fitted)
     utterances = tuple(
         replace(each, audio=Path(f"{each.id}-{k}"))
         for each in tokens.utterances
@@ -105,7 +106,7 @@ def _finding(case: Case, seed: int) -> str:
         made = (x * code + random.normal(size=code.shape) for x in strengths)
         return {str(k): x.astype(np.float32) for k, x in enumerate(made)}
 
-    given = {"": layers(case.strengths), "untrained": layers((case.untrained,) * _LAYERS)}
+    given = {"": layers(case.strengths), "untrained": layers((case.log_mel,) * _LAYERS)}
     given[LOG_MEL] = {LOG_MEL: given["untrained"]["0"]}
     subject = made_subject(MadeEncoder([*given[""]]), tokens, seed, given=given)
     name = target if isinstance(target, str) else "x"
@@ -119,7 +120,12 @@ def _finding(case: Case, seed: int) -> str:
 
 def _above(control: str, case: Case, seed: int, within: bool = False) -> bool:
     sentences = _finding(case, seed).split("Within the phone")[within]
-    return control in sentences.partition("That is above")[2].partition("not shown")[0]
+    return (
+        control
+        in sentences.partition("That is above")[2]
+        .partition("not shown")[0]
+        .partition("An untrained")[0]
+    )
 
 
 def _sole_best(case: Case, seed: int) -> bool:
@@ -182,21 +188,22 @@ def _leads(numbers: Numbers, seed: int, factor: float = 1.0) -> bool:
 
 _claim = partial(Claim, seeds=100, quick_seeds=4)
 _EVEN_PITCH = partial(_pitch, between=0.3)
-_UNTRAINED, _SHUFFLED = partial(_above, "untrained"), partial(_above, "shuffled")
+_LOG_MEL, _SHUFFLED = partial(_above, "log-mel"), partial(_above, "shuffled")
 _ALL_FOLDS: dict[str, Any] = {"scored": 12, "folds": 5}
+_FEW_FOLDED: dict[str, Any] = {"scored": 2, "fitted": 4, "folds": 5}
 _FORMANTS, _PITCHES = Numbers(6, between=0.3), Numbers(6, between=2, bias=0.8)
 
 CLAIMS = [
     _claim(
-        "A target's best layer is above the untrained copy",
+        "A target's best layer is above log-mel features",
         {
-            "a number that both hold alike": partial(_UNTRAINED, Case(_EVEN_PITCH, untrained=2)),
-            "the same, set mostly by the speaker": partial(_UNTRAINED, Case(_pitch, untrained=2)),
+            "a number that both hold alike": partial(_LOG_MEL, Case(_EVEN_PITCH, log_mel=2)),
+            "the same, set mostly by the speaker": partial(_LOG_MEL, Case(_pitch, log_mel=2)),
             "a speaker column that both hold alike": partial(
-                _UNTRAINED, Case(partial(_column, held=True), untrained=2, **_ALL_FOLDS)
+                _LOG_MEL, Case(partial(_column, held=True), log_mel=2, **_ALL_FOLDS)
             ),
         },
-        ("a number, held twice as strongly", partial(_UNTRAINED, Case(_EVEN_PITCH, untrained=1))),
+        ("a number, held twice as strongly", partial(_LOG_MEL, Case(_EVEN_PITCH, log_mel=1))),
     ),
     _claim(
         "A target's best layer is above shuffled labels",
@@ -204,6 +211,7 @@ CLAIMS = [
             "layers hold other traits of the voice": partial(_SHUFFLED, Case(_unrelated_pitch)),
             "layers hold the voices, and a column is arbitrary": partial(_SHUFFLED, Case(_column)),
             "the same, cross-validated": partial(_SHUFFLED, Case(_column, **_ALL_FOLDS)),
+            "the same, with 6 speakers": partial(_SHUFFLED, Case(_column, **_FEW_FOLDED)),
             "the same, for a number": partial(
                 _SHUFFLED, Case(partial(_column, numeric=True), **_ALL_FOLDS)
             ),
@@ -233,8 +241,8 @@ CLAIMS = [
     _claim(
         "No other layer has as high an R²",
         {
-            "4 equal layers": partial(_sole_best, Case(_EVEN_PITCH, untrained=2)),
-            "the same, set mostly by the speaker": partial(_sole_best, Case(_pitch, untrained=2)),
+            "4 equal layers": partial(_sole_best, Case(_EVEN_PITCH, log_mel=2)),
+            "the same, set mostly by the speaker": partial(_sole_best, Case(_pitch, log_mel=2)),
         },
         ("one holds it 3 times as strongly", partial(_sole_best, Case(_EVEN_PITCH, (1, 3, 1, 1)))),
     ),

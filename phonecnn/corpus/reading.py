@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -104,14 +105,15 @@ def read_corpus(
 
 
 def has_tier(root: Path, tier: str, format: str | None, labels: str | Path | None) -> bool:
-    """Tell, from the first recording's labels alone, whether a corpus has such a tier."""
+    """Tell whether any of 50 recordings, spread over a corpus, has such a tier."""
     account = Account()
-    try:
+    with suppress(UserError):
         found = LabelFiles(root, *_files(root, labels, account), format, True, account)
-        audio, label_file = found.pairs[0]
-        return bool(found.read(label_file, Request(audio, audio_info(audio.path), tier, ())))
-    except UserError:
-        return False
+        for audio, label_file in found.pairs[:: len(found.pairs) // 50 + 1]:
+            with suppress(UserError):
+                found.read(label_file, Request(audio, audio_info(audio.path), tier, ()))
+                return True
+    return False
 
 
 def _files(

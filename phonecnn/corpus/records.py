@@ -9,6 +9,8 @@ from typing import NamedTuple
 from phonecnn.phonetics.phone import Phone
 
 SAMPLE_RATE = 16_000
+Columns = dict[str, dict[str, str | None]]
+"""By speaker and heading, a cell of the speaker table. It is None if the speaker's rows differ."""
 
 
 class Interval(NamedTuple):
@@ -87,7 +89,7 @@ class Corpus:
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     synthetic: bool = False
-    speaker_columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    speaker_columns: Columns = field(default_factory=dict)
     official_test: tuple[str, ...] = ()
     phone_table: dict[str, Phone] = field(default_factory=dict)
     automatic: bool = False

@@ -12,6 +12,7 @@ from phonecnn.corpus.labels.tiers import bad_line
 from phonecnn.corpus.name_words import words_of
 from phonecnn.corpus.namesakes import namesakes
 from phonecnn.corpus.recordings import Recording, speech_in
+from phonecnn.corpus.records import Columns
 from phonecnn.corpus.speaker_doubts import Said, doubt
 from phonecnn.corpus.speaker_names import speakers_by_path, speakers_by_pattern
 from phonecnn.corpus.speaker_table import SpeakerRow, SpeakerTable, loose_name
@@ -107,8 +108,8 @@ def assign_speakers(
     return assigned
 
 
-def speaker_columns(table: SpeakerTable, speakers: set[str]) -> dict[str, dict[str, str]]:
-    """Give the table's further columns by speaker. Where a speaker's rows differ, it is empty."""
+def speaker_columns(table: SpeakerTable, speakers: set[str]) -> Columns:
+    """Give the table's further columns by speaker. Where a speaker's rows differ, it is None."""
     known = {loose_name(speaker): speaker for speaker in speakers}
     values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for entry in table.entries:
@@ -119,7 +120,7 @@ def speaker_columns(table: SpeakerTable, speakers: set[str]) -> dict[str, dict[s
             if speaker:
                 values[speaker][column] |= {cell} - {""}
     return {
-        speaker: {name: min(cells) if len(cells) == 1 else "" for name, cells in columns.items()}
+        speaker: {k: None if len(x) > 1 else min(x, default="") for k, x in columns.items()}
         for speaker, columns in values.items()
     }
 

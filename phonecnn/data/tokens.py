@@ -91,17 +91,6 @@ class Tokens:
         return np.array([not each or each.kind != "neither" for each in described])[self.phone]
 
     @cached_property
-    def neighbours(self) -> tuple[list[str | None], list[str | None]]:
-        """Give the label that ends where each token starts, and that which starts where it ends."""
-        before, after = list[str | None](), list[str | None]()
-        for utterance, own in self.by_utterance():
-            ending = {each.end: each.label for each in utterance.intervals}
-            starting = {each.start: each.label for each in utterance.intervals}
-            before += map(ending.get, self.spans[own, 0].tolist())
-            after += map(starting.get, self.spans[own, 1].tolist())
-        return before, after
-
-    @cached_property
     def digest(self) -> str:
         """Hash which stretches of which of the corpus's utterances these are."""
         return hashlib.sha256(np.column_stack([self.utterance, self.spans]).tobytes()).hexdigest()

@@ -32,8 +32,8 @@ def worded(estimate: Estimate, measure: str) -> str:
     """Give an accuracy or an R² for a sentence."""
     if measure == "accuracy":
         return percent(estimate)
-    interval = "" if estimate.low is None else f" ({estimate.low:.2f} to {estimate.high:.2f})"
-    return f"{estimate.value:.2f}{interval}"
+    interval = "" if estimate.low is None else f" ({estimate.low:z.2f} to {estimate.high:z.2f})"
+    return f"{estimate.value:z.2f}{interval}"
 
 
 def points(found: Estimate) -> str:

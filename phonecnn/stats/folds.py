@@ -51,9 +51,16 @@ def held_out(speaker: np.ndarray, split: np.ndarray, scored: str = "test") -> Fo
     return Folds(group, [Round(2, (1,) if counts[1] else ())], method)
 
 
-def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
-    """Score every speaker once. In each round, the next fold chooses the penalty."""
+def cross_validated(speaker: np.ndarray, folds: int, balanced: np.ndarray | None = None) -> Folds:
+    """Score every speaker once. In each round, the next fold chooses the penalty.
+
+    `balanced` (tokens,) holds one value for each speaker, which the folds then share evenly.
+    """
     names = _shuffled(speaker)
+    if balanced is not None:
+        known, first = np.unique(speaker, return_index=True)
+        values = balanced[first][np.searchsorted(known, names)]
+        names = [names[index] for index in np.argsort(values, kind="stable")]
     folds = min(folds, len(names))
     fold = {name: index % folds for index, name in enumerate(names)}
     rounds = [Round(k, ((k + 1) % folds,) if folds > 2 else ()) for k in range(folds)]
@@ -62,6 +69,13 @@ def cross_validated(speaker: np.ndarray, folds: int) -> Folds:
         "probe, and its penalty, owe nothing to that speaker's fold."
     )
     return Folds(np.array([fold[name] for name in speaker]), rounds, method)
+
+
+def untuned(folds: Folds) -> Folds:
+    """Fix the penalty, for a target with too few cases to choose one."""
+    rounds = [Round(each.scored, ()) for each in folds.rounds]
+    how = f"cross-validated in {len(rounds)} folds" if len(rounds) > 1 else "scored as the phone's"
+    return Folds(folds.group, rounds, f"Its probe is {how}, with a fixed penalty.")
 
 
 def tuned_on_all(folds: Folds, speaker: np.ndarray, inner: int = 5) -> Folds:

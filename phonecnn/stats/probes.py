@@ -121,8 +121,9 @@ class _Problem:
 
     def solve(self) -> list[Probe]:
         count = len(self.targets)
-        guess = [np.full(len(self.group), np.nan if x.numeric else -1) for x in self.targets]
-        truth = [target.values.copy() for target in self.targets]
+        unscored = (np.float64(np.nan) if x.numeric else np.int16(-1) for x in self.targets)
+        guess = [np.full(len(self.group), each) for each in unscored]
+        truth = [x.values if x.strata is None else x.values.copy() for x in self.targets]
         merit, tuned = np.zeros(count), 0
         fitted: list[dict[int, Linear]] = [{} for _ in range(count)]
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
@@ -135,8 +136,9 @@ class _Problem:
             solutions = self._fit((scored,), [[penalty] for penalty in chosen])
             for index, (linear,) in enumerate(solutions):
                 fitted[index][scored], penalties[index][scored] = linear, chosen[index]
-                own = self.group == scored
-                truth[index][own] = self._truth(index, (scored,))[own]
+                if self.targets[index].strata is not None:
+                    own = self.group == scored
+                    truth[index][own] = self._truth(index, (scored,))[own]
             for rows, values in self._blocks(scored):
                 for index, target in enumerate(self.targets):
                     guess[index][rows] = _answers(fitted[index][scored], values, target)

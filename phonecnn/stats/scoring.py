@@ -47,6 +47,12 @@ class Scored:
         sums = np.column_stack([np.bincount(who, x) for x in (None, loss, centred, centred**2)])
         return cls("accuracy" if numbers is None else "r2", sums, by_speaker)
 
+    @classmethod
+    def mean(cls, scores: Sequence["Scored"]) -> Self:
+        """Pool several probes' scores of the same tokens."""
+        sums = np.mean([each.sums for each in scores], axis=0)
+        return cls(scores[0].measure, sums, scores[0].by_speaker)
+
     @cached_property
     def figures(self) -> np.ndarray:
         """Give the measure under each row of `leaving_one_out`."""

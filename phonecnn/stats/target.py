@@ -8,6 +8,8 @@ import numpy as np
 from phonecnn.seeding import generator
 from phonecnn.stats.folds import Folds
 
+_LEAST_LEFT = 1e-4
+
 
 @dataclass(frozen=True)
 class Target:
@@ -47,23 +49,25 @@ class Target:
         """Give `label` on the scale on which it is fitted."""
         return np.log(self.label) if self.logarithmic else self.label
 
-    @property
-    def varies_in_speech(self) -> bool:
-        """Tell whether it is a number that changes from token to token."""
-        return self.numeric and self.owner is None
-
-    def within(self, strata: np.ndarray, name: str) -> "Target":
+    def within(self, strata: np.ndarray, name: str) -> "Target | None":
+        """Give what the strata leave of a number that varies in speech, if they leave anything."""
+        if not self.numeric or self.owner is not None:
+            return None
+        values, own = self.values[self.applies], strata[self.applies]
+        means = np.bincount(own, values) / np.bincount(own).clip(1)
+        if (values - means[own]).var() <= _LEAST_LEFT * values.var():
+            return None
         return replace(self, name=name, strata=strata)
 
 
 def shuffled(target: Target, folds: Folds, seed: int) -> Target:
     """Deal the labels out at random, within each group and stratum so that none crosses over.
 
-    A target with one value for each speaker is dealt out by speakers. Dealt by tokens, it would
-    hide how far a probe gets by telling the voices apart.
+    A target with one value for each speaker is dealt out among all the speakers. Dealt by tokens,
+    it would hide how far a probe gets by telling the voices apart.
     """
     label, random = target.label.copy(), generator(seed, "shuffled labels", target.name)
-    group = (target.folds or folds).group
+    group = (target.folds or folds).group * (target.owner is None)
     if target.strata is not None:
         group = group * (target.strata.max() + 1) + target.strata
     for number in np.unique(group):

@@ -12,7 +12,7 @@ _PICTURES = '"The picture holds" rests on checks that a picture with flipped sig
 _LAYERS = (
     "The probes are ridge regressions, which mask rare classes. The best layer was named without "
     "a test against the others. The KL by layer is inflated: "
-    "shuffled labels gave 17 to 19 nats."
+    "shuffled labels gave 17 to 19 nats. A probed column or tier of numbers was taken for classes."
 )
 _FAMILIES = (
     "The count of families was not set against untrained runs, which can form one family through "

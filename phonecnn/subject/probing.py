@@ -15,8 +15,6 @@ from phonecnn.subject.targets import name_and_kind
 USUAL_FEATURES = ("manner", "place", "voicing")
 """Probed by default, and left out with a note where the labels do not allow it."""
 FEWEST_FITTED, FEWEST_SCORED = 50, 10
-FEWEST_CASES = 30
-"""With fewer test speakers, a target with one value for each speaker is cross-validated."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,14 @@ def shortage(target: Target, folds: Folds) -> str | None:
             "A probe of 'speaker' is scored on recordings that it was not fitted to, so it needs "
             "two speakers with two recordings or more. For a model that phonecnn trained, they "
             "must be among the held-out speakers. Raise data.max_utterances, or leave it out."
+        )
+    if name != "phone" and len(np.unique(target.label[target.applies])) < 2:
+        what = "has one value throughout" if target.applies.any() else "applies to no token"
+        return f"The probe target {name!r} {what} in this corpus. Leave it out."
+    if fitted >= FEWEST_FITTED and kinds < 2 and target.owner is not None:
+        return (
+            f"All the speakers who fit a probe of {name!r} have the same value. Each value needs "
+            "a speaker to fit it, and another to score it."
         )
     if fitted < FEWEST_FITTED or kinds < 2 or scored.sum() < FEWEST_SCORED:
         values = "value(s)" if target.numeric else "class(es)"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,13 +23,13 @@ from phonecnn.layers.modes import analysing
 from phonecnn.layers.timing import POOLINGS
 from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
-from phonecnn.stats.folds import Folds, cross_validated, held_out, tuned_on_all
-from phonecnn.stats.intervals import FEWEST_SPEAKERS
+from phonecnn.stats.folds import Folds
 from phonecnn.stats.probes import Probe, VectorRows, fit_probes
 from phonecnn.stats.scoring import Scored
-from phonecnn.stats.target import Target, shuffled
+from phonecnn.stats.target import Target
 from phonecnn.subject.activations import stored_activations, tracked
-from phonecnn.subject.probing import FEWEST_CASES, USUAL_FEATURES, ProbeSettings, shortage
+from phonecnn.subject.probing import USUAL_FEATURES, ProbeSettings, shortage
+from phonecnn.subject.splitting import Splitter
 from phonecnn.subject.targets import TargetFinder
 from phonecnn.subject.token_table import token_rows
 from phonecnn.subject.words import WordVectors
@@ -95,23 +96,13 @@ class Subject:
     @cached_property
     def folds(self) -> Folds:
         """Say which speakers fit a probe, and which are `scored`."""
-        return self._folds(FEWEST_SPEAKERS)
+        return self._splitter.usual()
 
-    def _folds(self, enough: int) -> Folds:
-        """Cross-validate if the scored speakers would not be `enough`, and nothing forbids it."""
-        speaker, split = self.token_arrays.speaker, self.token_arrays.split
-        count, trained_on_them = self.probing.folds, self.encoder.model is not None
-        if count is None:
-            few = len(np.unique(speaker[split == self.split])) < enough
-            free = not trained_on_them and self.reading.get(f"{self.split}_speakers") is None
-            count = 5 if few and free else 1
-        require(
-            count == 1 or not trained_on_them,
-            "probes.folds would score speakers that the model was trained on. Leave it out.",
-        )
-        return (
-            held_out(speaker, split, self.split) if count == 1 else cross_validated(speaker, count)
-        )
+    @property
+    def _splitter(self) -> Splitter:
+        named = self.reading.get(f"{self.split}_speakers") is not None
+        heard = self.encoder.model is not None
+        return Splitter(self.token_arrays, self.split, self.probing.folds, named, heard)
 
     @property
     def finder(self) -> TargetFinder:
@@ -136,12 +127,8 @@ class Subject:
             unasked = name == "speaker" and self.probing.targets is None
             if unasked and not self.finder.has_recordings_to_spare:
                 continue
-            target = self.target(name)
-            usual = self.folds if target.owner is None else self._folds(FEWEST_CASES)
-            if target.numeric:
-                usual = tuned_on_all(usual, self.token_arrays.speaker)
-            target = replace(target, folds=target.folds or usual)
-            reason = shortage(target, usual)
+            target = self._splitter.with_folds(self.target(name))
+            reason = shortage(target, self.folds)
             require(not reason or unasked or name in USUAL_FEATURES, str(reason))
             found += [] if reason else [target]
         return found
@@ -256,18 +243,37 @@ class Subject:
         return {each.target.name: each.score(self.token_arrays.speaker) for each in probes}
 
     @cached_property
+    def within_phones(self) -> dict[str, Target]:
+        """Give what the phone leaves of each number that varies in speech, by the number's name."""
+        label, unit = self.token_arrays.label, self.token_arrays.classes.unit
+        found = {x.name: x.within(label, f"{x.name} within the {unit}") for x in self.targets}
+        return {name: target for name, target in found.items() if target}
+
+    @property
     def probed(self) -> list[Target]:
-        """Give `targets`, and then what the phone leaves of each number that varies in speech."""
-        phone, unit = self.token_arrays.phone, self.token_arrays.classes.unit
-        numbers = [each for each in self.targets if each.varies_in_speech]
-        return [*self.targets, *(x.within(phone, f"{x.name} within the {unit}") for x in numbers)]
+        return [*self.targets, *self.within_phones.values()]
+
+    @property
+    def probes(self) -> dict[str, list[Probe]]:
+        """Give, by layer, a probe of each of `probed`."""
+        return self._probes[0]
+
+    @property
+    def shuffled_scores(self) -> dict[str, list[Scored]]:
+        """Give, by layer, what each of `probed` scores with shuffled labels."""
+        return self._probes[1]
 
     @cached_property
-    def probes(self) -> dict[str, list[Probe]]:
-        """Give, by layer, a probe of each of `probed`, and then of each with shuffled labels."""
-        both = [*self.probed, *(shuffled(x, self.folds, self.seed) for x in self.probed)]
+    def _probes(self) -> tuple[dict[str, list[Probe]], dict[str, list[Scored]]]:
+        """Shuffled labels are fitted with the true ones, since they share most of the work."""
+        targets, speaker, probes, scores = self.probed, self.token_arrays.speaker, {}, {}
+        shuffles = [self._splitter.shuffles(each, self.seed) for each in targets]
         self.activations(self.layers[0])  # Its progress cannot be shown inside that of the probes.
-        return {x: self.probe(x, both) for x in track(self.layers, "Probing the layers")}
+        for layer in track(self.layers, "Probing the layers"):
+            found = iter(self.probe(layer, [*targets, *chain(*shuffles)]))
+            probes[layer] = [next(found) for _ in targets]
+            scores[layer] = [Scored.mean([next(found).score(speaker) for _ in x]) for x in shuffles]
+        return probes, scores
 
     def best_layer(self, among: Sequence[str] | None = None) -> str:
         """Name the layer whose phone probe did best on the speakers that tuned it."""

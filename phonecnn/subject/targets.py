@@ -7,21 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.corpus.closures import with_closures
 from phonecnn.corpus.formats import FORMATS
 from phonecnn.corpus.reading import has_tier, read_corpus
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus
-from phonecnn.data.tokens import Tokens, labels_at
+from phonecnn.data.tokens import Tokens, labels_at, places_at
 from phonecnn.errors import UserError, require
 from phonecnn.phonetics.folding import SILENCE
 from phonecnn.stats.folds import by_recording
 from phonecnn.stats.target import Target
 from phonecnn.subject import acoustics
-from phonecnn.subject.cell_values import KINDS, MOST_CLASSES, cell_target, class_target
+from phonecnn.subject.cell_values import KINDS, MOST_CLASSES, cell_target, class_target, tidy_column
 from phonecnn.subject.words import word_target
 
 FEATURES = ("manner", "place", "voicing", "height", "backness")
 NEIGHBOURS = ("previous", "next")
-MEASURES = ("f0", "f1", "f2", "duration", "intensity")
+_FREQUENCIES = ("f0", "f1", "f2")
+_LEAST_HERTZ = 60  # Values that all lie below it are semitones, Bark or z-scores.
+MEASURES = (*_FREQUENCIES, "duration", "intensity")
 BUILT_IN = ("phone", *FEATURES, "speaker", "word", *NEIGHBOURS, *MEASURES)
 _READING = ("labels", "format", "speaker_pattern", "speakers", "keep_sa", "skip_bad")
 
@@ -41,7 +44,16 @@ class TargetFinder:
     def find(self, asked: str) -> Target:
         name, kind = name_and_kind(asked)
         if self.is_users(asked):
-            return self._column(name, kind) if name in self._columns else self._tier(name, kind)
+            heading = self._heading(name)
+            target = self._column(name, heading, kind) if heading else self._tier(name, kind)
+            return _as_frequency(target) if name.lower() in _FREQUENCIES else target
+        if name.lower() in MEASURES:
+            return replace(self._measure(name.lower()), name=name)
+        require(
+            name not in ("height", "backness") or not self._heading(name),
+            f"The probe target {name!r} may be the vowel's, or the speaker column of that name. "
+            f"Ask for {name}:number or {name}:class to get the column. For the vowel's, rename it.",
+        )
         tokens = self.tokens
         if name == "phone" or (name == "word" and tokens.classes.phone_set == "words"):
             return Target(name, tokens.classes.scored, tokens.phone)
@@ -51,18 +63,16 @@ class TargetFinder:
             return class_target(name, self._feature(name, among), f"It is probed on {among}s.")
         if name in NEIGHBOURS:
             return self._neighbour(name)
-        if name in MEASURES:
-            return self._measure(name)
         return word_target(tokens) if name == "word" else self._speaker()
 
     def is_users(self, asked: str) -> bool:
         """Tell a column or a tier. One called f0, say, stands in place of our own measurement."""
-        if asked not in (*NEIGHBOURS, *MEASURES):
+        if asked not in NEIGHBOURS and asked.lower() not in MEASURES:
             return asked not in BUILT_IN
+        if (heading := self._heading(asked)) and _is_whole(self._cells(heading)):
+            return True
         options = {key: self.reading.get(key) for key in ("labels", "format")}
-        return asked in self._columns or (
-            self._has_tiers and has_tier(self.corpus.root, asked, **options)
-        )
+        return self._has_tiers and has_tier(self.corpus.root, asked, **options)
 
     @property
     def has_recordings_to_spare(self) -> bool:
@@ -75,6 +85,16 @@ class TargetFinder:
     @property
     def _columns(self) -> list[str]:
         return sorted({column for each in self.corpus.speaker_columns.values() for column in each})
+
+    def _heading(self, name: str) -> str | None:
+        """Find the speaker column of this name, whatever its case."""
+        alike = (each for each in self._columns if each.casefold() == name.casefold())
+        return name if name in self._columns else next(alike, None)
+
+    def _cells(self, heading: str) -> dict[str, str | None]:
+        """Give the cells that are not empty, by speaker."""
+        cells = {k: row.get(heading, "") for k, row in self.corpus.speaker_columns.items()}
+        return {speaker: cell for speaker, cell in cells.items() if cell != ""}
 
     @property
     def _has_tiers(self) -> bool:
@@ -89,10 +109,15 @@ class TargetFinder:
     def _neighbour(self, name: str) -> Target:
         tokens, classes = self.tokens, self.tokens.classes
         scored: dict[str | None, str] = dict(zip(classes.labels, classes.scored_as, strict=True))
-        beside = tokens.neighbours[NEIGHBOURS.index(name)]
-        texts = [
-            scored.get(x) if y else None for x, y in zip(beside, tokens.is_speech, strict=True)
-        ]
+        pauses = [x for x, phone in classes.phones.items() if phone and phone.kind == "neither"]
+        texts: list[str | None] = []
+        for utterance, own in tokens.by_utterance():
+            joined = tuple(with_closures(utterance.intervals, pauses))
+            ending, starting = {x.end: x.label for x in joined}, {x.start: x.label for x in joined}
+            for token, place in zip(own, places_at(joined, tokens.spans[own]), strict=True):
+                start, end, _ = joined[place]
+                label = ending.get(start) if name == "previous" else starting.get(end)
+                texts.append(scored.get(label) if tokens.is_speech[token] else None)
         about = f"It is the {name} phone or pause, where one touches the token."
         return replace(class_target(name, texts, about), follows_from_phones=True)
 
@@ -139,11 +164,16 @@ class TargetFinder:
         hertz = acoustics.formants(tokens, vowels, cached)[:, int(name == "f2")]
         return Target(name, [], hertz, about, True)
 
-    def _column(self, name: str, kind: str) -> Target:
-        table = self.corpus.speaker_columns
-        texts = [table.get(each, {}).get(name) for each in self.tokens.speaker]
-        cases = sum(bool(each.get(name)) for each in table.values())
-        return self._owned(cell_target(name, kind, texts, cases, f"the speaker column {name!r}"))
+    def _column(self, name: str, heading: str, kind: str) -> Target:
+        cells, source = self._cells(heading), f"the speaker column {heading!r}"
+        require(
+            all(cells.values()),
+            f"In {source}, {sum(not x for x in cells.values())} speaker(s) have rows that differ. "
+            "A column can only be probed if it describes speakers. Put what varies in a tier.",
+        )
+        known = tidy_column({speaker: cell or "" for speaker, cell in cells.items()})
+        texts = [known.get(each) for each in self.tokens.speaker]
+        return self._owned(cell_target(name, kind, texts, len(known), source))
 
     def _tier(self, name: str, kind: str) -> Target:
         choices = ", ".join([*BUILT_IN, *self._columns])
@@ -174,8 +204,22 @@ class TargetFinder:
         _, first, who = np.unique(speaker, return_index=True, return_inverse=True)
         if (label != label[first][who]).any():
             return target
-        about = f"{target.about} Each speaker has one value, and so counts as one case."
+        about = f"{target.about} Each of {len(first)} speakers has one value, and is one case."
         return replace(target, owner=self.tokens.speaker, about=about)
+
+
+def _is_whole(cells: dict[str, str | None]) -> bool:
+    """Tell a column that describes speakers from one, such as a duration, that describes files."""
+    return bool(cells) and all(cells.values())
+
+
+def _as_frequency(target: Target) -> Target:
+    """Treat the user's pitch or formant as ours. Trackers write 0 or -1 where there is none."""
+    if not target.numeric or not (target.label > _LEAST_HERTZ).any():
+        return target
+    label = np.where(target.label > 0, target.label, np.nan)
+    about = f"{target.about} Its logarithm is probed, where it is above zero."
+    return replace(target, label=label, logarithmic=True, about=about)
 
 
 def name_and_kind(asked: str) -> tuple[str, str]:

@@ -14,15 +14,16 @@ def token_rows(tokens: Tokens, root: Path, guess: np.ndarray) -> list[dict[str, 
     """`guess` (tokens,) indexes the scored classes, and is -1 where there is no prediction."""
     rows = []
     labels, scored = tokens.classes.labels, tokens.classes.scored
-    before, after = tokens.neighbours
     for utterance, own in tokens.by_utterance():
+        ending = {each.end: each.label for each in utterance.intervals}
+        starting = {each.start: each.label for each in utterance.intervals}
         file = inner_path(utterance.audio, root).as_posix()
         for index, word in zip(own, labels_at(utterance.words, tokens.spans[own]), strict=True):
             start, end = tokens.spans[index].tolist()
             rows.append(
                 {"file": file, "speaker": utterance.speaker, "word": word}
                 | {"phone": labels[tokens.label[index]]}
-                | {"previous": before[index], "next": after[index]}
+                | {"previous": ending.get(start), "next": starting.get(end)}
                 | {"start": start / SAMPLE_RATE, "end": end / SAMPLE_RATE}
                 | {"split": str(tokens.split[index])}
                 | {"prediction": scored[guess[index]] if guess[index] >= 0 else None}

@@ -111,7 +111,8 @@ def test_a_speaker_column_is_shuffled_by_speakers_and_a_number_within_its_phone(
     _, target, phone, speaker = planted
     folds = cross_validated(speaker, 2)
     label = np.unique(speaker, return_inverse=True)[1]
-    dealt = shuffled(Target("x", list("abcdefgh"), label, owner=speaker), folds, 0).label
+    alone = cross_validated(speaker, 8)
+    dealt = shuffled(Target("x", list("abcdefgh"), label, owner=speaker), alone, 0).label
     assert len(set(zip(label, dealt, strict=True))) == len(set(dealt)) == 8
     assert (dealt != label).any()
     dealt = shuffled(target.within(phone, "x"), folds, 0).label

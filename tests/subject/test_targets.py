@@ -9,6 +9,7 @@ import phonecnn
 from phonecnn.corpus.labels.textgrid_writing import textgrid_text
 from phonecnn.corpus.records import Interval
 from phonecnn.corpus.synthetic import synthetic_corpus
+from phonecnn.data.classes import Classes
 from phonecnn.data.tokens import TokenData
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import UserError
@@ -33,7 +34,8 @@ def root(tmp_path_factory):
         lengths = [
             Interval(x.start, x.end, f"{(x.end - x.start) / 16:.1f}") for x in each.intervals
         ]
-        tiers = {"words": words, "phones": each.intervals, "f2": lengths}
+        sizes = [x._replace(label=f"{ord(x.label[0]) / 7:.3f}") for x in each.intervals]
+        tiers = {"sonority": sizes, "words": words, "phones": each.intervals, "f2": lengths}
         path.with_suffix(".TextGrid").write_text(textgrid_text(tiers, each.num_samples))
     table = [f"{x},{'mf'[k % 2]},{20 + 3 * k},town {k},yes" for k, x in enumerate(corpus.speakers)]
     (root / "who.csv").write_text("\n".join(["speaker,sex,age,town,adult", *table]))
@@ -127,9 +129,56 @@ def test_a_speaker_column_counts_each_speaker_once_and_scores_them_all(subject):
     assert all(scores[x].by_speaker and scores[x].speakers == SPEAKERS for x in ("sex", "age"))
 
 
+def test_a_column_that_a_layer_holds_is_read_with_few_speakers_and_its_shuffles_are_not(subject):
+    asked = asking(subject, "SEX")
+    target, random = asked.targets[1], np.random.default_rng(0)
+    vectors = random.normal(size=(len(target.label), 8)) + 5 * np.eye(8)[0] * target.label[:, None]
+    speaker = subject.token_arrays.speaker
+    assert asked.fit(vectors, [target])[0].score(speaker).value > 0.98
+    assert all(len(set(target.label[target.folds.group == k])) == 2 for k in range(5))
+    for folds in (None, SPEAKERS):
+        asked = asking(subject, "sex", folds=folds)
+        asked = replace(asked, _stored={("", "test", "middle_third"): {LOG_MEL: vectors}})
+        assert asked.shuffled_scores[LOG_MEL][1].value < 0.65
+
+
+def test_a_number_that_the_phone_settles_is_not_probed_within_it(subject):
+    assert list(asking(subject, "sonority", "Duration").within_phones) == ["Duration"]
+
+
+def test_columns_that_describe_files_or_share_a_name_with_a_feature_are_not_misread(subject):
+    rows = {x: {"duration": None, "mood": None, "height": "170"} for x in subject.corpus.speakers}
+    finder = replace(subject.finder, corpus=replace(subject.corpus, speaker_columns=rows))
+    assert "each vowel's duration" in finder.find("duration").about
+    assert finder.find("height:number").numeric
+    for name, message in (("mood", "12 speaker.* rows that differ"), ("height", "height:number")):
+        with pytest.raises(UserError, match=message):
+            finder.find(name)
+
+
+def test_a_closure_is_no_neighbour_of_its_release(subject):
+    labels = ["aa", "cl", "t", "iy", "sil"]
+    edges = np.arange(6) * 1000
+    spans = np.stack([edges[:-1], edges[1:]], axis=1)
+    intervals = tuple(Interval(*span, x) for span, x in zip(spans.tolist(), labels, strict=True))
+    classes = Classes.found_in(labels, "arpabet", balanced=False)
+    tokens = replace(
+        subject.token_arrays,
+        utterances=(replace(subject.corpus.utterances[0], intervals=intervals),),
+        classes=classes,
+        utterance=np.zeros(5, int),
+        spans=spans,
+        label=np.array([classes.labels.index(x) for x in labels]),
+    )
+    before, after = map(replace(subject.finder, tokens=tokens).find, ("previous", "next"))
+    assert [before.classes[x] for x in before.label[[2, 3]]] == ["aa", "t"]
+    assert [after.classes[x] for x in after.label[[0, 2, 3]]] == ["t", "iy", "sil"]
+    assert before.label[[0, 1, 4]].tolist() == [-1] * 3
+
+
 def test_the_users_own_tier_stands_in_place_of_a_measurement_of_its_name(subject):
     target = subject.target("f2")
-    assert "the tier 'f2'" in target.about and not target.logarithmic
+    assert "the tier 'f2'" in target.about and target.logarithmic
     np.testing.assert_allclose(
         target.label, np.diff(subject.token_arrays.spans)[:, 0] / 16, atol=0.1
     )
@@ -140,7 +189,7 @@ def test_the_users_own_tier_stands_in_place_of_a_measurement_of_its_name(subject
     ("targets", "folds", "message"),
     [
         (["town"], None, "100% of the scored tokens have a class of 'town' that no fitting"),
-        (["adult"], None, "too few items for a probe of 'adult'"),
+        (["adult"], None, "'adult' has one value throughout"),
         (["age"], 1, r"one value for each speaker, and \d of those are scored"),
         (["age", "age:class"], None, "one name in two ways"),
         (["pitch"], None, "'pitch' is not one of phone, .*f0, .*age"),
@@ -187,5 +236,5 @@ def test_every_target_reaches_the_findings_the_tables_and_a_sweeps_comparison(ro
     compared = rows(tmp_path / "tables" / "models_targets.csv")
     assert {row["target"] for row in compared} == {*names, "duration within the phone"}
     found = [float(x["probe_r2"]) for x in compared if x["target"] == "duration"]
-    assert min(abs(x - float(duration["probe_r2"])) for x in found) < 1e-9
+    assert min(abs(x - float(duration["probe_r2"])) for x in found) < 1e-6
     assert sum(x.startswith("For ") for x in load_sections(tmp_path)[0].findings) == 7

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from phonecnn.analyses.frames.names import as_field
+from phonecnn.corpus.closures import with_closures
 from phonecnn.corpus.records import SAMPLE_RATE, Interval
 from phonecnn.layers.timing import Timing
 from phonecnn.phonetics.folding import SILENCE
 
 KINDS = ("triphone", "phoneme")
 HEADER = "#file onset offset #phone prev-phone next-phone speaker\n"
-_RELEASES = {"cl": ("p", "t", "k", "ch"), "vcl": ("b", "d", "g", "jh")}
 
 
 class Item(NamedTuple):
@@ -31,7 +31,7 @@ def items_of(intervals: Sequence[Interval], pauses: Collection[str], kind: str) 
 
     `pauses` are the labels that are no phones. They and gaps in the labels are silence.
     """
-    phones = [each for each in _with_closures(intervals, pauses) if each.label not in pauses]
+    phones = [each for each in with_closures(intervals, pauses) if each.label not in pauses]
     ending, starting = {each.end: each for each in phones}, {each.start: each for each in phones}
     items = []
     for start, end, label in phones:
@@ -70,15 +70,3 @@ def item_lines(
         if first < end:
             labels = " ".join(map(as_field, (item.phone, item.previous, item.next, speaker)))
             yield f"{name} {first / rate:.6f} {end / rate:.6f} {labels}\n"
-
-
-def _with_closures(intervals: Sequence[Interval], pauses: Collection[str]) -> list[Interval]:
-    """Make TIMIT's closure a part of its release, or no plosive would have a phone before it."""
-    joined: list[Interval] = []
-    for each in intervals:
-        last = joined[-1] if joined and joined[-1].end == each.start else None
-        if last and last.label in pauses and each.label in _RELEASES.get(last.label, ()):
-            joined[-1] = each._replace(start=last.start)
-        else:
-            joined.append(each)
-    return joined

@@ -11,7 +11,13 @@ from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
 from phonecnn.analyses.profile.forming import Course, layer_scores, scoring_method, untrained_scores
 from phonecnn.analyses.profile.kl import separation
-from phonecnn.analyses.profile.probing import Profile, left_out, missed_by_abx, probe_profile
+from phonecnn.analyses.profile.probing import (
+    Profile,
+    input_caveats,
+    left_out,
+    missed_by_abx,
+    probe_profile,
+)
 from phonecnn.analyses.profile.report.forming import forming_curves, forming_section
 from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
@@ -74,7 +80,7 @@ class LayerProfile(Analysis[Profile]):
             separation=separation(vectors, tokens, self.kl_tokens, least, self.kl_max_width, seed),
             cka=cka(each[drawn] for each in vectors.values()),
             compared=len(drawn),
-            answers=Answers.of(subject, self.cka_tokens, caveats),
+            answers=Answers.of(subject, self.cka_tokens, [*caveats, *input_caveats(subject)]),
             unit=tokens.classes.unit,
             method=subject.probing.method,
             folds=subject.folds,

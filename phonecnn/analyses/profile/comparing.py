@@ -45,7 +45,7 @@ class Outcomes:
         return cls(
             keys[used],
             np.unique(speaker[used], return_inverse=True)[1],
-            np.array([each.loss for each in probes]),
+            np.array([each.loss for each in probes], np.float32 if target.numeric else bool),
             probes[0].truth[used] if target.numeric else None,
             by_speaker=target.owner is not None,
             among=len(target.classes) if target.name == "speaker" else 0,

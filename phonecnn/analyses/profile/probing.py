@@ -29,7 +29,9 @@ from phonecnn.subject.words import WordVectors
 
 NEAR_CHANCE = 0.4
 _CLEAR_MARGIN = 0.1
-_TO_BEAT = ("untrained", "shuffled", "phones")
+_OF_SCALE = ("untrained", "shuffled", "phones")
+# One untrained copy is no test of learning: its score differs from draw to draw.
+_TO_BEAT = ("shuffled", "logmel", "phones")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Probed:
     @property
     def scaled(self) -> float:
         """Give the score's place between the best of its controls, as 0, and a perfect one."""
-        control = max(0, *(self.scores[name].value for name in _TO_BEAT if name in self.scores))
+        control = max(0, *(self.scores[name].value for name in _OF_SCALE if name in self.scores))
         return (self.scores["probe"].value - control) / max(1 - control, 1e-9)
 
 
@@ -126,26 +128,32 @@ def probe_profile(subject: Subject) -> list[TargetProfile]:
     """Score each of the subject's targets in every layer, beside its controls."""
     targets, speaker = subject.probed, subject.token_arrays.speaker
     probes, blank = subject.probes, subject.untrained()
-    of_input = subject.of_input().probe(LOG_MEL, targets)
-    of_labels = {x.name: _probe_phone_labels(subject, x) for x in targets if x.follows_from_phones}
+    fixed = [{"logmel": x.score(speaker)} for x in subject.of_input().probe(LOG_MEL, targets)]
+    for controls, target in zip(fixed, targets, strict=True):
+        if target.follows_from_phones:
+            controls["phones"] = _probe_phone_labels(subject, target).score(speaker)
     blank.activations(subject.layers[0])
     rows: list[list[Probed]] = [[] for _ in targets]
     for layer in track(probes, "Probing the controls"):
         untrained = blank.probe(layer, targets)
-        for index, target in enumerate(targets):
-            probe, of_shuffled = probes[layer][index :: len(targets)]
-            compared = {"probe": probe, "untrained": untrained[index], "shuffled": of_shuffled}
-            compared["logmel"] = of_input[index]
-            if target.name in of_labels:
-                compared["phones"] = of_labels[target.name]
-            scores = {name: each.score(speaker) for name, each in compared.items()}
+        for index, probe in enumerate(probes[layer]):
+            scores = {"probe": probe.score(speaker), "untrained": untrained[index].score(speaker)}
+            scores |= {"shuffled": subject.shuffled_scores[layer][index]} | fixed[index]
             penalty = float(np.median(list(probe.penalties.values())))
             rows[index].append(Probed(layer, scores, _balanced(probe, speaker), penalty))
-    found = list(map(TargetProfile.of, targets, rows))
-    within = (each for each in found if each.target.strata is not None)
+    found, count = list(map(TargetProfile.of, targets, rows)), len(subject.targets)
+    within = dict(zip(subject.within_phones, found[count:], strict=True))
+    return [replace(each, within=within.get(each.name)) for each in found[:count]]
+
+
+def input_caveats(subject: Subject) -> list[str]:
+    encoder = subject.encoder
+    cut_out = not (encoder.takes_waveforms or encoder.ensemble)
+    if not cut_out or all(each.name != "duration" for each in subject.targets):
+        return []
     return [
-        replace(each, within=next(within)) if each.target.varies_in_speech else each
-        for each in found[: len(subject.targets)]
+        f"The input of {encoder.name} is made from each token's own span, which gives the "
+        "duration away. Read its R² beside the untrained copy's."
     ]
 
 
@@ -162,7 +170,7 @@ def _probe_phone_labels(subject: Subject, target: Target) -> Probe:
     regression on one phone gives each class's true share beside it.
     """
     tokens = subject.token_arrays
-    one_hot = np.eye(len(tokens.classes.scored), dtype=np.uint8)[tokens.phone]
+    one_hot = np.eye(len(tokens.classes.labels), dtype=np.uint8)[tokens.label]
     if target.ends is None:
         return fit_probes(one_hot, [target], subject.folds, "ridge")[0]
     words = WordVectors(one_hot, target.ends, np.ones(len(tokens)))

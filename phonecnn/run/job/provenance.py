@@ -89,7 +89,10 @@ def require_same_subject(
     require(
         then.get("targets") == now["targets"],
         "The tiers or speaker columns in probes.targets have changed since "
-        f"{folder.config_file} was written. Give another output_dir.",
+        f"{folder.config_file} was written"
+        + ", or hold numbers or unknown values, which that release took for classes"
+        * ("format" in then)
+        + ". Give another output_dir.",
     )
 
 

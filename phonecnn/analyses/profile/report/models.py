@@ -17,7 +17,7 @@ from phonecnn.report.estimates import (
 )
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
-from phonecnn.stats.intervals import Estimate, side
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate, side
 from phonecnn.store.run_folder import SweepJob
 
 Models = dict[str, Standing]
@@ -41,7 +41,8 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     models = dict(zip(names, found.models, strict=True))
     others, unmatched = _other_targets(answers)
     notes = [
-        f"All are scored on the same {found.tokens:,} tokens of {found.speakers} speaker(s). Each "
+        f"All phone probes are scored on the same {found.tokens:,} tokens of "
+        f"{found.speakers} speaker(s). Each "
         f"layer is set against the one at the nearest relative depth in {names[0]}. The 95% "
         "intervals are from the jackknife over the speakers, so they hold for these very weights, "
         "and not for another training run. Those of the best layers allow for the number of layers "
@@ -96,6 +97,8 @@ def _findings(models: Models) -> list[str]:
 
 
 def _against_first(lead: Estimate) -> str:
+    if lead.low is None:
+        return f"Its best differs from model 0's by {points(lead)}, on too few speakers for a test."
     return f"Its best {_VERDICTS[side(lead)]} model 0's: {points(lead)}."
 
 
@@ -111,15 +114,16 @@ def _other_targets(answers: list[Answers]) -> tuple[dict[str, Compared], list[st
 
 
 def _target_finding(target: str, found: Compared) -> str:
-    parts = []
+    parts, tested = [], found.speakers >= FEWEST_SPEAKERS
     for index, each in enumerate(found.models):
         ranking, quantity = each.ranking, "an R² of " * (found.measure == "r2")
         parts.append(
             f"model {index} reaches {quantity}{worded(ranking.top, found.measure)} in layer "
             f"{each.answers.layers[ranking.best]}"
-            + (f", which {_VERDICTS[side(each.lead)]} model 0's" if index else "")
+            + (f", which {_VERDICTS[side(each.lead)]} model 0's" if index and tested else "")
         )
-    return f"For {target}, {'; '.join(parts)}."
+    untested = f" A test of that takes {FEWEST_SPEAKERS} speakers, and they share {found.speakers}."
+    return f"For {target}, {'; '.join(parts)}.{'' if tested else untested}"
 
 
 def _target_tables(names: list[str], targets: dict[str, Compared]) -> list[Table]:
@@ -153,6 +157,7 @@ def _best_rows(names: list[str], found: Compared) -> list[dict[str, Any]]:
         | cells(f"probe_{found.measure}", each.ranking.top)
         | tied_cell(each.ranking, each.answers.layers)
         | cells("lead", each.lead if index else None)
+        | {"tokens": found.tokens, "speakers": found.speakers}
         for index, (name, each) in enumerate(zip(names, found.models, strict=True))
     ]
 

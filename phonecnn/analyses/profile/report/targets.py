@@ -17,8 +17,8 @@ CONDITIONS = {
     "phones": "phone labels alone",
 }
 _CONTROLS = {
-    "untrained": "an untrained copy",
     "shuffled": "shuffled labels",
+    "logmel": "log-mel features",
     "phones": "the phone labels alone",
 }
 _CAPTION = (
@@ -106,10 +106,11 @@ def target_finding(found: TargetProfile, layers: list[str]) -> str:
         for which, index in (("first", 0), ("last", len(layers) - 1))
         if index != best
     )
+    is_read = "shuffled" in found.beats
     sentences = [
         f"For {found.name}, layer {layers[best]} gives {_top(found)}.",
         _against_controls(found),
-        rivals(found.ranking, layers, "No other layer does as well.").strip(),
+        rivals(found.ranking, layers, "No other layer does as well.").strip() * is_read,
         f"{ends.capitalize()}." if ends else "",
     ]
     if within := found.within:
@@ -131,27 +132,28 @@ def _top(found: TargetProfile) -> str:
 
 
 def _against_controls(found: TargetProfile) -> str:
+    scores = {k: worded(Estimate(x.value), found.measure) for k, x in found.best.scores.items()}
     named = {
-        name: f"{words} ({worded(Estimate(found.best.scores[name].value), found.measure)})"
-        for name, words in _CONTROLS.items()
-        if name in found.best.scores
+        name: f"{words} ({scores[name]})" for name, words in _CONTROLS.items() if name in scores
     }
+    untrained = f"An untrained copy gives {scores['untrained']}."
     if found.ranking.tied is None:
         controls = listed([*named.values()], "or")
-        return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {controls}."
-    beaten = listed([text for name, text in named.items() if name in found.beats])
-    others = listed([text for name, text in named.items() if name not in found.beats], "or")
-    parts = [
-        f"is above {beaten}" if beaten else "",
-        f"is not shown to beat {others}" * bool(others),
-    ]
-    return f"That {', but '.join(filter(None, parts))}."
+        return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {controls}. {untrained}"
+    parts = []
+    if beaten := [text for name, text in named.items() if name in found.beats]:
+        parts.append(f"is above {listed(beaten)}")
+    if others := [text for name, text in named.items() if name not in found.beats]:
+        parts.append(f"is not shown to beat {listed(others, 'or')}")
+    return f"That {', but '.join(parts)}. {untrained}"
 
 
 def _note(found: TargetProfile, whole: Profile) -> str:
     target = found.target
     own = target.folds.method if target.folds else ""
     method = "" if own == whole.folds.method or own in target.about else f" {own}"
+    if target.numeric and target.owner is None and not found.within:
+        method += f" The {whole.unit} settles it, so nothing is left within the {whole.unit}."
     return f"{target.name}: {target.about}{method}"
 
 
@@ -172,4 +174,4 @@ def _overview(targets: list[TargetProfile], layers: list[str]) -> Figure:
 def _short_r2(value: float) -> str:
     if value <= -0.995:
         return f"{value:.0f}"
-    return f"{round(value, 2) + 0:.2f}".replace("0.", ".")
+    return f"{value:z.2f}".replace("0.", ".")
