@@ -50,6 +50,7 @@ class Analyze(pl.Callback):
         self._reasons: dict[str, str] = {}
         self._used = False
         self._step = 0
+        self._epoch: float = 0
 
     @property
     def follows(self) -> bool:
@@ -87,7 +88,7 @@ class Analyze(pl.Callback):
         )
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        self._step = trainer.global_step
+        self._step, self._epoch = trainer.global_step, trainer.current_epoch
         if trainer.global_step == 0:
             self._log_step(trainer, self._follow(trainer, pl_module, 0, self._spanning(trainer)))
 
@@ -101,17 +102,26 @@ class Analyze(pl.Callback):
             self._log_step(trainer, self._follow(trainer, pl_module, epoch, self.analyses))
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        epoch = trainer.current_epoch + 1
+        epoch, batches = trainer.current_epoch + 1, trainer.num_training_batches
+        done = trainer.fit_loop.epoch_loop.batch_progress.current.completed
+        cut_short = 0 < done / batches < 1 and not trainer.is_last_batch
+        self._epoch = round(epoch - 1 + done / batches, 4) if cut_short else epoch
         if self.every_n_epochs and epoch % self.every_n_epochs == 0:
-            if curves := self._follow(trainer, pl_module, epoch, self.analyses):
+            if curves := self._follow(trainer, pl_module, self._epoch, self.analyses):
                 pl_module.log_dict(curves, rank_zero_only=True)
         elif trainer.should_stop or epoch == trainer.max_epochs or self._step == trainer.max_steps:
-            done = trainer.fit_loop.epoch_loop.batch_progress.current.completed
-            share = round(done / trainer.num_training_batches, 4) or 1
-            curves = self._follow(trainer, pl_module, epoch - 1 + share, self._spanning(trainer))
-            self._log_step(trainer, curves)
+            self.follow_to_the_end(trainer, pl_module)
+
+    def follow_to_the_end(self, trainer: pl.Trainer, model: pl.LightningModule) -> None:
+        """Observe a training's last weights, unless that has been done.
+
+        Early stopping decides after this callback's `on_train_epoch_end`, so whoever then writes
+        the last checkpoint calls this first.
+        """
+        self._log_step(trainer, self._follow(trainer, model, self._epoch, self._spanning(trainer)))
 
     def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self.follow_to_the_end(trainer, pl_module)
         if self.after_fit:
             self._conclude(trainer, pl_module, "val")
 

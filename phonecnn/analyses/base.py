@@ -60,6 +60,10 @@ class Analysis(Generic[Result]):
         """Give what training does not change, and so only the history's first row holds."""
         return {}
 
+    def continues(self, first: dict[str, Any], row: dict[str, Any]) -> bool:
+        """Tell whether a row can join a history, which may have come back from a checkpoint."""
+        return True
+
     def curves(self, row: dict[str, Any]) -> dict[str, float]:
         """Give the values of a row that are logged with the training's own."""
         return {key: x for key, x in row.items() if isinstance(x, float) and key != "epoch"}

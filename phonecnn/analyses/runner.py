@@ -16,6 +16,8 @@ from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.subject.subject import Subject
 
+_STOPPED = "Following the training stopped early."
+
 
 @dataclass
 class History:
@@ -57,6 +59,9 @@ def add_row(subject: Subject, analysis: Analysis, history: History, **when: Any)
     """Observe the subject. `when` says how far its training has come."""
     with analysing(subject.encoder.network, subject.seed, analysis.name):
         row = when | analysis.observe(subject)
+        if history.rows and not analysis.continues(history.rows[0], row):
+            console.print(f"{analysis.title} has other settings now, so its history starts anew.")
+            history.rows = []
         history.rows.append(row if history.rows else row | analysis.controls(subject))
 
 
@@ -101,10 +106,11 @@ def run_analyses(
                 rehearse(sections)
             _require_storable(sections, taken)
             analysis.export(result, folder)
-        stopped = [f"Following the training stopped early. {history.error}"] * bool(history.error)
+        stopped = {f"{_STOPPED} {history.error}": _STOPPED} if history.error else {}
         for section in sections:
             outdated = history.outdated.get(section.name, "")
-            save(replace(section, notes=[*stopped, *section.notes], outdated=outdated))
+            notes, redactions = [*stopped, *section.notes], section.redactions | stopped
+            save(replace(section, notes=notes, redactions=redactions, outdated=outdated))
         instead = f"{analysis.title} did this on its own layers. For others, run this without it."
         covered.update(dict.fromkeys(analysis.covers, instead))
 

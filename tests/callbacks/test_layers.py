@@ -3,6 +3,7 @@
 import pytest
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.callbacks import LambdaCallback
 
 from phonecnn import Results
 from phonecnn.analyses.profile.analysis import LayerProfile
@@ -146,3 +147,58 @@ def test_unknown_names_are_refused_before_training(tmp_path, option):
     with pytest.raises(UserError, match=r"nowhere|nothing"):
         train(tmp_path, *TINY, "callbacks=layers", f"callbacks.layers.{option}")
     assert not (tmp_path / "checkpoints").exists()
+
+
+ONE_LAYER = [*PHONES_ONLY, "callbacks.layers.layers=[dense_relu1]"]
+
+
+def test_early_stopping_between_two_looks_gets_a_last_one(tmp_path):
+    stopping = ["callbacks.early_stopping.patience=1", "callbacks.early_stopping.min_delta=1"]
+    stopping += ["trainer.max_epochs=9", "callbacks.layers.every_n_epochs=5"]
+    run = train(tmp_path, *TINY, *ONE_LAYER, "callbacks=[layers,early_stopping]", *stopping)
+    table = Results(run).table("over_training").query("target == 'phone'")
+    assert list(table.step) == [0, checkpoint(run)["global_step"]]
+    assert list(table.epoch) == [0, 2]
+
+
+def follow_noisy(folder, *others, layers=("net.conv",), method="lda", ckpt_path=None, **limits):
+    """Train on epochs of four steps, and give the trainer and the history."""
+    corpus = {"synthetic_speakers": 8, "synthetic_utterances": 1, "targets": ["phone"]}
+    options = {"every_n_epochs": limits.pop("every_n_epochs", 1), "after_fit": False}
+    callback = AnyModel(
+        None, layers, 100, None, [LayerProfile()], method=method, **options, **corpus
+    )
+    quiet = dict.fromkeys(("logger", "enable_progress_bar", "enable_checkpointing"), False)
+    own = pl.Trainer(
+        accelerator="cpu", default_root_dir=folder, callbacks=[callback, *others], **quiet, **limits
+    )
+    own.fit(Noisy(), torch.utils.data.DataLoader(torch.randn(4, 800)), ckpt_path=ckpt_path)
+    return own, callback.histories["layers"].rows
+
+
+def test_a_users_trainer_that_is_stopped_late_gets_a_last_look(tmp_path):
+    stop = LambdaCallback(on_train_epoch_end=lambda own, _: setattr(own, "should_stop", True))
+    _, seen = follow_noisy(tmp_path, stop, max_epochs=9, every_n_epochs=5)
+    assert [(row["step"], row["epoch"]) for row in seen] == [(0, 0), (4, 1)]
+
+
+def test_part_of_an_epoch_is_not_counted_as_a_whole_one(tmp_path):
+    _, seen = follow_noisy(tmp_path, max_steps=5)
+    assert [(row["step"], row["epoch"]) for row in seen] == [(0, 0), (4, 1), (5, 1.25)]
+
+
+@pytest.mark.parametrize("changed", [{"method": "logistic"}, {"layers": ["net.rnn"]}])
+def test_other_probes_start_a_history_of_their_own(tmp_path, changed):
+    own, _ = follow_noisy(tmp_path, max_epochs=1)
+    own.save_checkpoint(saved := tmp_path / "saved.ckpt")
+    _, seen = follow_noisy(tmp_path, max_epochs=2, ckpt_path=saved, **changed)
+    assert [row["step"] for row in seen] == [8] and "untrained" in seen[0]
+
+
+def test_a_shareable_report_does_not_say_why_following_stopped(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("Cannot read Secret Speaker's file")
+
+    monkeypatch.setattr(LayerProfile, "observe", fail)
+    page = (train(tmp_path, *TINY, *ONE_LAYER, "report.shareable=true") / "report.html").read_text()
+    assert "stopped early" in page and "Secret" not in page

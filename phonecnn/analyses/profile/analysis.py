@@ -9,7 +9,13 @@ import numpy as np
 from phonecnn.analyses.base import Analysis, Rows
 from phonecnn.analyses.profile.abx import abx, draw_cells, rank_abx
 from phonecnn.analyses.profile.comparing import Answers
-from phonecnn.analyses.profile.forming import Course, layer_scores, scoring_method, untrained_scores
+from phonecnn.analyses.profile.forming import (
+    Course,
+    layer_scores,
+    probe_setup,
+    scoring_method,
+    untrained_scores,
+)
 from phonecnn.analyses.profile.kl import separation
 from phonecnn.analyses.profile.probing import (
     Profile,
@@ -95,7 +101,11 @@ class LayerProfile(Analysis[Profile]):
 
     def observe(self, subject: Subject) -> dict[str, Any]:
         """Probe the layers, and leave the costlier measures to the end."""
-        return {"scores": layer_scores(subject), "split": subject.split}
+        scores = layer_scores(subject)
+        return {"scores": scores, "split": subject.split, "setup": probe_setup(subject)}
+
+    def continues(self, first: dict[str, Any], row: dict[str, Any]) -> bool:
+        return bool(first.get("setup") == row["setup"])
 
     def controls(self, subject: Subject) -> dict[str, Any]:
         return {"untrained": untrained_scores(subject), "method": scoring_method(subject)}

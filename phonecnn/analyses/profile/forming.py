@@ -1,5 +1,7 @@
 """The layers' probes from step to step of a training, and when each contrast appears."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
@@ -41,6 +43,14 @@ def untrained_scores(subject: Subject) -> list[Scores]:
         layer_scores(replace(subject, cache=False, _stored={}).untrained(seed))
         for seed in (subject.seed, *further)
     ]
+
+
+def probe_setup(subject: Subject) -> str:
+    """Hash all but the weights that decides the scores, and so must not change within a history."""
+    targets = [each.name for each in subject.targets]
+    options = subject.layers, targets, subject.probing.method, subject.pooling, subject.seed
+    data = subject.corpus.fingerprint, subject.data.splits.by_name(), len(subject.token_arrays)
+    return hashlib.sha256(json.dumps([options, data]).encode()).hexdigest()
 
 
 def scoring_method(subject: Subject) -> str:

@@ -11,6 +11,7 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 from pytorch_lightning.utilities.model_helpers import is_overridden
 from torch import Tensor
 
+from phonecnn.callbacks.analyze import Analyze
 from phonecnn.progress import console
 from phonecnn.run.job.callback_state import plain_state
 from phonecnn.stats.direction import is_maximised
@@ -91,6 +92,9 @@ class Checkpoints(Checkpoint):
         logged = trainer.callback_metrics.get(pl_module.monitor)
         value = trainer.strategy.broadcast(None if logged is None else float(logged))
         self.stopped = trainer.strategy.reduce_boolean_decision(trainer.should_stop, all=False)
+        if self.stopped:
+            for callback in _of_analyses(trainer):
+                callback.follow_to_the_end(trainer, pl_module)
         # The best goes first: after a kill between the two, the epoch is simply done again.
         sign = 1 if is_maximised(pl_module.monitor, pl_module.monitor) else -1
         if self.best is None or (value is not None and sign * value > sign * self.best):
@@ -126,6 +130,10 @@ class Checkpoints(Checkpoint):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.best, self.stopped = state_dict["best"], state_dict.get("stopped", False)
+
+
+def _of_analyses(trainer: Any) -> list[Analyze]:
+    return [each for each in trainer.callbacks if isinstance(each, Analyze)]
 
 
 def _foreign(trainer: Any) -> list[pl.Callback]:

@@ -108,16 +108,29 @@ def _steps(option: str, paths: list[Path]) -> tuple[str, list[int]]:
     names = [path.stem if path.is_file() else path.name for path in paths]
     if len({path.name for path in paths}) == 1:
         names = [path.parent.name for path in paths]
-    for unit, pattern in _COUNTERS.items():
-        found = [re.findall(pattern, name, re.IGNORECASE) for name in names]
-        if all(len(numbers) == 1 for numbers in found):
-            return unit, [int(number) for (number,) in found]
+    if counted := _counted_by_name(names):
+        return counted
     silent = [str(path) for path, step in zip(paths, saved, strict=True) if step is None]
     raise UserError(
         f"The order of the checkpoints is not known, since {some(silent, 2)} hold(s) no step, and "
-        "not all names give one. Save global_step beside the state dict, or name each file like "
-        "step-500.pt."
+        "the names do not give one order. Save global_step beside the state dict, or name each "
+        "file like step-500.pt."
     )
+
+
+def _counted_by_name(names: list[str]) -> tuple[str, list[int]] | None:
+    counts = {}
+    for unit, pattern in _COUNTERS.items():
+        found = [re.findall(pattern, name, re.IGNORECASE) for name in names]
+        if all(len(numbers) == 1 for numbers in found):
+            counts[unit] = [int(number) for (number,) in found]
+    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        counts.pop("checkpoint", None)  # The numbers of net_500 and net_1k count different things.
+    if {"step", "epoch"} <= counts.keys():
+        steps = [step for _, step in sorted(zip(counts["epoch"], counts["step"], strict=True))]
+        if steps != sorted(steps):  # They start again in each epoch.
+            return None
+    return next(iter(counts.items()), None)
 
 
 def _saved_step(option: str, path: Path) -> int | None:

@@ -123,6 +123,9 @@ def test_weights_that_are_no_series_are_refused(tmp_path, second, options, reaso
         (["net_2.pt", "net_10.pt"], "checkpoint", [2, 10]),
         (["checkpoint-500/net.pt", "checkpoint-1000/net.pt"], "step", [500, 1000]),
         (["loss0.31.pt", "loss0.25.pt"], None, None),
+        (["step_500.pt", "step_1k.pt", "step_2k.pt"], None, None),
+        (["net_20.pt", "net_30.pt", "net_final_fp16.pt"], None, None),
+        (["epoch1_step100.pt", "epoch1_step200.pt", "epoch2_step50.pt"], None, None),
     ],
 )
 def test_names_give_the_order_of_files_that_hold_no_step(tmp_path, names, unit, steps):

@@ -71,8 +71,8 @@ def _findings(course: Course, tested: list[tuple[Contrast, Onset | None]]) -> li
         )
     if missing := [contrast.name for contrast, onset in tested if not onset]:
         findings.append(
-            f"At the last {course.unit}, {course.steps[-1]:,}, no layer is shown to be above "
-            f"untrained networks for: {', '.join(missing)}."
+            f"At {course.unit} {course.steps[-1]:,}, the last that was looked at, no layer is "
+            f"shown to be above untrained networks for: {', '.join(missing)}."
         )
     return findings
 
