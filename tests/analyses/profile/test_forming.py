@@ -67,3 +67,9 @@ def test_a_further_copy_passes_the_ceiling_as_often_as_promised():
     draws = np.random.default_rng(0).normal(0.3, 0.02, (5000, 6))
     passed = [last > untrained_ceiling(others, 0.1) for *others, last in draws]
     assert np.mean(passed) == pytest.approx(0.1, abs=0.012)
+
+
+@pytest.mark.parametrize(("untrained", "grey", "cut"), [(0.3, 0, 0), (1, 1, 0), (0.9, 0, 1)])
+def test_the_caption_explains_cells_that_are_off_the_scale(untrained, grey, cut):
+    caption = section({"one": [0.3, 0.9]}, untrained=[untrained] * 5).figures[0].caption
+    assert ("grey" in caption, "below -1" in caption) == (grey, cut)

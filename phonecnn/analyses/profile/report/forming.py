@@ -143,6 +143,11 @@ def _grid_figure(course: Course, any_tested: bool) -> Figure:
         "Each probe's score, scaled so that 0 is that layer untrained and 1 is perfect. There is a "
         f"column for each {course.unit} that was looked at, however far apart they lie."
     ) + " A dot marks a layer that is above untrained from there on." * any_tested
+    scaled = np.array([each.scaled for each in course.contrasts])
+    if np.isnan(scaled).any():
+        caption += " A cell is grey if the layer is perfect untrained, or has no score."
+    if (scaled < -1).any():
+        caption += " Values below -1 have the colour of -1."
     height = min(0.7 + 0.14 * len(course.layers), 4.0)
     size = 9.0, 0.6 + max(height, 1.5) * -(-len(panels) // _COLUMNS)
     title = "The layer profile over training"
