@@ -14,6 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from phonecnn.stats.folds import Folds
+from phonecnn.stats.intervals import Range
 from phonecnn.stats.linear_fits import (
     Linear,
     discriminant,
@@ -139,9 +140,10 @@ class _Problem:
                 if self.targets[index].strata is not None:
                     own = self.group == scored
                     truth[index][own] = self._truth(index, (scored,))[own]
+            limits = [self._limits(index, (scored,)) for index in range(count)]
             for rows, values in self._blocks(scored):
-                for index, target in enumerate(self.targets):
-                    guess[index][rows] = _answers(fitted[index][scored], values, target)
+                for index in range(count):
+                    guess[index][rows] = _answers(fitted[index][scored], values, limits[index])
         merit /= max(tuned, 1)
         return list(map(Probe, self.targets, fitted, penalties, guess, truth, merit))
 
@@ -181,6 +183,16 @@ class _Problem:
         if target.strata is None:
             return target.values
         return target.values - self._means(index, without)[target.strata]
+
+    def _limits(self, index: int, without: tuple[int, ...]) -> Range | None:
+        """Give the range of a number among the fitting tokens, to which guesses are held.
+
+        A unit that hardly varies there is scaled up so far that one new token could ruin R².
+        """
+        if not self.targets[index].numeric:
+            return None
+        values = self._truth(index, without)[~np.isin(self.group, [-1, *without])]
+        return values.min(), values.max()
 
     def _fit(
         self, without: tuple[int, ...], penalties: Sequence[Sequence[float]]
@@ -234,14 +246,13 @@ class _Problem:
         """Give the right answers in the tuning group, or minus its squared error, by penalty."""
         candidates = self._fit((scored, tuning), [PENALTIES] * len(self.targets))
         truths = [self._truth(index, (scored, tuning)) for index in range(len(candidates))]
+        limits = [self._limits(index, (scored, tuning)) for index in range(len(candidates))]
         merits = np.zeros((len(candidates), len(PENALTIES)))
         for rows, values in self._blocks(tuning):
             precise = values.astype(float)
-            for row, own, truth, target in zip(
-                merits, candidates, truths, self.targets, strict=True
-            ):
-                losses = [_loss(_answers(x, precise, target), truth[rows]).sum() for x in own]
-                row += (0 if target.numeric else len(rows)) - np.array(losses)
+            for row, own, truth, within in zip(merits, candidates, truths, limits, strict=True):
+                losses = [_loss(_answers(x, precise, within), truth[rows]).sum() for x in own]
+                row += (0 if within else len(rows)) - np.array(losses)
         return merits
 
 
@@ -251,8 +262,9 @@ def _one_hot_index(target: Target) -> np.ndarray:
     return np.zeros(len(target.label), int) if target.strata is None else target.strata
 
 
-def _answers(linear: Linear, values: np.ndarray, target: Target) -> np.ndarray:
-    return linear(values)[:, 0] if target.numeric else linear(values).argmax(1)
+def _answers(linear: Linear, values: np.ndarray, limits: Range | None) -> np.ndarray:
+    """Give a number within its `limits`, or else a class."""
+    return linear(values)[:, 0].clip(*limits) if limits else linear(values).argmax(1)
 
 
 def _loss(guess: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -40,7 +40,8 @@ def test_a_number_is_fitted_as_by_scikit_learns_ridge(planted, method, within):
             own = [fit & (phone == k) if (fit & (phone == k)).any() else fit for k in phone]
             y = y - [y[each].mean() for each in own]
         x = StandardScaler().fit(vectors[fit].astype(float)).transform(vectors.astype(float))
-        return y[scored], Ridge(alpha=penalty * fit.sum()).fit(x[fit], y[fit]).predict(x[scored])
+        guess = Ridge(alpha=penalty * fit.sum()).fit(x[fit], y[fit]).predict(x[scored])
+        return y[scored], guess.clip(y[fit].min(), y[fit].max())
 
     tuned = [r2_score(*library(split == "train", split == "val", x)) for x in PENALTIES]
     assert probe.penalties == {2: PENALTIES[np.argmax(tuned)]}
@@ -61,7 +62,7 @@ def test_the_penalty_of_a_number_is_that_which_does_best_over_all_fitting_speake
         fit, tuning = (target.applies & x for x in (~folds.scored & ~group, group))
         x = StandardScaler().fit(vectors[fit].astype(float)).transform(vectors.astype(float))
         guess = Ridge(alpha=penalty * fit.sum()).fit(x[fit], y[fit]).predict(x[tuning])
-        return ((guess - y[tuning]) ** 2).sum()
+        return ((guess.clip(y[fit].min(), y[fit].max()) - y[tuning]) ** 2).sum()
 
     errors = [sum(error(x, folds.group == k) for k in range(5)) for x in PENALTIES]
     (probe,) = fit_probes(vectors, [target], folds)
@@ -69,6 +70,18 @@ def test_the_penalty_of_a_number_is_that_which_does_best_over_all_fitting_speake
     assert -probe.tuned == pytest.approx(min(errors) / (target.applies & ~folds.scored).sum(), 1e-4)
     crossed = cross_validated(speaker, 4)
     assert tuned_on_all(crossed, speaker) is crossed
+
+
+def test_a_unit_that_wakes_for_one_new_token_does_not_ruin_r2(planted):
+    vectors, target, _, speaker = planted
+    folds = held_out(speaker, np.where(speaker < "c", "test", "train"))
+    asleep = np.zeros(len(vectors), "f")
+    asleep[[np.flatnonzero(target.applies & x)[0] for x in (~folds.scored, folds.scored)]] = 1e-4, 1
+    before, after = (
+        fit_probes(x, [target], folds)[0].score(speaker).value
+        for x in (vectors, np.column_stack([vectors, asleep]))
+    )
+    assert before > 0.5 and after > before - 0.1
 
 
 def test_a_speakers_own_numbers_reach_neither_their_probe_nor_their_phones_means(planted):

@@ -193,7 +193,7 @@ class Composer:
         return bool(arguments.show_config or arguments.info)
 
     def _expand(self, overrides: list[str]) -> dict[str, list[str]]:
-        choices = {}
+        choices: dict[str, list[str]] = {}
         for text in overrides:
             try:
                 (override,) = OverridesParser.create(self.loader).parse_overrides([text])
@@ -201,6 +201,11 @@ class Composer:
                 raise UserError(f"Cannot read {text!r}: {str(error).splitlines()[0]}") from None
             element = override.get_key_element()
             key, values = element.lstrip("+~"), [text]
+            require(
+                element != "+callbacks" or key not in choices,
+                f"{text} would replace {self.sweeps.get(key)}. Name them in one list, as in "
+                "callbacks=[layers,keep_checkpoints].",
+            )
             self._intervals.discard(key)
             if isinstance(interval := override.value(), IntervalSweep):
                 values = [f"{element}={end}" for end in (interval.start, interval.end)]

@@ -34,6 +34,11 @@ def test_only_a_list_stands_in_for_a_runs_own_callbacks():
     assert list(asked("ask=[layers]", "callbacks=kl")["callbacks"]) == ["kl"]
 
 
+def test_added_callbacks_never_replace_named_ones_in_silence():
+    with pytest.raises(UserError, match="would replace callbacks=kl"):
+        asked("callbacks=kl", "+callbacks=[layers]")
+
+
 def test_an_unknown_name_lists_the_real_ones():
     with pytest.raises(UserError, match=r"'probe'\. Choose among: frames, layers, units"):
         asked("ask=[probe]")
