@@ -1,5 +1,7 @@
 """Tiny models of every family, and the command that analyses them."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -65,6 +67,21 @@ def save_tiny(family, folder, seed=0, blocks=2, **changes):
     config = transformers.AutoConfig.for_model(kind, **settings | changes)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     extractor.save_pretrained(folder)
+    return folder
+
+
+def save_recogniser(family, folder, **changes):
+    """Save a tiny model with a random CTC head over a few letters."""
+    import transformers
+
+    torch.manual_seed(0)
+    symbols = ["<pad>", "<s>", "</s>", "<unk>", "|", *"ABDEGIKOPSTZ"]
+    kind, settings, extractor = _tiny(family, 2, transformers)
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(symbols), **settings | changes)
+    transformers.AutoModelForCTC.from_config(config).save_pretrained(folder)
+    extractor.save_pretrained(folder)
+    (folder / "vocab.json").write_text(json.dumps({x: k for k, x in enumerate(symbols)}))
+    transformers.Wav2Vec2CTCTokenizer(folder / "vocab.json").save_pretrained(folder)
     return folder
 
 

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
+from phonecnn.encoders.heads import Head
 from phonecnn.errors import UserError, require
 from phonecnn.features.front_end import FrontEnd
 from phonecnn.layers.hooks import SKIP, AnyEdit, run_network
@@ -106,6 +107,20 @@ class Encoder:
     def usual(self) -> list[Layer]:
         """Give what one pass reads: the layers that are analysed, and any output."""
         return [*self.layers.values(), *filter(None, [self.output])]
+
+    @property
+    def head(self) -> Head | str:
+        """Give what makes the model's own output, or else a sentence that says why nothing does."""
+        return "The model has no output of its own that phonecnn can read."
+
+    @property
+    def lens_layers(self) -> list[str]:
+        """Name the layers that have the shape of the one that the `head` reads."""
+        return []
+
+    def as_last(self, layer: str, values: Tensor) -> Tensor:
+        """Give the tensor of one of `lens_layers` as the `head` would get it, were it the last."""
+        return values
 
     def layer(self, name: str | int | Layer) -> Layer:
         return name if isinstance(name, Layer) else self.known[layer_names([name], self.known)[0]]

@@ -1,8 +1,8 @@
 """The encoder of a published model of any of `hub_families`, through transformers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from phonecnn.corpus.account import some
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.encoders.base import TokenBatch, Vectors
+from phonecnn.encoders.heads import Head
 from phonecnn.encoders.hub_families import FAMILIES, Step, Transformer
-from phonecnn.encoders.hub_loading import Loaded, Release, has_adapters, load_model
+from phonecnn.encoders.hub_loading import Loaded, Release, has_adapters, load_head, load_model
 from phonecnn.encoders.sequence import Chunking, SequenceEncoder
 from phonecnn.encoders.weights import UNUSED, load_weights
 from phonecnn.errors import UserError, require
@@ -23,6 +24,10 @@ from phonecnn.seeding import seeded
 
 _FRONT_DEPTH = 0.5
 _AS_PUBLISHED = Release()
+_OTHER_WEIGHTS = (
+    "The file in weights is loaded into the encoder alone, which the published head may not fit. "
+    "Give the whole model's folder as the source."
+)
 
 
 class HubEncoder(SequenceEncoder):
@@ -55,6 +60,22 @@ class HubEncoder(SequenceEncoder):
             self._blocks = [self.known[step.name] for step in layout.front if step.skippable]
             self._usual = [name for name in self.known if not name.startswith("res")]
         self.choose_layers(None)
+        self._states = states
+        self.open_head: Callable[[], Head | str] = lambda: "The model has no output of its own."
+
+    @property
+    def head(self) -> Head | str:
+        return self.open_head() if self.drawn is None else "An untrained copy has no head."
+
+    @property
+    def lens_layers(self) -> list[str]:
+        return [layer.name for layer in self._states]
+
+    def as_last(self, layer: str, values: Tensor) -> Tensor:
+        """The last layer alone has had any final layer norm."""
+        norm = self.layout.transformer and self.layout.transformer.norm
+        is_last = layer == self._states[-1].name
+        return self.network.get_submodule(norm)(values) if norm and not is_last else values
 
     @property
     def depths(self) -> list[float]:
@@ -199,11 +220,15 @@ def open_hub_model(
     encoder = HubEncoder(title, loaded, chunking, release)
     if weights is not None:
         load_weights(encoder.network, weights, prefix)
+        encoder.open_head = lambda: _OTHER_WEIGHTS
     elif missing := _missing(loaded, encoder.network):
         raise UserError(
             f"hf:{name} lacks {len(missing)} of the encoder's tensors, such as {some(missing, 2)}. "
             "If its keys have a wrapper's prefix, give the file as weights, with weights_prefix."
         )
+    elif encoder.lens_layers:
+        last = encoder.layer(encoder.lens_layers[-1])
+        encoder.open_head = cache(partial(load_head, name, release, encoder.config, last))
     return encoder
 
 

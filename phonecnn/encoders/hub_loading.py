@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 
 import torch
 
+from phonecnn.encoders.heads import CtcHead, DecoderHead, Head
 from phonecnn.encoders.hub_families import FAMILIES
 from phonecnn.errors import UserError, require
+from phonecnn.layers.layer import Layer
 from phonecnn.seeding import seeded
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+_VOCABULARIES = ("vocab.json", "tokenizer.json")
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,43 @@ def load_model(name: str, release: Release) -> Loaded:
         file = library.utils.cached_file(name, "config.json", revision=release.revision)
     commit = None if Path(name).is_dir() else Path(file).parent.name
     return Loaded(model, extractor, missing, commit)
+
+
+def load_head(name: str, release: Release, config: Any, last: Layer) -> Head | str:
+    """Give the recogniser's part that follows the `last` layer, or say why there is none."""
+    with_ctc = release.language or any(x.endswith("ForCTC") for x in config.architectures or ())
+    with_decoder = "WhisperForConditionalGeneration" in (config.architectures or ())
+    if not (with_ctc or with_decoder):
+        return "The model has no CTC head or Whisper decoder, and so no output of its own."
+    if getattr(config, "add_adapter", False):
+        return "The model's head reads an adapter after its last layer, which is not followed."
+    where = {"revision": release.revision, "trust_remote_code": False}
+    language = {"target_lang": release.language} if release.language else {}
+    with _transformers(name, release) as library:
+        if not any(_has_file(library, name, release, file) for file in _VOCABULARIES):
+            return "The model's files hold no vocabulary, so its output cannot be read."
+        tokenizer = library.AutoTokenizer.from_pretrained(
+            name, do_phonemize=False, **language, **where
+        )
+        kind = library.AutoModelForCTC if with_ctc else library.AutoModelForSpeechSeq2Seq
+        model, report = kind.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **where
+        )
+        if release.language:
+            _load_adapter(model, name, release)
+    if any(re.search("_head|decoder|proj_out", key) for key in report["missing_keys"]):
+        return "The model's files lack the weights of its head."
+    if with_ctc:
+        linear = model.lm_head if hasattr(model, "lm_head") else model.ctc_head
+        return CtcHead(last, linear, tokenizer, model.config.pad_token_id)
+    if not hasattr(model.generation_config, "no_timestamps_token_id"):
+        return "The model's files lack the generation_config.json that its decoder needs."
+    return DecoderHead(last, model, tokenizer)
+
+
+def _has_file(library: Any, name: str, release: Release, file: str) -> bool:
+    options = {"revision": release.revision, "_raise_exceptions_for_missing_entries": False}
+    return library.utils.cached_file(name, file, **options) is not None
 
 
 def has_adapters(config: Any) -> bool:

@@ -13,6 +13,7 @@ from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Convnet, Encoder, TokenBatch
+from phonecnn.encoders.heads import ClassHead, Head
 from phonecnn.layers.hooks import skippable
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing
@@ -48,6 +49,11 @@ class ClassifierEncoder(Encoder):
     @property
     def code_layer(self) -> str:
         return self._hidden[-1]
+
+    @property
+    def head(self) -> Head:
+        assert self.output
+        return ClassHead(self.output, self.model.classes.scored_as)
 
     def layer(self, name: str | int | Layer) -> Layer:
         """A block that is no layer itself stands for its last layer."""
