@@ -64,6 +64,26 @@ analyses:
     top: 3 # examples on each
     max_tokens: 8000
     layers: null # null: all of them
+  lens:
+    _target_: phonecnn.analyses.lens.analysis.Lens
+    layers: null # null: all of them
+    seconds: 180 # of the scored speakers
+    examples: 3
+  erasure:
+    _target_: phonecnn.analyses.erasure.analysis.ConceptErasure
+    concepts: null # null: [phone, voicing_pairs, speaker]; or any probe targets, or [[p-b, t-d]]
+    layers: null # null: half and three quarters of the way up, and the last but one
+    onward: false # true: also erase at every later layer
+    seconds: 180
+    fit_seconds: 420 # of other speakers
+  steering:
+    _target_: phonecnn.analyses.steering.analysis.Steering
+    pairs: null # null: each voiceless consonant and its voiced partner; or as in [p-b, iy-ih]
+    layers: null # as for erasure
+    strengths: [1, 2, 4]
+    examples: 3 # of each pair
+    seconds: 180
+    fit_seconds: 420
   ablation:
     _target_: phonecnn.analyses.causes.analysis.UnitAblation
     share: 0.1 # of a layer's units

@@ -45,6 +45,18 @@ class Splitter:
             return held_out(speaker, split, self.split)
         return cross_validated(speaker, count, balanced)
 
+    def judged(self) -> np.ndarray:
+        """Mark the tokens on which an edit is judged. The other speakers' fit it.
+
+        Where probes score everyone, a third of the speakers are, or five if that leaves as many.
+        """
+        folds, speaker = self.usual(), self.tokens.speaker
+        if not folds.scored.all():
+            return folds.scored
+        names, first = np.unique(speaker, return_index=True)
+        count = max(len(names) // 3, min(FEWEST_SPEAKERS, len(names) // 2))
+        return np.isin(speaker, names[np.argsort(folds.group[first], kind="stable")[:count]])
+
     def with_folds(self, target: Target) -> Target:
         """Give a target the folds that suit it, unless it has its own."""
         if target.owner is not None:

@@ -18,7 +18,7 @@ from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Edits, Encoder
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import require, require_choice
-from phonecnn.layers.layer import Layer
+from phonecnn.layers.layer import Layer, layer_names
 from phonecnn.layers.modes import analysing
 from phonecnn.layers.timing import POOLINGS
 from phonecnn.models.new_audio import Audio, as_levelled
@@ -28,6 +28,7 @@ from phonecnn.stats.probes import Probe, VectorRows, fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
 from phonecnn.subject.activations import stored_activations, tracked
+from phonecnn.subject.passages import Passages
 from phonecnn.subject.probing import USUAL_FEATURES, ProbeSettings, shortage
 from phonecnn.subject.splitting import Splitter
 from phonecnn.subject.targets import TargetFinder
@@ -198,6 +199,28 @@ class Subject:
             found = (encoder.vectors(batch, [layer], self.pooling, x, outputs) for x in trials)
             parts.append(np.stack([each[layer.name].numpy() for each in found]))
         return np.concatenate(parts, axis=1)
+
+    def passages(self, seconds: float, scored: bool = True) -> Passages:
+        """Give so much speech of the speakers on whom edits are judged, or else of the others.
+
+        A model that is cheap to run gets ten times as much.
+        """
+        if (seconds, scored) not in self._passages:
+            among, cheap = self._splitter.judged() == scored, not self.encoder.costly
+            found = Passages(self.encoder, self.token_arrays, among, seconds * (1 + 9 * cheap))
+            self._passages[seconds, scored] = found
+        return self._passages[seconds, scored]
+
+    @cached_property
+    def _passages(self) -> dict[tuple[float, bool], Passages]:
+        return {}
+
+    def layers_to_edit(self, named: Sequence[Any] | None, option: str) -> list[str]:
+        """Give the named layers, or those half and three quarters up and the last but one."""
+        if named is not None:
+            return layer_names(named, self.encoder.known, option)
+        last = len(self.layers) - 1
+        return [self.layers[x] for x in sorted({last // 2, 3 * last // 4, max(last - 1, 0)})]
 
     def edited(self, edits: Edits) -> Self:
         """Give the subject whose model runs with these edits, by the name of their layer.

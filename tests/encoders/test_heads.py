@@ -3,6 +3,8 @@ import pytest
 import torch
 
 from phonecnn.corpus.audio import read_audio
+from phonecnn.corpus.synthesis.speaking import speak
+from phonecnn.corpus.synthesis.voices import make_voice
 from phonecnn.encoders.heads import ClassHead, Written
 from phonecnn.encoders.hub import open_hub_model
 from phonecnn.encoders.sequence import Chunking
@@ -10,7 +12,7 @@ from phonecnn.layers.layer import Layer
 from tests.any_models import save_recogniser, save_tiny
 
 transformers = pytest.importorskip("transformers")
-WAVE = np.random.default_rng(0).normal(0, 0.05, 8000).astype("f")
+WAVE = speak(["s", "t", "aa", "p", "sil", "iy", "z", "m", "uw"], make_voice(0)).wave
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""Whether a model uses what its layers hold, by erasing it."""

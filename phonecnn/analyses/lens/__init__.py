@@ -1,0 +1,1 @@
+"""What a model would write from each of its layers."""

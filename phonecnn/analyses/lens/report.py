@@ -1,0 +1,62 @@
+"""The lens: each layer's errors, and a few passages layer by layer."""
+
+from phonecnn.analyses.lens.reading import LensErrors
+from phonecnn.report.estimates import cells, line, percent
+from phonecnn.report.section import Figure, Section, Table
+
+_CLOSE = 0.1
+_SHOWN = 160
+
+
+def lens_section(found: LensErrors) -> Section:
+    if not found.errors:
+        note = "No valid result: the model writes nothing for this speech."
+        return Section("lens", "Lens", 35, notes=[note])
+    layers, (cer, wer) = list(found.errors), zip(*found.errors.values(), strict=True)
+    rows = [
+        {"layer": layer, "cer": errors[0].value, "wer": errors[1].value}
+        | cells("cer", errors[0])
+        | cells("wer", errors[1])
+        for layer, errors in found.errors.items()
+    ]
+    texts = [
+        {"passage": number, "layer": layer, "text": text[:_SHOWN] + "…" * (len(text) > _SHOWN)}
+        for number, example in enumerate(found.examples, 1)
+        for layer, text in example.items()
+    ]
+    panel = {"ylabel": "Error against the model's own text", "ticks": layers, "limits": (0, None)}
+    lines = {"lines": [line("characters", cer), line("words", wer)]}
+    data = {"panels": [panel | lines], "xlabel": "Layer"}
+    examples = Table(
+        "lens_examples", "What each layer writes", texts, private=["passage", "layer", "text"]
+    )
+    return Section(
+        name="lens",
+        title="Lens",
+        order=35,
+        findings=[_finding(found)],
+        notes=[
+            "Each layer is given to the model's own head, after any final layer norm, as if it "
+            f"were the last. That is done for {found.seconds:.0f} s by {found.speakers} "
+            "speaker(s). An error counts the edits that lead to the model's own transcript, and so "
+            "can pass 100%. "
+            "The head was never fitted to the earlier layers, so a layer that it cannot read may "
+            "still hold the words."
+        ],
+        metrics={f"lens/{layer}/cer": errors[0].value for layer, errors in found.errors.items()},
+        tables=[Table("lens", "Errors by layer", rows, shown=False), *[examples] * bool(texts)],
+        figures=[Figure("lens", "The lens", "profiles", data, size=(6, 3))],
+    )
+
+
+def _finding(found: LensErrors) -> str:
+    layers, cer = list(found.errors), [each[0] for each in found.errors.values()]
+    far = max((index for index, each in enumerate(cer) if each.value > _CLOSE), default=-1)
+    if far == len(layers) - 1:
+        wrong = percent(cer[far])
+        return f"From layer {layers[far]}, the model's own head gets {wrong} of characters wrong."
+    before = f" From layer {layers[far]} it is {percent(cer[far])}." if far >= 0 else ""
+    return (
+        f"From layer {layers[far + 1]} on, the model's own head reads its final text with at most "
+        f"{_CLOSE:.0%} of characters wrong: {percent(cer[far + 1])} there.{before}"
+    )

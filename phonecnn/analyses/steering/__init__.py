@@ -1,0 +1,1 @@
+"""Whether a model follows when one phone is pushed towards another."""
