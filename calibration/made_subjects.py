@@ -14,6 +14,7 @@ from phonecnn.corpus.records import Corpus, Utterance
 from phonecnn.data.classes import Classes
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch
+from phonecnn.encoders.heads import ClassHead, Head
 from phonecnn.layers.layer import Layer
 from phonecnn.report.section import Section
 from phonecnn.subject.probing import ProbeSettings
@@ -68,6 +69,10 @@ class MadeEncoder(Encoder):
         super().__init__(network or nn.Identity(), [Layer(name, name) for name in layers], "made")
         self.removable = {name: Layer(name, name) for name in removable}
         self.inputs, self.output = inputs, Layer("logits", "") if classifies else None
+
+    @property
+    def head(self) -> Head | str:
+        return ClassHead(self.output, sorted(PHONES)) if self.output else super().head
 
     def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
         assert self.inputs is not None

@@ -69,6 +69,7 @@ _ADDED: dict[str, Plain] = {
     "UnitAblation": {"layers": None},
     "UnitSelectivity": {"layers": None},
 }
+_NEW_ANALYSES = {"lens", "erasure", "steering"}
 _REMOVED = {"LayerProfile": ("kl_components",)}
 # Each default of format 2, and then that of format 1.
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
@@ -121,6 +122,9 @@ def with_former_defaults(
                 block[key] = deepcopy(value)
     if "ask" in config and "ask" not in config["typed"]:
         config["ask"] = "all"
+        for name in (config["analyses"] or {}).keys() & _NEW_ANALYSES:
+            if not any(key.startswith(f"analyses.{name}") for key in config["typed"]):
+                config["analyses"][name] = None
     if experiment in _SET_SINCE:
         plain = without_experiment()
         for name, key in (option.split(".") for option in _SET_SINCE[experiment]):

@@ -200,13 +200,18 @@ class Subject:
             parts.append(np.stack([each[layer.name].numpy() for each in found]))
         return np.concatenate(parts, axis=1)
 
+    @property
+    def judged(self) -> np.ndarray:
+        """Mark the tokens of the speakers on whom edits are judged. The others' fit the edits."""
+        return self._splitter.judged()
+
     def passages(self, seconds: float, scored: bool = True) -> Passages:
-        """Give so much speech of the speakers on whom edits are judged, or else of the others.
+        """Give so much speech of the `judged` speakers, or else of the others.
 
         A model that is cheap to run gets ten times as much.
         """
         if (seconds, scored) not in self._passages:
-            among, cheap = self._splitter.judged() == scored, not self.encoder.costly
+            among, cheap = self.judged == scored, not self.encoder.costly
             found = Passages(self.encoder, self.token_arrays, among, seconds * (1 + 9 * cheap))
             self._passages[seconds, scored] = found
         return self._passages[seconds, scored]

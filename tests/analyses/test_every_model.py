@@ -13,15 +13,18 @@ import phonecnn
 from phonecnn.analyses.causes.analysis import LayerRemoval, UnitAblation
 from phonecnn.analyses.continua.analysis import Continua
 from phonecnn.analyses.deconvnet.analysis import FeatureProjection
+from phonecnn.analyses.erasure.analysis import ConceptErasure
 from phonecnn.analyses.frames.analysis import FrameFiles
 from phonecnn.analyses.genealogy.analysis import FirstFilters
 from phonecnn.analyses.kl.analysis import PhoneSeparation
+from phonecnn.analyses.lens.analysis import Lens
 from phonecnn.analyses.morphing.analysis import RunMorphing
 from phonecnn.analyses.profile.analysis import LayerProfile
 from phonecnn.analyses.reconstruction.analysis import ExplainedVariance
 from phonecnn.analyses.runner import run_analyses
 from phonecnn.analyses.scores.analysis import ClassScores
 from phonecnn.analyses.selectivity.analysis import UnitSelectivity
+from phonecnn.analyses.steering.analysis import Steering
 from phonecnn.analyses.tokens.analysis import TokenFiles
 from phonecnn.report.section_files import load_sections
 from phonecnn.seeding import seeded
@@ -34,6 +37,9 @@ ANALYSES = [
     LayerProfile(),
     UnitSelectivity(cards=1, top=1),
     TokenFiles(),
+    Lens(),
+    ConceptErasure(concepts=["phone"]),
+    Steering(pairs=["t-d", "s-z", "aa-iy", "m-n"]),
     UnitAblation(draws=1, tokens_per_class=2),
     LayerRemoval(),
     Continua(voices=1),

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from phonecnn.analyses.causes.sampling import first_of_each, per_phone
+from phonecnn.analyses.causes.transcripts import kept_symbols, transcribes
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Edits
 from phonecnn.errors import require
@@ -60,10 +61,14 @@ class AblatedLayer:
 
 
 class Ablation(NamedTuple):
-    """`probed` names the layer whose probe judged, unless the model's own output did."""
+    """`probed` names the layer whose probe judged, unless the model's own output did.
+
+    If that is text, it is `spelt`: a token is recalled if it keeps the intact model's symbol.
+    """
 
     layers: list[AblatedLayer]
     probed: str | None
+    spelt: bool = False
 
 
 def ablate_units(
@@ -72,22 +77,30 @@ def ablate_units(
     """Replace a `share` of each layer's units by their means: those with a phone's highest AUCs.
 
     Units are ranked, and means taken, on the speakers that are not scored. A convolution's unit is
-    a whole channel. A model without classes is judged by the intact model's probe of its last
+    a whole channel. A model without an output is judged by the intact model's probe of its last
     layer, which is fitted on those speakers too.
     """
     encoder, tokens, folds = subject.encoder, subject.token_arrays, subject.folds
-    if folds.scored.all():  # Cross-validation leaves nobody to rank the units on.
+    if spelt := transcribes(encoder):
+        folds = held_out(tokens.speaker, np.where(subject.judged, "test", "train"))
+    elif folds.scored.all():  # Cross-validation leaves nobody to rank the units on.
         folds = held_out(tokens.speaker, np.where(folds.group % 2, "train", "test"))
     scored, random = folds.scored, generator(subject.seed, "ablation")
     ranking = per_phone(tokens.phone, ~scored, _RANKED_PER_PHONE, random)
     chosen = per_phone(tokens.phone, scored, per_class, random)
-    if encoder.costly:
-        chosen = first_of_each(subject, np.flatnonzero(scored), len(chosen))
+    wanted = len(chosen)
+    if spelt:
+        chosen = kept_symbols(subject, [{}], wanted, "Transcribing")[0]
+    elif encoder.costly:
+        chosen = first_of_each(subject, np.flatnonzero(scored), wanted)
     truth = tokens.phone[chosen]
     classes = np.intersect1d(truth, tokens.phone[ranking])
-    read, guess = _judge(subject, folds)
+    judge = None if spelt else _judge(subject, folds)
 
     def right(trials: list[Edits], among: Any = slice(None), label: str = "") -> np.ndarray:
+        if judge is None:
+            return kept_symbols(subject, trials, wanted, label)[1]
+        read, guess = judge
         found = subject.under_edits(chosen[among], read, trials, label)
         return np.array([guess(each) == truth[among] for each in found], dtype=float)
 
@@ -114,7 +127,7 @@ def ablate_units(
         lesions = dict(zip(classes.tolist(), zip(own_units, own, strict=True), strict=True))
         alpha = ALPHA / len(layers)
         results.append(_summary(layer, tokens, chosen, found[: 1 + draws], lesions, alpha))
-    return Ablation(results, None if encoder.output else read.name)
+    return Ablation(results, judge[0].name if judge and not encoder.output else None, spelt)
 
 
 def _judge(subject: Subject, folds: Folds) -> tuple[Layer, Callable[[np.ndarray], np.ndarray]]:

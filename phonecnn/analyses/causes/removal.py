@@ -6,6 +6,7 @@ import numpy as np
 
 from phonecnn.analyses.causes.order_of_need import CLAIMS, Order, order_of_need, phone_groups
 from phonecnn.analyses.causes.sampling import first_of_each
+from phonecnn.analyses.causes.transcripts import kept_symbols, transcribes
 from phonecnn.encoders.base import Edits
 from phonecnn.errors import require
 from phonecnn.layers.hooks import SKIP
@@ -36,7 +37,8 @@ class Removal:
     is of the falls over all phones, and `costly` names the layers whose fall is above zero, both
     with allowance for the number of layers. `claims` has each pair of `CLAIMS` that the corpus
     has, with its test or the reason why there is none. `probed` names the layer whose probes
-    judged, unless the model's own output did.
+    judged, unless the model's own output did. If that is text, it is `spelt`: a token is then
+    right if it keeps the symbol that the intact model wrote for it.
     """
 
     probed: str | None
@@ -46,15 +48,19 @@ class Removal:
     ranking: Ranking
     costly: list[str]
     claims: dict[tuple[str, str], Order | str]
+    spelt: bool = False
 
 
 def remove_layers(subject: Subject, layers: list[str], most: int, to_fit: int = 1000) -> Removal:
     """Skip each layer in turn, and score up to `most` tokens. The model is not trained again.
 
-    A model without classes is judged by a probe of its last layer, which is fitted anew after each
+    A model without an output is judged by a probe of its last layer, fitted anew after each
     removal: the intact model's probe would fail on any change of code, even one that loses
     nothing. That takes `to_fit` more tokens, which are scored too if probes are cross-validated.
     """
+    if transcribes(subject.encoder):
+        chosen, kept = kept_symbols(subject, _skips(layers), most, "Removing layers")
+        return replace(judge_removals(subject, layers, chosen, kept), spelt=True)
     tokens, scored = subject.token_arrays, subject.folds.scored
     chosen = first_of_each(subject, np.flatnonzero(scored), most)
     if output := subject.encoder.output:
@@ -124,5 +130,9 @@ def _probed_anew(subject: Subject, layers: list[str], chosen: np.ndarray, layer:
 
 def _outputs(subject: Subject, layers: list[str], chosen: np.ndarray, read: Layer) -> np.ndarray:
     """Give a layer's vectors (1 + layers, tokens, units): intact, and then after each removal."""
+    return subject.under_edits(chosen, read, _skips(layers), "Removing layers")
+
+
+def _skips(layers: list[str]) -> list[Edits]:
     skips: list[Edits] = [{layer: SKIP} for layer in layers]
-    return subject.under_edits(chosen, read, [{}, *skips], "Removing layers")
+    return [{}, *skips]

@@ -45,7 +45,8 @@ class Erased:
     """One concept, erased at one layer or from it on.
 
     `read` and `read_after` are a fresh probe's scores in that layer, and `chance` is a constant
-    answer's. The verdicts `readable` and `used` allow for the number of layers.
+    answer's. The verdicts `readable` and `used` allow for the number of layers. Only what can be
+    read counts as used: the eraser of anything else is one more random draw, like its control.
     """
 
     layer: str
@@ -127,6 +128,10 @@ def erase(
                     read_concept(concept, each, token, scored.token_arrays)
                     for each in (frames, eraser(torch.from_numpy(frames)).numpy())
                 )
+                readable = held = _is_read(before, alpha)
+                if places[layer] and not held:
+                    last = scored.frames(scored.encoder.layer(places[layer][-1]))
+                    held = _is_read(read_concept(concept, *last, scored.token_arrays), alpha)
                 erased = Erased(
                     layer=layer,
                     concept=concept.name,
@@ -137,12 +142,16 @@ def erase(
                     read=before[0] if before else None,
                     read_after=after[0] if after else None,
                     chance=before[1] if before else None,
-                    readable=bool(before and above_zero(before[0].minus(before[1], alpha))),
-                    used=above_zero(effect.changed.minus(control.changed, alpha)),
+                    readable=readable,
+                    used=held and above_zero(effect.changed.minus(control.changed, alpha)),
                 )
                 found.append(erased)
     onward = any(places.values())
     return Erasure(found, onward, scored.head.unit, spelling, scored.seconds, fitting.seconds)
+
+
+def _is_read(scores: tuple[Scored, Scored] | None, alpha: float) -> bool:
+    return scores is not None and above_zero(scores[0].minus(scores[1], alpha))
 
 
 def _effects(

@@ -14,9 +14,15 @@ def asked(*overrides):
     ("overrides", "names"),
     [
         ([], "layers units tokens"),
-        (["ask=all"], "layers units ablation removal continua tokens"),
-        (["ask=all", "analyses.continua=null"], "layers units ablation removal tokens"),
-        (["ask=[all,frames]"], "frames layers units ablation removal continua tokens"),
+        (["ask=all"], "layers units lens erasure steering ablation removal continua tokens"),
+        (
+            ["ask=all", "analyses.continua=null"],
+            "layers units lens erasure steering ablation removal tokens",
+        ),
+        (
+            ["ask=[all,frames]"],
+            "frames layers units lens erasure steering ablation removal continua tokens",
+        ),
         (["analyses.frames.layers=[3]"], "frames layers units tokens"),
         (["ask=[removal]"], "removal"),
         (["ask=removal", "analyses.removal=null"], ""),

@@ -12,10 +12,14 @@ _PROBED = (
     "layer {}. A residual stream carries a unit straight to it. So a fall shows which units that "
     "layer's phones come from, and not that the model's own output needs them."
 )
+_SPELT = (
+    "The judge is the model's own text: a token is recalled if it keeps the symbol that the intact "
+    "model wrote for it."
+)
 
 
 def ablation_section(result: Ablation, draws: int) -> Section:
-    found, probed = result
+    found, probed, spelt = result
     rows = [
         {"layer": each.layer, "phone": x.phone, "tokens": x.tokens, "recall": x.recall}
         | {"fall": x.fall, "random_fall": x.random_fall, **cells("excess", x.excess), "p": x.p}
@@ -54,6 +58,7 @@ def ablation_section(result: Ablation, draws: int) -> Section:
             f"scored, and set against {draws} random draws. In tables/ablation.csv, p is the "
             "share of those that lose as much. It describes one class, and is no test of learning.",
             *([_PROBED.format(probed)] if probed else []),
+            *([_SPELT] if spelt else []),
         ],
         tables=[
             Table("ablation_by_layer", "Mean fall in recall over the classes", summary, tested),

@@ -68,6 +68,8 @@ def _finding(found: Removal, layers: list[str]) -> str:
     worst, fall = layers[found.ranking.best], found.ranking.top
     judge = "the model's" if found.probed is None else "a refitted probe's"
     accuracy = f"{judge} accuracy of {found.intact[ALL].value:.1%}"
+    if found.spelt:
+        accuracy = "the share of phones whose symbols the model still writes"
     size = points(fall).lstrip("+")
     if not found.costly:
         why = ", for want of speakers" if found.ranking.tied is None else ""
@@ -83,6 +85,8 @@ def _finding(found: Removal, layers: list[str]) -> str:
 
 def _method(found: Removal) -> str:
     judge = "the model's own output"
+    if found.spelt:
+        judge += ": a token is right if it keeps the symbol that the intact model wrote for it"
     if found.probed is not None:
         judge = (
             f"a probe of layer {found.probed} that is fitted anew each time, on fewer tokens than "

@@ -1,0 +1,43 @@
+"""A recogniser's own text as the judge of each token: is the symbol written for it still there?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from phonecnn.encoders.base import Edits, Encoder
+from phonecnn.errors import require
+from phonecnn.subject.spelling import replacements, spelling_of
+from phonecnn.subject.subject import Subject
+
+_TOKENS_A_SECOND = 10
+_TOGETHER = 6
+
+
+def transcribes(encoder: Encoder) -> bool:
+    return not encoder.output and not isinstance(encoder.head, str)
+
+
+@torch.no_grad()
+def kept_symbols(
+    subject: Subject, trials: Sequence[Edits], tokens: int, label: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give about so many `tokens` with a symbol, and which keep it in each trial: (trials, n)."""
+    passages = subject.passages(tokens / _TOKENS_A_SECOND)
+    head, places = passages.head, spelling_of(passages).places
+    chosen, kept = [], []
+    for (passage, intact), own in zip(passages.tracked(label), places, strict=True):
+        chosen.append(passage.tokens[own >= 0])
+        rows = []
+        for first in range(0, len(trials), _TOGETHER):
+            values = [passage.read(head.layer, each) for each in trials[first : first + _TOGETHER]]
+            for written in head.write(values, intact):
+                stretches = replacements(intact.symbols, written.symbols, head.unit)
+                now = [written.symbols[stretches[place]] for place in own[own >= 0]]
+                rows.append(
+                    [x == [intact.symbols[k]] for k, x in zip(own[own >= 0], now, strict=True)]
+                )
+        kept.append(np.array(rows, dtype=float).reshape(len(trials), -1))
+    found = np.concatenate(chosen)
+    require(len(found), "The model writes nothing for this speech, so its output cannot judge.")
+    return np.sort(found), np.hstack(kept)[:, np.argsort(found)]
