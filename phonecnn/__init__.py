@@ -19,6 +19,7 @@ _HOMES = {
     "report.section": ["Figure", "Section", "Table"],
     "run.api": ["analyze", "open", "train"],
     "run.results": ["Results"],
+    "subject.editing": ["direction", "eraser", "transcribe"],
     "subject.subject": ["Subject"],
 }
 
@@ -35,6 +36,9 @@ if TYPE_CHECKING:
     from phonecnn.run.api import open as open
     from phonecnn.run.api import train as train
     from phonecnn.run.results import Results as Results
+    from phonecnn.subject.editing import direction as direction
+    from phonecnn.subject.editing import eraser as eraser
+    from phonecnn.subject.editing import transcribe as transcribe
     from phonecnn.subject.subject import Subject as Subject
 else:
     # Without `open`, which a star import would put in the place of Python's.

@@ -27,6 +27,8 @@ from phonecnn.progress import progress_bar, track
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.store.cache import cache_root
 
+SECONDS, FIT_SECONDS = 180, 420
+"""How much speech an edit is judged on, and fitted to, by default."""
 _MOST_VALUES = 1 << 26
 _PIECE = 30 * SAMPLE_RATE
 
@@ -107,6 +109,12 @@ class Passages:
                 parts, step = [(x[::2].copy(), y[::2]) for x, y in parts], 2 * step
         values, tokens = zip(*parts, strict=True)
         return np.concatenate(values), np.concatenate(tokens)
+
+    def phone_means(self, layer: Layer) -> dict[str, np.ndarray]:
+        """Give the mean frame of each phone that has any."""
+        tokens, (frames, token) = self.token_arrays, self.frames(layer)
+        phone = tokens.phone[token]
+        return {tokens.classes.scored[x]: frames[phone == x].mean(0) for x in np.unique(phone)}
 
     def _fresh(self) -> Iterator[Passage]:
         speaker = self.token_arrays.speaker[self.chosen]

@@ -166,18 +166,21 @@ class Subject:
 
         The file may be named as in `tokens`. `encoder.layer(layer).timing` has the frames' times.
         """
+        encoder, waveform = self.encoder, self.waveform(audio, sample_rate)
+        with analysing(encoder.network, self.seed, "frames"), torch.no_grad():
+            frames = encoder.recording_frames(waveform, encoder.layer(layer), encoder.sample_rate)
+            return frames.float().cpu().numpy()
+
+    def waveform(self, audio: Audio, sample_rate: int | None = None) -> np.ndarray:
+        """Give any audio at the model's own rate and level."""
         encoder, known = self.encoder, []
         if isinstance(audio, str | Path):
             path = Path(audio).expanduser()
             audio = (path if path.exists() else self.corpus.root / path).resolve()
             known = [each for each in self.corpus.utterances if each.audio.resolve() == audio]
         if len(known) == 1:  # Its labels say where the speech is, and so how loud.
-            waveform = read_levelled(known[0], encoder.level, rate=encoder.sample_rate)
-        else:
-            waveform = as_levelled(audio, sample_rate, encoder.level, encoder.sample_rate)
-        with analysing(encoder.network, self.seed, "frames"), torch.no_grad():
-            frames = encoder.recording_frames(waveform, encoder.layer(layer), encoder.sample_rate)
-            return frames.float().cpu().numpy()
+            return read_levelled(known[0], encoder.level, rate=encoder.sample_rate)
+        return as_levelled(audio, sample_rate, encoder.level, encoder.sample_rate)
 
     def vectors(self, chosen: np.ndarray, layers: Sequence[Layer]) -> list[np.ndarray]:
         """Give `activations` for some tokens. A model that is cheap runs on those alone."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from phonecnn.analyses.base import Analysis, Rows
-from phonecnn.analyses.erasure.concepts import VOICING_PAIRS, Concept, find_concept
 from phonecnn.analyses.erasure.effects import Erasure, erase
 from phonecnn.analyses.erasure.report.section import erasure_section
 from phonecnn.errors import require, require_number
 from phonecnn.report.section import Section
+from phonecnn.subject.concepts import VOICING_PAIRS, Concept, find_concept
+from phonecnn.subject.passages import FIT_SECONDS, SECONDS
 from phonecnn.subject.subject import Subject
 
 _USUAL = ("phone", VOICING_PAIRS, "speaker")
@@ -28,8 +29,8 @@ class ConceptErasure(Analysis[Erasure]):
     concepts: Sequence[Any] | None = None
     layers: Sequence[Any] | None = None
     onward: bool = False
-    seconds: float = 180
-    fit_seconds: float = 420
+    seconds: float = SECONDS
+    fit_seconds: float = FIT_SECONDS
 
     def __post_init__(self) -> None:
         require(
@@ -64,7 +65,7 @@ class ConceptErasure(Analysis[Erasure]):
         found: dict[str, Concept] = {}
         for asked in self.concepts or _USUAL:
             concept = find_concept(subject, asked)
-            varies = concept.parts and concept.columns(fitting).any()
+            varies = concept.varies(fitting)
             require(
                 varies or self.concepts is None,
                 f"The concept {concept.name!r} does not vary among the tokens that would fit its "

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.analyses.erasure.concepts import Concept
 from phonecnn.analyses.erasure.legibility import read_concept
 from phonecnn.encoders.heads import Head, Written
 from phonecnn.progress import track
@@ -18,6 +17,7 @@ from phonecnn.stats.intervals import Estimate, above_zero
 from phonecnn.stats.ranking import ALPHA
 from phonecnn.stats.rates import rate, share
 from phonecnn.stats.scoring import Scored
+from phonecnn.subject.concepts import Concept
 from phonecnn.subject.passages import Passages
 from phonecnn.subject.spelling import Spelling, changes, replacements, spelling_of
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from phonecnn.analyses.erasure.concepts import Concept
 from phonecnn.data.tokens import Tokens
 from phonecnn.stats.folds import Folds, by_recording, cross_validated, untuned
 from phonecnn.stats.probes import fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
+from phonecnn.subject.concepts import Concept
 from phonecnn.subject.probing import shortage
 
 _FOLDS = 3

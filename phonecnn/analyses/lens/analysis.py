@@ -10,6 +10,7 @@ from phonecnn.analyses.lens.report import lens_section
 from phonecnn.errors import require_count, require_number
 from phonecnn.layers.layer import layer_names
 from phonecnn.report.section import Section
+from phonecnn.subject.passages import SECONDS
 from phonecnn.subject.subject import Subject
 
 
@@ -21,7 +22,7 @@ class Lens(Analysis[LensErrors]):
     title = "Lens"
 
     layers: Sequence[Any] | None = None
-    seconds: float = 180
+    seconds: float = SECONDS
     examples: int = 3
 
     def __post_init__(self) -> None:

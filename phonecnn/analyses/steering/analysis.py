@@ -11,6 +11,7 @@ from phonecnn.analyses.steering.report import steering_section
 from phonecnn.errors import require, require_count, require_number
 from phonecnn.report.section import Section
 from phonecnn.subject.pairs import Pair, named_pairs, voicing_pairs
+from phonecnn.subject.passages import FIT_SECONDS, SECONDS
 from phonecnn.subject.subject import Subject
 
 
@@ -28,8 +29,8 @@ class Steering(Analysis[SteeringResult]):
     layers: Sequence[Any] | None = None
     strengths: Sequence[float] = (1, 2, 4)
     examples: int = 3
-    seconds: float = 180
-    fit_seconds: float = 420
+    seconds: float = SECONDS
+    fit_seconds: float = FIT_SECONDS
 
     def __post_init__(self) -> None:
         require(

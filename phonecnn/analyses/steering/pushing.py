@@ -86,11 +86,12 @@ def steer(
     tokens, head, spelling = scored.token_arrays, scored.head, spelling_of(scored, fitting)
     phone, random = np.array(tokens.classes.scored)[tokens.phone], generator(seed, "steering")
     fitted = Counter(phone[fitting.chosen[tokens.is_speech[fitting.chosen]]].tolist())
-    known = sorted(name for name, count in fitted.items() if count >= _FEWEST_TOKENS)
+    means = {name: fitting.phone_means(scored.encoder.layer(name)) for name in layers}
+    common = {name for name, count in fitted.items() if count >= _FEWEST_TOKENS}
+    known = sorted(common.intersection(*means.values()))
     left_out = {pair: why for pair in pairs if (why := _obstacle(pair, known, spelling))}
     pairs = [pair for pair in pairs if pair not in left_out]
     rarest_first = sorted(pairs, key=lambda pair: fitted[pair[0]])
-    means = {name: _means(fitting, scored.encoder.layer(name), known) for name in layers}
     outcomes = defaultdict[Trial, list[Outcome]](list)
     for (passage, intact), places in zip(scored.tracked("Steering"), spelling.places, strict=True):
         written_as = [spelling.phone(intact.symbols[x]) if x >= 0 else None for x in places]
@@ -141,13 +142,6 @@ def _obstacle(pair: Pair, known: list[str], spelling: Spelling) -> str:
         if not spelling.symbols(phone):
             return f"no symbol of the model's stands mostly for {phone}"
     return "there are no two other phones for a control" if len(known) < 4 else ""
-
-
-def _means(fitting: Passages, layer: Layer, phones: list[str]) -> dict[str, np.ndarray]:
-    tokens, (frames, token) = fitting.token_arrays, fitting.frames(layer)
-    name = np.array(tokens.classes.scored)[tokens.phone[token]]
-    # A thinned set of frames may lack a rare phone, which is then not moved at all.
-    return {x: (frames[name == x] if x in name else frames).mean(0) for x in phones}
 
 
 def _rounds(passage: Passage, right: np.ndarray, pairs: list[Pair]) -> list[dict[int, Pair]]:

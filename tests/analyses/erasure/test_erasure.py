@@ -4,9 +4,9 @@ import torch
 
 from calibration.claims.uses import two_concepts
 from phonecnn.analyses.erasure.analysis import ConceptErasure
-from phonecnn.analyses.erasure.concepts import find_concept
 from phonecnn.errors import UserError
 from phonecnn.stats.erasure import Erasers
+from phonecnn.subject.concepts import find_concept
 
 
 def test_of_two_concepts_that_can_be_read_only_the_used_one_is_found_to_be():

@@ -57,6 +57,17 @@ def test_the_lens_errors_are_jiwers_and_the_last_layer_has_none(subject):
     assert found.errors["0"][1].value == pytest.approx(jiwer.wer(final, early))
 
 
+def test_the_edits_are_public(subject):
+    audio = subject.corpus.utterances[0].audio
+    text = phonecnn.transcribe(subject, audio)
+    assert text == phonecnn.transcribe(subject, audio, 2) != phonecnn.transcribe(subject, audio, 0)
+    erased = subject.edited({"1": phonecnn.eraser(subject, 1, "manner")})
+    assert phonecnn.transcribe(erased, audio) != text
+    assert phonecnn.direction(subject, 1, "s", "z").norm() > 0.1
+    without = subject.edited({"1": phonecnn.eraser(subject, 1, ["s-z"])})
+    assert phonecnn.direction(without, 1, "s", "z").norm() < 1e-3
+
+
 def test_a_token_keeps_its_symbol_unless_the_text_changes(subject):
     chosen, kept = kept_symbols(subject, [{}, {"2": torch.zeros_like}], 1000, "")
     assert subject.judged[chosen].all() and subject.token_arrays.is_speech[chosen].all()

@@ -21,6 +21,9 @@ class Concept:
     parts: list[Target]
     pairs: Sequence[Pair] = ()
 
+    def varies(self, tokens: np.ndarray) -> bool:
+        return any(len(np.unique(x.label[tokens][x.applies[tokens]])) > 1 for x in self.parts)
+
     def columns(self, tokens: np.ndarray) -> np.ndarray:
         """Code these tokens as (n, k). Each part is centred where it applies, and 0 elsewhere.
 
