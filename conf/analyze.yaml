@@ -71,7 +71,7 @@ analyses:
     examples: 3
   erasure:
     _target_: phonecnn.analyses.erasure.analysis.ConceptErasure
-    concepts: null # null: [phone, voicing_pairs, speaker]; or any probe targets, or [[p-b, t-d]]
+    concepts: null # null: [phone, voicing_pairs]; or any probe targets, or [[p-b, t-d]]
     layers: null # null: half and three quarters of the way up, and the last but one
     onward: false # true: also erase at every later layer
     seconds: 180

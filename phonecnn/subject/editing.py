@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from phonecnn.errors import UserError, require, require_choice

@@ -21,11 +21,13 @@ _FEWEST = 2
 class Spelling:
     """`places` has, for each passage and token, the index of its intact symbol or else -1.
 
-    `phone_of` gives the phone that each symbol, without its case, most often stands for.
+    `phone_of` gives the phone that each symbol, without its case, most often stands for, and
+    `usual` the symbol that each phone is most often written with.
     """
 
     places: list[np.ndarray]
     phone_of: dict[str, str]
+    usual: dict[str, str]
 
     def phone(self, symbol: str) -> str | None:
         return self.phone_of.get(symbol) or self.phone_of.get(symbol.casefold())
@@ -39,15 +41,17 @@ def spelling_of(scored: Passages, *others: Passages) -> Spelling:
     tokens, names = scored.token_arrays, scored.token_arrays.classes.scored
     if scored.head.unit == "class":
         places = [np.arange(len(each.symbols)) for each in scored.intact]
-        return Spelling(places, {name: name for name in scored.head.symbols})
+        same = {name: name for name in scored.head.symbols}
+        return Spelling(places, same, same)
     phones, texts = [], []
     for passages in (scored, *others):
         for passage, written in zip(passages, passages.intact, strict=True):
             phones.append(np.where(tokens.is_speech, tokens.phone, -1)[passage.tokens])
             texts.append([symbol.casefold() for symbol in written.symbols])
     places, met = align(phones, texts)
-    best = {symbol: phone for (phone, symbol), n in reversed(met.most_common()) if n >= _FEWEST}
-    return Spelling(places[: len(scored.intact)], {k: names[x] for k, x in best.items()})
+    rising = [(names[x], y) for (x, y), count in reversed(met.most_common()) if count >= _FEWEST]
+    phone_of = {symbol: phone for phone, symbol in rising}
+    return Spelling(places[: len(scored.intact)], phone_of, dict(rising))
 
 
 def align(

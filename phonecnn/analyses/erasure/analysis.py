@@ -13,7 +13,7 @@ from phonecnn.subject.concepts import VOICING_PAIRS, Concept, find_concept
 from phonecnn.subject.passages import FIT_SECONDS, SECONDS
 from phonecnn.subject.subject import Subject
 
-_USUAL = ("phone", VOICING_PAIRS, "speaker")
+_USUAL = ("phone", VOICING_PAIRS)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ def read_concept(
             constant = (truth - truth.mean()) ** 2
         else:
             constant = truth != np.bincount(truth).argmax()
+        if probe.target.name == "speaker":  # Right for one speaker alone, it would seem to vary.
+            constant = np.full(len(truth), constant.mean())
         losses.append(np.stack([probe.loss, constant]))
         who.append(speaker[probe.used])
         truths.append(truth)

@@ -55,7 +55,7 @@ def _finding(found: LensErrors) -> str:
     if far == len(layers) - 1:
         wrong = percent(cer[far])
         return f"From layer {layers[far]}, the model's own head gets {wrong} of characters wrong."
-    before = f" From layer {layers[far]} it is {percent(cer[far])}." if far >= 0 else ""
+    before = f" Layer {layers[far]} gives {percent(cer[far])}." if far >= 0 else ""
     return (
         f"From layer {layers[far + 1]} on, the model's own head reads its final text with at most "
         f"{_CLOSE:.0%} of characters wrong: {percent(cer[far + 1])} there.{before}"

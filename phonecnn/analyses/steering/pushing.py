@@ -141,6 +141,8 @@ def _obstacle(pair: Pair, known: list[str], spelling: Spelling) -> str:
             return f"the fitting speakers have under {_FEWEST_TOKENS} tokens of {phone}"
         if not spelling.symbols(phone):
             return f"no symbol of the model's stands mostly for {phone}"
+    if spelling.phone(symbol := spelling.usual[pair[1]]) == pair[0]:
+        return f"the model mostly writes both as {symbol}"
     return "there are no two other phones for a control" if len(known) < 4 else ""
 
 

@@ -53,7 +53,7 @@ def test_erasing_onward_takes_away_what_a_later_layer_restores():
     signs = torch.from_numpy(np.random.default_rng(0).choice([-1.0, 1.0], (len(tokens), 8)))
     spare = torch.from_numpy(np.random.default_rng(1).normal(size=(len(tokens), 120)))
     encoder.inputs = torch.hstack([signs * (3 * torch.eye(8)[tokens.label] + 0.1), spare]).float()
-    encoder.network[1].forward = lambda x: torch.hstack([x[:, :8] ** 2, x[:, 8:]])
+    encoder.network[1].forward = torch.square
     encoder.network[2].forward = lambda x: x[:, :8]
     once, onward = (
         ConceptErasure(["phone"], ["0"], onward=x).compute(subject).erased[0] for x in (False, True)

@@ -117,4 +117,5 @@ def test_wav2vec2s_letters_are_linked_to_phones_and_follow_a_push(real_speech, t
     analyses = {"steering": {"layers": [11], "strengths": [2]}}
     result = phonecnn.analyze(subject, ask=["steering"], analyses=analyses, output_dir=tmp_path)
     pooled = result.table("steering").iloc[0]
+    assert "s" not in set(result.table("steering")["from"])  # English writes z as s.
     assert pooled["from"] == "all" and pooled.flipped > 0.3 and pooled.control_flipped < 0.05

@@ -25,7 +25,7 @@ def erasure_section(found: Erasure) -> Section:
         "concept",
         "changed",
         "control_changed",
-        "used",
+        "use_shown",
         "read",
         "read_after",
         "chance",
@@ -51,7 +51,7 @@ def erasure_section(found: Erasure) -> Section:
 
 def _row(found: Erased) -> dict[str, Any]:
     row: dict[str, Any] = {"layer": found.layer, "concept": found.concept}
-    row |= {"changed": None, "control_changed": None, "used": found.used}
+    row |= {"changed": None, "control_changed": None, "use_shown": found.used}
     for prefix, effect in (("", found.effect), ("control_", found.control)):
         row |= cells(f"{prefix}changed", effect.changed.estimate)
         row |= cells(f"{prefix}surprise", effect.surprise) | cells(f"{prefix}margin", effect.margin)
@@ -90,6 +90,9 @@ def _finding(own: list[Erased], found: Erasure) -> str:
         verdict = f"A test of that takes {FEWEST_SPEAKERS} speakers."
     else:
         verdict = "That does not show a use of it, nor rule one out."
+    if shown.read_after and shown.readable:
+        left = worded(Estimate(shown.read_after.value), shown.read_after.measure)
+        effect += f" A probe then still scores {left}."
     return f"The concept {' '.join([*sentences, effect, verdict])}"
 
 
@@ -146,7 +149,7 @@ def _figure(by_concept: dict[str, list[Erased]], found: Erasure) -> Figure:
         lines = [line("erased", (each.effect.changed.estimate for each in own))]
         lines.append(line("shuffled labels erased", (x.control.changed.estimate for x in own)))
         used.append(
-            {"title": "Is it used?", "ylabel": f"Share of {_UNITS[found.unit]} changed"}
+            {"title": "Is it used?", "ylabel": "Share changed"}
             | {"ticks": ticks, "limits": (0, max(1.05 * highest, 0.02)), "lines": lines}
         )
     panels = [panel for pair in zip(read, used, strict=True) for panel in pair]
