@@ -103,6 +103,9 @@ analyses:
     vowel_steps: 7
     voices: 6
     labels: null # what the corpus calls those phones, as in {ih:I,eh:E}
+    stimuli: null # a folder of your own <continuum>/<voice>/<step>.wav, in place of those above
+    ends: null # their two phones, as in [l,r]
+    symbols: null # what a CTC head writes for them, as in [L,R]; null: the ends, in any case
   tokens:
     _target_: phonecnn.analyses.tokens.analysis.TokenFiles
     activations: false # also write activations/<layer>.npy

@@ -22,8 +22,8 @@ from calibration.made_subjects import (
 from phonecnn.analyses.causes.analysis import LayerRemoval, UnitAblation
 from phonecnn.analyses.causes.removal import judge_removals
 from phonecnn.analyses.causes.report.removal import removal_section
-from phonecnn.analyses.continua.listening import Continuum, Heard, voice_onset
-from phonecnn.analyses.continua.report import continua_section
+from phonecnn.analyses.continua.listening import Continuum, Heard, Reader, voice_onset
+from phonecnn.analyses.continua.report.synthetic import continua_section
 from phonecnn.report.section import Section
 from phonecnn.seeding import generator
 
@@ -156,7 +156,7 @@ def _needed(head: str, classifies: bool, seed: int) -> bool:
 
 @cache
 def _stimuli() -> Continuum:
-    return voice_onset(("b", "p"), range(5, 66, 10), voices=1, closure=True)
+    return voice_onset(("b", "p"), range(5, 66, 10), voices=6, closure=True)
 
 
 def _boundary(scores: list[Any], noise: float, seed: int) -> bool:
@@ -164,7 +164,9 @@ def _boundary(scores: list[Any], noise: float, seed: int) -> bool:
     means = np.stack([np.broadcast_to(x, (6, 7)) for x in scores], axis=-1)
     heard = means + generator(seed, "listening").normal(0, noise, (6, 7, 3))
     answers, margin = np.array(list("bpv"))[heard.argmax(-1)], heard[..., 1] - heard[..., 0]
-    found = Heard(_stimuli(), ("b", "p"), answers, margin, {"layer": np.ones(6)})
+    found = Heard(
+        _stimuli(), ("b", "p"), answers, margin, {"layer": np.ones(6)}, Reader("layer", "probe")
+    )
     section = continua_section([found], "the model", [])
     return bool(section.findings or section.metrics)
 

@@ -62,6 +62,7 @@ _ADDED: dict[str, Plain] = {
         kind: {"skip_bad": False}
         for kind in ("SegmentData", "ContextData", "FrameData", "ClipData", "data")
     },
+    "Continua": {"stimuli": None, "ends": None, "symbols": None},
     "Generation": {"required": False},
     "TanhAutoencoder": {"init": "orthogonal"},
     "probes": {"method": "ridge"},

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from phonecnn.analyses.continua.symbols import read_symbols
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.synthesis.rendering import render
 from phonecnn.corpus.synthesis.speaking import CLOSURE, sound_of, vot_continuum, vowel_continuum
 from phonecnn.corpus.synthesis.voices import make_voice
-from phonecnn.encoders.base import Encoder, Vectors
+from phonecnn.encoders.base import Encoder, TokenBatch
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.progress import track
 from phonecnn.seeding import generator
 from phonecnn.stats.intervals import SHARE, Estimate, SpeakerJackknife
+from phonecnn.stats.probes import Probe
 from phonecnn.subject.subject import Subject
 
 
@@ -30,13 +33,18 @@ class Stimulus(NamedTuple):
 
 @dataclass(frozen=True)
 class Continuum:
-    """`stimuli` has, for each voice, one for each of `steps`."""
+    """`stimuli` has, for each of `voices`, one for each of `steps`.
+
+    `numbers` are those in the names of the user's files.
+    """
 
     name: str
     quantity: str
     ends: tuple[str, str]
     steps: list[float]
     stimuli: list[list[Stimulus]]
+    voices: list[str]
+    numbers: list[float] = field(default_factory=list)
 
     def relabelled(self, labels: Mapping[str, str]) -> "Continuum":
         first, second = (str(labels.get(end, end)) for end in self.ends)
@@ -61,7 +69,9 @@ def voice_onset(
             own.append(Stimulus(each.wave, (start if closure else release, end), window))
         stimuli.append(own)
     steps = [float(ms) for ms in onsets_ms]
-    return Continuum("vot", "Voice onset time (ms)", (ends[0], ends[1]), steps, stimuli)
+    return Continuum(
+        "vot", "Voice onset time (ms)", (ends[0], ends[1]), steps, stimuli, _numbered(voices)
+    )
 
 
 def vowel_path(ends: Sequence[str], steps: int, voices: int) -> Continuum:
@@ -82,12 +92,25 @@ def vowel_path(ends: Sequence[str], steps: int, voices: int) -> Continuum:
             own.append(Stimulus(speech.wave, speech.intervals[2][:2], speech.intervals[2][:2]))
         stimuli.append(own)
     shares = np.linspace(0, 100, steps).round(1).tolist()
-    return Continuum("vowels", "Way along the path (%)", (ends[0], ends[1]), shares, stimuli)
+    return Continuum(
+        "vowels", "Way along the path (%)", (ends[0], ends[1]), shares, stimuli, _numbered(voices)
+    )
+
+
+def _numbered(voices: int) -> list[str]:
+    return [f"voice{number}" for number in range(voices)]
+
+
+class Reader(NamedTuple):
+    """What names a step: the "probe" of a layer, or the model's own "output" from that layer."""
+
+    layer: str
+    kind: str
 
 
 @dataclass(frozen=True)
 class Heard:
-    """What a model hears along a continuum.
+    """What one reader hears along a continuum.
 
     `heard_as` (voices, steps) holds the answer among all classes, and `margin` the second end's
     score less the first's. `meant` names the ends as they are scored. `discrimination` gives, by
@@ -99,6 +122,7 @@ class Heard:
     heard_as: np.ndarray
     margin: np.ndarray
     discrimination: dict[str, np.ndarray]
+    reader: Reader
 
     @property
     def second(self) -> list[Estimate]:
@@ -117,63 +141,103 @@ class Heard:
         """Mark the voices in which both ends are heard as meant."""
         return (self.heard_as[:, [0, -1]] == self.meant).all(1)
 
-    @property
-    def crossings(self) -> list[float]:
-        """Say where the margin passes zero, in each voice that goes straight from end to end."""
-        steps, found = self.continuum.steps, []
-        direct = np.isin(self.heard_as, self.meant).all(1)
-        for margin in self.margin[self.as_meant & direct]:
-            changes = np.flatnonzero(np.diff(margin > 0))
-            if len(changes) == 1:
-                around = slice(changes[0], changes[0] + 2)
-                found.append(float(np.interp(0, margin[around], steps[around])))
+    @cached_property
+    def forced_crossovers(self) -> list[float | None]:
+        """Say where in each voice the second end first passes the first, in steps from 0.
+
+        There is none unless the first end leads at the first step, and the second at the last.
+        """
+        found: list[float | None] = []
+        for margin in self.margin:
+            if np.isfinite(margin).all() and margin[0] < 0 < margin[-1]:
+                step = int((margin > 0).argmax())
+                found.append(step - float(margin[step] / (margin[step] - margin[step - 1])))
+            else:
+                found.append(None)
         return found
+
+    @cached_property
+    def crossings(self) -> dict[str, float]:
+        """Give the crossover in the units of `steps`, for each voice that goes straight across."""
+        steps, voices = self.continuum.steps, self.continuum.voices
+        direct = np.isin(self.heard_as, self.meant).all(1)
+        counts = self.as_meant & direct & (np.diff(self.margin > 0).sum(1) == 1)
+        return {
+            voice: float(np.interp(at, range(len(steps)), steps))
+            for voice, at, counted in zip(voices, self.forced_crossovers, counts, strict=True)
+            if counted and at is not None
+        }
 
     @property
     def boundary(self) -> float | None:
         """Give the mean crossing, if most voices have one."""
         if 2 * len(self.crossings) <= len(self.margin):
             return None
-        return float(np.mean(self.crossings))
+        return float(np.mean(list(self.crossings.values())))
 
 
 def listen(subject: Subject, continuum: Continuum) -> Heard:
-    """Play each stimulus alone. The judge is the model's own output, or else the best probe."""
+    """Give what the model's own classes hear, or else its best probe."""
+    best = [] if subject.encoder.output else [subject.best_layer()]
+    return listen_by_layer(subject, continuum, {x: subject.probes[x][0] for x in best})[0]
+
+
+def listen_by_layer(
+    subject: Subject,
+    continuum: Continuum,
+    probes: Mapping[str, Probe],
+    symbols: Sequence[str] = (),
+) -> list[Heard]:
+    """Play each stimulus alone to the phone `probes`, and to any classes of the model's own.
+
+    With the ends' `symbols`, a CTC head reads each layer too. The model's true output comes last.
+    """
     encoder, classes = subject.encoder, subject.token_arrays.classes
     control, grid = log_mel_encoder(), (len(continuum.stimuli), len(continuum.steps))
 
-    def hear(model: Encoder, stimulus: Stimulus) -> Vectors:
+    def batch_of(model: Encoder, stimulus: Stimulus) -> TokenBatch:
         # Pooling a phone that grows from step to step would fake a peak of discrimination. A
         # classifier's input, though, is made from the phone's own span.
         spans = [stimulus.phone, stimulus.window] if model.takes_waveforms else [stimulus.phone]
-        batch = model.batch_of(stimulus.wave, np.array(spans))
-        return model.vectors(batch, model.usual, subject.pooling)
+        return model.batch_of(stimulus.wave, np.array(spans))
 
-    stimuli = [stimulus for own in continuum.stimuli for stimulus in own]
-    heard = [hear(control, each) | hear(encoder, each) for each in track(stimuli, "Listening")]
+    heard, written = [], []
+    for stimulus in track([x for own in continuum.stimuli for x in own], "Listening"):
+        batch, outputs = batch_of(encoder, stimulus), dict[str, Any]()
+        heard.append(
+            control.vectors(batch_of(control, stimulus), control.usual, subject.pooling)
+            | encoder.vectors(
+                batch, encoder.usual, subject.pooling, None, outputs if symbols else None
+            )
+        )
+        if symbols:
+            written.append(read_symbols(encoder, batch, symbols, outputs))
     vectors, compared = (
         {name: torch.stack([x[name][row] for x in heard]).double().numpy() for name in heard[0]}
         for row in (0, -1)
     )
+    angles = {x: _angles(compared[x].reshape(*grid, -1)) for x in (LOG_MEL, *encoder.layers)}
+
+    scores = {
+        Reader(layer, "probe"): np.mean([x(vectors[layer]) for x in probe.fitted.values()], axis=0)
+        for layer, probe in probes.items()
+    }
     if encoder.output:
         logits = vectors[encoder.output.name]
-        scores = np.stack(
-            [logits[:, classes.fold == k].max(1) for k in range(len(classes.scored))], 1
-        )
-    else:
-        layer = subject.best_layer()
-        fitted = subject.probes[layer][0].fitted.values()
-        scores = np.mean([linear(vectors[layer]) for linear in fitted], axis=0)
+        folded = [logits[:, classes.fold == k].max(1) for k in range(len(classes.scored))]
+        scores[Reader(encoder.output.name, "output")] = np.stack(folded, 1)
     first, second = (classes.fold[classes.labels.index(end)] for end in continuum.ends)
-    with np.errstate(invalid="ignore"):  # An end that a probe never met scores -inf.
-        margin = (scores[:, second] - scores[:, first]).reshape(grid)
-    return Heard(
-        continuum,
-        (classes.scored[first], classes.scored[second]),
-        np.array(classes.scored)[scores.argmax(1)].reshape(grid),
-        margin,
-        {name: _angles(compared[name].reshape(*grid, -1)) for name in (LOG_MEL, *encoder.layers)},
-    )
+    meant, found = (classes.scored[first], classes.scored[second]), []
+    for reader, own in scores.items():
+        with np.errstate(invalid="ignore"):  # An end that a probe never met scores -inf.
+            margin = (own[:, second] - own[:, first]).reshape(grid)
+        answers = np.array(classes.scored)[own.argmax(1)].reshape(grid)
+        found.append(Heard(continuum, meant, answers, margin, angles, reader))
+    for layer in written[0] if written else ():
+        answers, margin = (np.reshape([x[layer][k] for x in written], grid) for k in (0, 1))
+        reader = Reader(layer, "output")
+        found.append(Heard(continuum, (symbols[0], symbols[1]), answers, margin, angles, reader))
+    return found
 
 
 def _angles(vectors: np.ndarray) -> np.ndarray:

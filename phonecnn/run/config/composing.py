@@ -164,8 +164,10 @@ class Composer:
             plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
             plain |= output_dir(config.hydra, plain, typed, self.multirun)
         for key in PATHS:
-            group, _, name = key.rpartition(".")
-            holder = plain.get(group, {}) if group else plain
+            *groups_above, name = key.split(".")
+            holder = plain
+            for group in groups_above:
+                holder = holder[group] if isinstance(holder.get(group), dict) else {}
             if isinstance(value := holder.get(name), list) and key in OF_CHECKPOINTS:
                 holder[name] = [_absolute(str(each)) for each in value]
             elif value is not None and not isinstance(value, dict):

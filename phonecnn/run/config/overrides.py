@@ -16,6 +16,7 @@ PATHS = (
     "data.labels",
     "data.speakers",
     "data.phones",
+    "analyses.continua.stimuli",
     "dictionary",
     "output_dir",
     "source",

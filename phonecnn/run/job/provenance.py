@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from phonecnn import __version__
+from phonecnn.analyses.continua.stimuli import stimuli_fingerprint
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.hub import HubEncoder
 from phonecnn.encoders.own import OwnEncoder
@@ -38,6 +39,8 @@ def record_provenance(
     versions |= {name: version(name) for name in _PACKAGES}
     noted = {"corpus": data.corpus.fingerprint, "synthetic": data.corpus.synthetic}
     noted |= {"automatic_labels": data.corpus.automatic, "device": device, "versions": versions}
+    if stimuli := _stimuli(config):
+        noted["stimuli"] = stimuli
     config = config | {"provenance": noted | (_of_subject(subject, config) if subject else {})}
     folder.write_config(config)
     write_json(folder.splits_file, data.splits.by_name())
@@ -52,6 +55,15 @@ def require_same_corpus(folder: RunFolder, saved: dict[str, Any], fingerprint: s
         f"The audio, labels or speakers in {saved['data'].get('root')}"
         + (", or the classes in data.phones," if saved["data"].get("phones") else "")
         + f" have changed since {folder.config_file} was written. Give another output_dir.",
+    )
+
+
+def require_same_stimuli(folder: RunFolder, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """An unfinished job listens to them anew."""
+    require(
+        not folder.finished or saved.get("provenance", {}).get("stimuli", []) == _stimuli(wanted),
+        f"The stimuli of the continua have changed since {folder.config_file} was written. Give "
+        "another output_dir.",
     )
 
 
@@ -94,6 +106,17 @@ def require_same_subject(
         * ("format" in then)
         + ". Give another output_dir.",
     )
+
+
+def _stimuli(config: Any) -> list[str]:
+    """Hash each folder of stimuli that a config names, for an analysis or within a callback."""
+    if isinstance(config, list):
+        return [found for each in config for found in _stimuli(each)]
+    if not isinstance(config, dict):
+        return []
+    if str(config.get("_target_")).endswith(".Continua") and not config.get("in_memory"):
+        return [stimuli_fingerprint(str(config["stimuli"]))] if config.get("stimuli") else []
+    return _stimuli([each for key, each in config.items() if key != "provenance"])
 
 
 def _of_subject(subject: Subject, config: dict[str, Any]) -> dict[str, Any]:

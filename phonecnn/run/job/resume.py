@@ -95,6 +95,7 @@ def _require_same_inputs(
     from phonecnn.run.job.modelling import require_room_in_schedule, require_same_code
     from phonecnn.run.sources.opening import open_subject
 
+    provenance.require_same_stimuli(folder, saved, wanted)
     if "analyses" in wanted:
         subject = open_subject(wanted | {"trainer": {"accelerator": "cpu"}}, given)
         provenance.require_same_subject(folder, saved, wanted, subject)

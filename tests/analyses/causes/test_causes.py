@@ -13,7 +13,7 @@ from phonecnn.analyses.causes.removal import remove_layers
 from phonecnn.analyses.causes.report.ablation import ablation_section
 from phonecnn.analyses.causes.report.removal import removal_section
 from phonecnn.analyses.continua.listening import listen, voice_onset, vowel_path
-from phonecnn.analyses.continua.report import continua_section
+from phonecnn.analyses.continua.report.synthetic import continua_section
 from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.encoders.base import TokenBatch
 from phonecnn.encoders.log_mel import log_mel_encoder
