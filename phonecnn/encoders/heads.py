@@ -166,7 +166,9 @@ class DecoderHead(Head):
             steps.append(torch.where(ended, self._end, logits.argmax(1)))
             ids, ended = steps[-1][:, None], ended | (steps[-1] == self._end)
         rows = [[x for x in row if x != self._end] for row in torch.stack(steps, 1).tolist()]
-        texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
+        texts = self.tokenizer.batch_decode(
+            rows, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
         return [Written(_characters(x), row, prompt) for x, row in zip(texts, rows, strict=True)]
 
 

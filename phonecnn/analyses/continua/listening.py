@@ -142,7 +142,7 @@ class Heard:
         return (self.heard_as[:, [0, -1]] == self.meant).all(1)
 
     @cached_property
-    def forced_crossovers(self) -> list[float | None]:
+    def crossovers(self) -> list[float | None]:
         """Say where in each voice the second end first passes the first, in steps from 0.
 
         There is none unless the first end leads at the first step, and the second at the last.
@@ -164,7 +164,7 @@ class Heard:
         counts = self.as_meant & direct & (np.diff(self.margin > 0).sum(1) == 1)
         return {
             voice: float(np.interp(at, range(len(steps)), steps))
-            for voice, at, counted in zip(voices, self.forced_crossovers, counts, strict=True)
+            for voice, at, counted in zip(voices, self.crossovers, counts, strict=True)
             if counted and at is not None
         }
 

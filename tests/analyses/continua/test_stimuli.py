@@ -136,15 +136,15 @@ def test_the_stimuli_and_their_ends_go_together(options):
 def test_the_crossover_is_the_first_passing_and_counts_only_if_it_is_the_only_one():
     margins = [[-3, -1, 3, 4], [-1, 1, -1, 1], [1, -1, -1, 1], [-2, 1, 1, -1], [-1, 0, 0, 2]]
     heard = made_heard("c", np.array(margins, dtype=float))
-    assert heard.forced_crossovers == [1.25, 0.5, None, None, 2]
+    assert heard.crossovers == [1.25, 0.5, None, None, 2]
     assert heard.crossings == {"0": 1.25, "4": 2} and heard.boundary is None
 
 
-def test_ends_that_are_heard_as_a_third_sound_have_no_crossover():
+def test_ends_that_are_heard_as_a_third_sound_count_for_no_boundary():
     heard = made_heard("c", np.array([[-3.0, -1, 3], [-1, 1, 3]]), third=2)
     (table,) = (x for x in stimuli_section([heard], heard.reader).tables if x.name == "boundaries")
-    found = [(x["crossover"], x["forced_crossover"], x["counts"]) for x in table.rows]
-    assert found == [(1.25, 1.25, False), (None, 0.5, False)]
+    found = [(x["crossover"], x["as_meant"], x["counts"]) for x in table.rows]
+    assert found == [(1.25, True, False), (0.5, False, False)]
 
 
 def test_a_context_that_leaves_no_boundary_still_has_its_bias():
@@ -185,7 +185,7 @@ def test_a_probe_finds_a_shift_that_was_made_in_the_audio(vowels):
     assert section.metrics["continua/early/shift_to/late"] == pytest.approx(-2)
     assert "More of late is heard as eh" in section.findings[-1]
     backwards = Continua(stimuli=vowels, ends=ENDS[::-1]).compute(subject)
-    assert {at for x in backwards.heard for at in x.forced_crossovers} == {None}
+    assert {at for x in backwards.heard for at in x.crossovers} == {None}
     with pytest.raises(UserError, match=r"analyses\.continua\.ends is 'IH'"):
         Continua(stimuli=vowels, ends=["IH", "eh"]).check(subject)
 

@@ -15,11 +15,11 @@ from phonecnn.report.section import Figure, Table
 def listening_tables(heard: Sequence[Heard]) -> list[Table]:
     boundaries = [
         _whose(x)
-        | {"voice": voice, "crossover": at if as_meant else None, "counts": voice in x.crossings}
-        | {"forced_crossover": at, "first_heard_as": str(own[0]), "last_heard_as": str(own[-1])}
+        | {"voice": voice, "crossover": at, "counts": voice in x.crossings}
+        | {"as_meant": bool(as_meant), "first_heard_as": str(own[0]), "last_heard_as": str(own[-1])}
         for x in heard
         for voice, at, as_meant, own in zip(
-            x.continuum.voices, x.forced_crossovers, x.as_meant, x.heard_as, strict=True
+            x.continuum.voices, x.crossovers, x.as_meant, x.heard_as, strict=True
         )
     ]
     means = [_mean(x) for x in heard if x.boundary is not None]
