@@ -70,15 +70,17 @@ def save_tiny(family, folder, seed=0, blocks=2, **changes):
     return folder
 
 
-def save_recogniser(family, folder, **changes):
-    """Save a tiny model with a random CTC head over a few letters."""
+def save_recogniser(family, folder, blank=0.0, **changes):
+    """Save a tiny model with a random CTC head over a few letters, and a bias for the `blank`."""
     import transformers
 
     torch.manual_seed(0)
     symbols = ["<pad>", "<s>", "</s>", "<unk>", "|", *"ABDEGIKOPSTZ"]
     kind, settings, extractor = _tiny(family, 2, transformers)
     config = transformers.AutoConfig.for_model(kind, vocab_size=len(symbols), **settings | changes)
-    transformers.AutoModelForCTC.from_config(config).save_pretrained(folder)
+    model = transformers.AutoModelForCTC.from_config(config)
+    model.lm_head.bias.data[0] += blank
+    model.save_pretrained(folder)
     extractor.save_pretrained(folder)
     (folder / "vocab.json").write_text(json.dumps({x: k for k, x in enumerate(symbols)}))
     transformers.Wav2Vec2CTCTokenizer(folder / "vocab.json").save_pretrained(folder)

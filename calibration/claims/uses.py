@@ -25,15 +25,16 @@ from phonecnn.subject.subject import Subject
 _CLASSES = len(PHONES)
 
 
-def two_concepts(seed: int, held: float = 3.0, reads: str = "phone") -> Subject:
+def two_concepts(seed: int, held: float = 3.0, reads: str = "phone", tied: float = 0.0) -> Subject:
     """Make a network whose hidden layer holds the phone and a "tone", in mixed units.
 
     The tone has four classes, and the strength `held`. The output `reads` the "phone", the "tone"
-    or other units, which hold "noise".
+    or other units, which hold "noise". The phone settles the tone of a share `tied` of the tokens.
     """
     random = generator(seed, "two concepts")
     tokens = made_tokens(random, scored=6, each=150)
     tone = random.integers(4, size=len(tokens))
+    tone = np.where(random.random(len(tone)) < tied, tokens.label % 4, tone) if tied else tone
     codes = [phone_code(random, tokens, 4), held * np.eye(_CLASSES)[tone], np.zeros((len(tone), 8))]
     values = np.hstack(codes) + random.normal(size=(len(tone), 3 * _CLASSES))
     mixing = ortho_group.rvs(3 * _CLASSES, random_state=random)
@@ -48,14 +49,14 @@ def two_concepts(seed: int, held: float = 3.0, reads: str = "phone") -> Subject:
 
 
 @cache
-def _findings(held: float, reads: str, seed: int) -> dict[str, str]:
+def _findings(held: float, reads: str, seed: int, tied: float) -> list[str]:
     erasure = ConceptErasure(["phone", "tone"], layers=["0", "1"])
-    (section,) = sections_of(erasure, two_concepts(seed, held, reads))
-    return dict(zip(("phone", "tone"), section.findings, strict=True))
+    (section,) = sections_of(erasure, two_concepts(seed, held, reads, tied))
+    return section.findings
 
 
-def _says(words: str, concept: str, held: float, reads: str, seed: int) -> bool:
-    return words in _findings(held, reads, seed)[concept]
+def _says(words: str, concept: str, held: float, reads: str, seed: int, tied: float = 0.0) -> bool:
+    return any(words in x for x in _findings(held, reads, seed, tied) if f"concept {concept} " in x)
 
 
 def _follows(reads: str, seed: int) -> bool:
@@ -77,6 +78,12 @@ CLAIMS = [
             "it is held, and the output reads another": partial(_USED, "tone", 3, "phone"),
             "the same, with the two swapped": partial(_USED, "phone", 3, "tone"),
             "it is not held": partial(_USED, "tone", 0, "phone"),
+            "it is not held, and the phone sets 30% of it": partial(
+                _USED, "tone", 0, "phone", tied=0.3
+            ),
+            "it is held, and the phone sets 70% of it": partial(
+                _USED, "tone", 3, "phone", tied=0.7
+            ),
             "it is held, and the output reads noise": partial(_USED, "phone", 3, "noise"),
         },
         ("the output reads it", partial(_USED, "phone", 3, "phone")),

@@ -55,6 +55,7 @@ class HubEncoder(SequenceEncoder):
         super().__init__(network.eval(), [*front, *states, *back], name, chunking, window)
         if layout.transformer:
             self.stages = [*layout.transformer.stem, *(block.module for block in blocks)]
+            self.stages += filter(None, [layout.transformer.norm])
             self._blocks, self._usual = blocks, [x.name for x in (*states, *back)]
         else:
             self._blocks = [self.known[step.name] for step in layout.front if step.skippable]

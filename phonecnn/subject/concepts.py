@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from phonecnn.data.tokens import Tokens
+from phonecnn.seeding import generator
 from phonecnn.stats.target import Target
 from phonecnn.subject.pairs import Pair, named_pairs, voicing_pairs
 from phonecnn.subject.subject import Subject
@@ -20,6 +22,32 @@ class Concept:
     name: str
     parts: list[Target]
     pairs: Sequence[Pair] = ()
+
+    @property
+    def of_speakers(self) -> bool:
+        """Tell whether each speaker has one value, and so is one case."""
+        return self.name == "speaker" or any(part.owner is not None for part in self.parts)
+
+    def shuffle(self, tokens: Tokens, chosen: np.ndarray, seed: int) -> np.ndarray:
+        """Give each of the chosen tokens another whose label it takes in the control: (tokens,).
+
+        Labels stay within their phone, unless it settles them. So the control also erases what of
+        the concept merely goes with the phone. A speaker's one label goes to another speaker.
+        """
+        random, taken = generator(seed, "erasure", self.name), np.arange(len(tokens))
+        if self.of_speakers and self.name != "speaker":
+            _, first, who = np.unique(
+                tokens.speaker[chosen], return_index=True, return_inverse=True
+            )
+            taken[chosen] = random.permutation(chosen[first])[who]
+            return taken
+        label, columns = tokens.label[chosen], self.columns(chosen)
+        groups = [np.flatnonzero(label == each) for each in np.unique(label)]
+        if not any(np.ptp(columns[own], axis=0).any() for own in groups):
+            groups = [np.arange(len(chosen))]
+        for own in groups:
+            taken[chosen[own]] = random.permutation(chosen[own])
+        return taken
 
     def varies(self, tokens: np.ndarray) -> bool:
         return any(len(np.unique(x.label[tokens][x.applies[tokens]])) > 1 for x in self.parts)

@@ -20,7 +20,9 @@ def eraser(
     """Give the edit that erases a concept from a layer, fitted as `ask=[erasure]` fits it."""
     found = find_concept(subject, concept)
     with analysing(subject.encoder.network, subject.seed, "eraser"):
-        frames, token = subject.passages(seconds, scored=False).frames(subject.encoder.layer(layer))
+        frames, token = subject.passages(seconds, ~subject.judged).frames(
+            subject.encoder.layer(layer)
+        )
     require(found.varies(token), f"The concept {found.name!r} does not vary in the fitting speech.")
     return Erasers(frames).fit(found.columns(token))
 
@@ -30,7 +32,7 @@ def direction(
 ) -> torch.Tensor:
     """Give the difference (units,) between two phones' mean frames, which steering adds."""
     with analysing(subject.encoder.network, subject.seed, "direction"):
-        means = subject.passages(seconds, scored=False).phone_means(subject.encoder.layer(layer))
+        means = subject.passages(seconds, ~subject.judged).phone_means(subject.encoder.layer(layer))
     for phone in (start, to):
         require_choice("A phone of the fitting speech", phone, means)
     return torch.from_numpy(means[to] - means[start])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -22,7 +22,8 @@ from phonecnn.encoders.base import Edits, Encoder, TokenBatch
 from phonecnn.encoders.heads import Head, Written
 from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.errors import UserError, require
-from phonecnn.layers.layer import Layer
+from phonecnn.layers.hooks import AnyEdit
+from phonecnn.layers.layer import Edit, Layer
 from phonecnn.progress import progress_bar, track
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.store.cache import cache_root
@@ -45,7 +46,14 @@ class Passage:
 
     @torch.no_grad()
     def read(self, layer: Layer, edits: Edits | None = None) -> Tensor:
-        return self.encoder.run(self.batch.inputs, [layer], edits, self.outputs)[layer.name]
+        """Edits get only the frames of the audio, since none is fitted to those of any padding."""
+        own: dict[str, AnyEdit] = dict(edits or {})
+        for name, edit in own.items():
+            if callable(edit) and self.batch.samples is not None:
+                timing = self.encoder.layer(name).timing
+                count = int(timing.frames_in(self.batch.samples.max())) if timing else None
+                own[name] = partial(_first_frames, edit, count)
+        return self.encoder.run(self.batch.inputs, [layer], own, self.outputs)[layer.name]
 
     def places(self, layer: Layer, frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the item, the frame and the token's place in `tokens`, for every token's frames."""
@@ -139,6 +147,11 @@ class Passages:
                 bar.update(task, completed=done)
                 _require_room(file.tell() * (len(self.chosen) / done - 1))
         self._offsets = offsets
+
+
+def _first_frames(edit: Edit, count: int | None, frames: Tensor) -> Tensor:
+    frames[:, :count] = edit(frames[:, :count].clone())
+    return frames
 
 
 def _require_room(needed: float) -> None:

@@ -59,11 +59,16 @@ def align(
 ) -> tuple[list[np.ndarray], Counter[tuple[int, str]]]:
     """Give each phone's place in its text or -1, and how often each phone met each symbol.
 
-    Phones of -1 are skipped, as are spaces and punctuation.
+    Phones of -1 are skipped, as are spaces, digits and punctuation. So is a text with over twice as
+    many symbols as phones, since most of its speech can have no labels.
     """
-    symbols = sorted({x for text in texts for x in text if any(map(str.isalnum, x))})
+    symbols = sorted({x for text in texts for x in text if any(map(str.isalpha, x))})
     index = {symbol: number for number, symbol in enumerate(symbols)}
     coded = [np.array([index.get(symbol, -1) for symbol in text], dtype=int) for text in texts]
+    phones = [
+        own if 2 * (own >= 0).sum() >= (text >= 0).sum() else np.full(len(own), -1)
+        for own, text in zip(phones, coded, strict=True)
+    ]
     pairs = [(x[x >= 0], y[y >= 0]) for x, y in zip(phones, coded, strict=True)]
     counts = np.zeros((max(own.max(initial=0) for own in phones) + 1, len(symbols)))
     for said, spelt in pairs:  # At first, all that lies near the diagonal meets.

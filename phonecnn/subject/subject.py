@@ -24,6 +24,7 @@ from phonecnn.layers.timing import POOLINGS
 from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds
+from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.probes import Probe, VectorRows, fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
@@ -208,19 +209,23 @@ class Subject:
         """Mark the tokens of the speakers on whom edits are judged. The others' fit the edits."""
         return self._splitter.judged()
 
-    def passages(self, seconds: float, scored: bool = True) -> Passages:
-        """Give so much speech of the `judged` speakers, or else of the others.
+    def passages(self, seconds: float, among: np.ndarray | None = None) -> Passages:
+        """Give so much speech of the tokens `among`. A model that is cheap gets ten times as much.
 
-        A model that is cheap to run gets ten times as much.
+        The default is for what fits nothing: the `judged` speakers or, if they are too few for a
+        test, all that the probes score.
         """
-        if (seconds, scored) not in self._passages:
-            among, cheap = self.judged == scored, not self.encoder.costly
-            found = Passages(self.encoder, self.token_arrays, among, seconds * (1 + 9 * cheap))
-            self._passages[seconds, scored] = found
-        return self._passages[seconds, scored]
+        if among is None:
+            few = len(np.unique(self.token_arrays.speaker[self.judged])) < FEWEST_SPEAKERS
+            among = self.folds.scored if few else self.judged
+        key, cheap = (seconds, among.tobytes()), not self.encoder.costly
+        if key not in self._passages:
+            wanted = seconds * (10 if cheap else 1)
+            self._passages[key] = Passages(self.encoder, self.token_arrays, among, wanted)
+        return self._passages[key]
 
     @cached_property
-    def _passages(self) -> dict[tuple[float, bool], Passages]:
+    def _passages(self) -> dict[tuple[float, bytes], Passages]:
         return {}
 
     def layers_to_edit(self, named: Sequence[Any] | None, option: str) -> list[str]:

@@ -28,7 +28,7 @@ from phonecnn.analyses.steering.analysis import Steering
 from phonecnn.analyses.tokens.analysis import TokenFiles
 from phonecnn.report.section_files import load_sections
 from phonecnn.seeding import seeded
-from tests.any_models import Net, blank_figures, save_tiny  # noqa: F401
+from tests.any_models import Net, blank_figures, save_recogniser  # noqa: F401
 from tests.autoencoders import SMALL
 from tests.commands import QUICK, ROOT, SMALL_CORPUS, train
 from tests.keywords import SMALL_KEYWORDS
@@ -39,7 +39,7 @@ ANALYSES = [
     TokenFiles(),
     Lens(),
     ConceptErasure(concepts=["phone"]),
-    Steering(pairs=["t-d", "s-z", "aa-iy", "m-n"]),
+    Steering(),
     UnitAblation(draws=1, tokens_per_class=2),
     LayerRemoval(),
     Continua(voices=1),
@@ -64,7 +64,8 @@ def subjects(tiny_run, folder):
     for number, (kind, options) in enumerate(runs.items()):
         yield kind, phonecnn.open(train(folder / f"run{number}", *options, "callbacks=none"))
     data = {"synthetic_speakers": 6, "synthetic_utterances": 1}
-    yield "hub models", phonecnn.open(f"hf:{save_tiny('wav2vec2', folder / 'hub')}", data=data)
+    hub = save_recogniser("wavlm", folder / "hub", blank=5.3, initializer_range=0.5)
+    yield "hub recognisers", phonecnn.open(f"hf:{hub}", data=data | {"synthetic_utterances": 2})
     for kind, activation in (("your ReLU convnet", nn.ReLU()), ("your other module", nn.Tanh())):
         with seeded(0):
             network = Net(width=8)

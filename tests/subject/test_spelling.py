@@ -24,6 +24,11 @@ def test_phones_find_their_letters_in_a_spelling_that_is_made_up():
     assert all(max(met, key=lambda x: met[x] * (x[1] == y))[0] == k for k, y in enumerate("bcdfg"))
 
 
+def test_a_few_labelled_phones_are_not_spread_over_a_whole_transcript():
+    places, met = align([np.array([0, 1, 2])] * 9, [list("a long sentence")] * 9)
+    assert not met and (np.concatenate(places) == -1).all()
+
+
 @pytest.mark.parametrize(
     ("edited", "wanted", "count"),
     [

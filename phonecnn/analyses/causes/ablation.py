@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from phonecnn.analyses.causes.sampling import first_of_each, per_phone
-from phonecnn.analyses.causes.transcripts import kept_symbols, transcribes
+from phonecnn.analyses.causes.transcripts import judging_passages, kept_symbols
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Edits
 from phonecnn.errors import require
@@ -81,25 +81,25 @@ def ablate_units(
     layer, which is fitted on those speakers too.
     """
     encoder, tokens, folds = subject.encoder, subject.token_arrays, subject.folds
-    if spelt := transcribes(encoder):
+    if spelt := judging_passages(subject, per_class * len(tokens.classes.scored), subject.judged):
         folds = held_out(tokens.speaker, np.where(subject.judged, "test", "train"))
     elif folds.scored.all():  # Cross-validation leaves nobody to rank the units on.
         folds = held_out(tokens.speaker, np.where(folds.group % 2, "train", "test"))
     scored, random = folds.scored, generator(subject.seed, "ablation")
     ranking = per_phone(tokens.phone, ~scored, _RANKED_PER_PHONE, random)
     chosen = per_phone(tokens.phone, scored, per_class, random)
-    wanted = len(chosen)
     if spelt:
-        chosen = kept_symbols(subject, [{}], wanted, "Transcribing")[0]
+        chosen = kept_symbols(spelt, [{}], "Transcribing")[0]
     elif encoder.costly:
-        chosen = first_of_each(subject, np.flatnonzero(scored), wanted)
+        chosen = first_of_each(subject, np.flatnonzero(scored), len(chosen))
     truth = tokens.phone[chosen]
     classes = np.intersect1d(truth, tokens.phone[ranking])
     judge = None if spelt else _judge(subject, folds)
 
     def right(trials: list[Edits], among: Any = slice(None), label: str = "") -> np.ndarray:
-        if judge is None:
-            return kept_symbols(subject, trials, wanted, label)[1]
+        if spelt:
+            return kept_symbols(spelt, trials, label)[1]
+        assert judge
         read, guess = judge
         found = subject.under_edits(chosen[among], read, trials, label)
         return np.array([guess(each) == truth[among] for each in found], dtype=float)
@@ -127,7 +127,7 @@ def ablate_units(
         lesions = dict(zip(classes.tolist(), zip(own_units, own, strict=True), strict=True))
         alpha = ALPHA / len(layers)
         results.append(_summary(layer, tokens, chosen, found[: 1 + draws], lesions, alpha))
-    return Ablation(results, judge[0].name if judge and not encoder.output else None, spelt)
+    return Ablation(results, judge[0].name if judge and not encoder.output else None, bool(spelt))
 
 
 def _judge(subject: Subject, folds: Folds) -> tuple[Layer, Callable[[np.ndarray], np.ndarray]]:

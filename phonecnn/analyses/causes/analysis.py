@@ -20,7 +20,7 @@ from phonecnn.subject.subject import Subject
 class UnitAblation(Analysis[Ablation]):
     """The cost of silencing a class's own units. See `ablate_units`.
 
-    A model without classes takes by default the best of the layers that can be judged, since each
+    A model without classes takes by default the best of the layers before its last, since each
     layer costs `draws` passes and one for each class.
     """
 
@@ -56,8 +56,7 @@ class UnitAblation(Analysis[Ablation]):
         return [ablation_section(result, self.draws)]
 
     def _candidates(self, subject: Subject) -> list[str]:
-        by_probe = isinstance(subject.encoder.head, str) and not subject.encoder.output
-        known = subject.layers[:-1] if by_probe else subject.layers
+        known = subject.layers if subject.encoder.output else subject.layers[:-1]
         return _judged(subject, self.layers, known, "analyses.ablation.layers")
 
 

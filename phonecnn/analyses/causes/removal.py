@@ -6,7 +6,7 @@ import numpy as np
 
 from phonecnn.analyses.causes.order_of_need import CLAIMS, Order, order_of_need, phone_groups
 from phonecnn.analyses.causes.sampling import first_of_each
-from phonecnn.analyses.causes.transcripts import kept_symbols, transcribes
+from phonecnn.analyses.causes.transcripts import judging_passages, kept_symbols
 from phonecnn.encoders.base import Edits
 from phonecnn.errors import require
 from phonecnn.layers.hooks import SKIP
@@ -58,8 +58,8 @@ def remove_layers(subject: Subject, layers: list[str], most: int, to_fit: int = 
     removal: the intact model's probe would fail on any change of code, even one that loses
     nothing. That takes `to_fit` more tokens, which are scored too if probes are cross-validated.
     """
-    if transcribes(subject.encoder):
-        chosen, kept = kept_symbols(subject, _skips(layers), most, "Removing layers")
+    if passages := judging_passages(subject, most, None):
+        chosen, kept = kept_symbols(passages, _skips(layers), "Removing layers")
         return replace(judge_removals(subject, layers, chosen, kept), spelt=True)
     tokens, scored = subject.token_arrays, subject.folds.scored
     chosen = first_of_each(subject, np.flatnonzero(scored), most)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from phonecnn.encoders.base import Edits, Encoder
-from phonecnn.errors import require
+from phonecnn.encoders.base import Edits
+from phonecnn.subject.passages import Passages
 from phonecnn.subject.spelling import replacements, spelling_of
 from phonecnn.subject.subject import Subject
 
@@ -14,16 +14,19 @@ _TOKENS_A_SECOND = 10
 _TOGETHER = 6
 
 
-def transcribes(encoder: Encoder) -> bool:
-    return not encoder.output and not isinstance(encoder.head, str)
+def judging_passages(subject: Subject, tokens: int, among: np.ndarray | None) -> Passages | None:
+    """Give about so many tokens, if the model writes a text to which their phones can be linked."""
+    if subject.encoder.output or isinstance(subject.encoder.head, str):
+        return None
+    passages = subject.passages(tokens / _TOKENS_A_SECOND, among)
+    return passages if any((own >= 0).any() for own in spelling_of(passages).places) else None
 
 
 @torch.no_grad()
 def kept_symbols(
-    subject: Subject, trials: Sequence[Edits], tokens: int, label: str
+    passages: Passages, trials: Sequence[Edits], label: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give about so many `tokens` with a symbol, and which keep it in each trial: (trials, n)."""
-    passages = subject.passages(tokens / _TOKENS_A_SECOND)
+    """Give the tokens that have a symbol, and which of them keep it in each trial: (trials, n)."""
     head, places = passages.head, spelling_of(passages).places
     chosen, kept = [], []
     for (passage, intact), own in zip(passages.tracked(label), places, strict=True):
@@ -39,5 +42,4 @@ def kept_symbols(
                 )
         kept.append(np.array(rows, dtype=float).reshape(len(trials), -1))
     found = np.concatenate(chosen)
-    require(len(found), "The model writes nothing for this speech, so its output cannot judge.")
     return np.sort(found), np.hstack(kept)[:, np.argsort(found)]

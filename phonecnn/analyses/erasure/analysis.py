@@ -50,10 +50,11 @@ class ConceptErasure(Analysis[Erasure]):
 
     def compute(self, subject: Subject) -> Erasure:
         layers = subject.layers_to_edit(self.layers, "analyses.erasure.layers")
-        order = [x for x in subject.encoder.known if x in (*subject.layers, *layers)]
+        followed = (*subject.layers, *subject.encoder.lens_layers, *layers)
+        order = [x for x in subject.encoder.known if x in followed]
         places = {x: order[order.index(x) + 1 :] if self.onward else [] for x in layers}
-        scored = subject.passages(self.seconds)
-        fitting = subject.passages(self.fit_seconds, scored=False)
+        scored = subject.passages(self.seconds, subject.judged)
+        fitting = subject.passages(self.fit_seconds, ~subject.judged)
         return erase(scored, fitting, self._concepts(subject), places, subject.seed)
 
     def sections(self, result: Erasure, history: Rows = ()) -> list[Section]:
@@ -61,7 +62,7 @@ class ConceptErasure(Analysis[Erasure]):
 
     def _concepts(self, subject: Subject) -> list[Concept]:
         """A usual concept is left out if the fitting speakers lack it, and any other is refused."""
-        fitting = subject.passages(self.fit_seconds, scored=False).chosen
+        fitting = subject.passages(self.fit_seconds, ~subject.judged).chosen
         found: dict[str, Concept] = {}
         for asked in self.concepts or _USUAL:
             concept = find_concept(subject, asked)

@@ -11,7 +11,6 @@ from torch import Tensor
 from phonecnn.analyses.erasure.legibility import read_concept
 from phonecnn.encoders.heads import Head, Written
 from phonecnn.progress import track
-from phonecnn.seeding import generator
 from phonecnn.stats.erasure import Eraser, Erasers
 from phonecnn.stats.intervals import Estimate, above_zero
 from phonecnn.stats.ranking import ALPHA
@@ -21,6 +20,7 @@ from phonecnn.subject.concepts import Concept
 from phonecnn.subject.passages import Passages
 from phonecnn.subject.spelling import Spelling, changes, replacements, spelling_of
 
+MOST_BY_CHANCE = 0.5
 _Trial = dict[str, Eraser]
 """The erasers of one trial, by layer."""
 
@@ -47,6 +47,7 @@ class Erased:
     `read` and `read_after` are a fresh probe's scores in that layer, and `chance` is a constant
     answer's. The verdicts `readable` and `used` allow for the number of layers. Only what can be
     read counts as used: the eraser of anything else is one more random draw, like its control.
+    A concept `of_speakers` has too few cases for one shuffle to be a test.
     """
 
     layer: str
@@ -60,6 +61,12 @@ class Erased:
     chance: Scored | None
     readable: bool
     used: bool
+    of_speakers: bool
+
+    @property
+    def valid(self) -> bool:
+        """Tell whether the control leaves enough of the output for a comparison."""
+        return self.control.changed.value <= MOST_BY_CHANCE
 
 
 @dataclass(frozen=True)
@@ -132,6 +139,7 @@ def erase(
                 if places[layer] and not held:
                     last = scored.frames(scored.encoder.layer(places[layer][-1]))
                     held = _is_read(read_concept(concept, *last, scored.token_arrays), alpha)
+                tested = not concept.of_speakers and control.changed.value <= MOST_BY_CHANCE
                 erased = Erased(
                     layer=layer,
                     concept=concept.name,
@@ -143,7 +151,10 @@ def erase(
                     read_after=after[0] if after else None,
                     chance=before[1] if before else None,
                     readable=readable,
-                    used=held and above_zero(effect.changed.minus(control.changed, alpha)),
+                    used=held
+                    and tested
+                    and above_zero(effect.changed.minus(control.changed, alpha)),
+                    of_speakers=concept.of_speakers,
                 )
                 found.append(erased)
     onward = any(places.values())
@@ -177,16 +188,15 @@ def _effects(
 
 
 def _fit(fitting: Passages, concepts: list[Concept], layers: list[str], seed: int) -> list[_Trial]:
-    """Give each concept's trial and then its control's, whose labels are shuffled by token.
+    """Give each concept's trial and then its control's, whose labels are shuffled.
 
     Each eraser is fitted to frames that have passed through the earlier ones.
     """
-    chosen, shuffled = fitting.chosen, np.zeros(len(fitting.token_arrays), dtype=int)
-    shuffled[chosen] = generator(seed, "erasure").permutation(chosen)
+    tokens = fitting.token_arrays
     first, token = fitting.frames(fitting.encoder.layer(layers[0]))
     shared, trials = (Erasers(first), token), []
     for concept in concepts:
-        for labelled in (np.arange(len(shuffled)), shuffled):
+        for labelled in (np.arange(len(tokens)), concept.shuffle(tokens, fitting.chosen, seed)):
             trial: _Trial = {}
             for layer in layers:
                 if trial:

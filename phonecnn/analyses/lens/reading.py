@@ -16,10 +16,10 @@ class LensErrors:
     """Each layer's character and word error against the model's own final transcript.
 
     `examples` holds, for a few passages, each layer's text. `errors` is empty if the model wrote
-    nothing at all.
+    nothing at all, and has no word error if it marks no words.
     """
 
-    errors: dict[str, tuple[Estimate, Estimate]]
+    errors: dict[str, tuple[Estimate, Estimate | None]]
     examples: list[dict[str, str]]
     seconds: float
     speakers: int
@@ -38,13 +38,14 @@ def read_layers(passages: Passages, layers: list[str], examples: int) -> LensErr
         if words and len(shown) < examples:
             texts = {name: each.text for name, each in zip(layers, written, strict=True)}
             shown.setdefault(passage.speaker, texts)
-    errors: dict[str, tuple[Estimate, Estimate]] = {}
+    errors: dict[str, tuple[Estimate, Estimate | None]] = {}
+    has_words = any(" " in each.symbols for each in passages.intact)
     for column, name in enumerate(layers, 1):
         cer, wer = (
             rate(own[:, column], own[:, 0], speaker, (0, np.inf))
             for own in np.array([characters, in_words])
         )
-        errors |= {name: (cer, wer)} if cer and wer else {}
+        errors |= {name: (cer, wer if has_words else None)} if cer else {}
     return LensErrors(errors, list(shown.values()), passages.seconds, len(set(speaker)))
 
 

@@ -1,7 +1,7 @@
 """The lens: each layer's errors, and a few passages layer by layer."""
 
 from phonecnn.analyses.lens.reading import LensErrors
-from phonecnn.report.estimates import cells, line, percent
+from phonecnn.report.estimates import cells, line, named_layers, percent
 from phonecnn.report.section import Figure, Section, Table
 
 _CLOSE = 0.1
@@ -14,7 +14,7 @@ def lens_section(found: LensErrors) -> Section:
         return Section("lens", "Lens", 35, notes=[note])
     layers, (cer, wer) = list(found.errors), zip(*found.errors.values(), strict=True)
     rows = [
-        {"layer": layer, "cer": errors[0].value, "wer": errors[1].value}
+        {"layer": layer, "cer": None, "wer": None}
         | cells("cer", errors[0])
         | cells("wer", errors[1])
         for layer, errors in found.errors.items()
@@ -56,7 +56,12 @@ def _finding(found: LensErrors) -> str:
         wrong = percent(cer[far])
         return f"From layer {layers[far]}, the model's own head gets {wrong} of characters wrong."
     before = f" Layer {layers[far]} gives {percent(cer[far])}." if far >= 0 else ""
+    if far == len(layers) - 2 and far >= 0 and cer[-1].value == 0:
+        return (
+            f"The model's own head reads no layer before layer {layers[-1]} with under "
+            f"{_CLOSE:.0%} of characters wrong.{before}"
+        )
     return (
-        f"From layer {layers[far + 1]} on, the model's own head reads its final text with at most "
-        f"{_CLOSE:.0%} of characters wrong: {percent(cer[far + 1])} there.{before}"
+        f"In {named_layers(layers[far + 1 :])}, the model's own head reads its final text with at "
+        f"most {_CLOSE:.0%} of characters wrong: {percent(cer[far + 1])} in the first.{before}"
     )

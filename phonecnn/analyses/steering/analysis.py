@@ -55,8 +55,8 @@ class Steering(Analysis[SteeringResult]):
 
     def compute(self, subject: Subject) -> SteeringResult:
         found = steer(
-            scored=subject.passages(self.seconds),
-            fitting=subject.passages(self.fit_seconds, scored=False),
+            scored=subject.passages(self.seconds, subject.judged),
+            fitting=subject.passages(self.fit_seconds, ~subject.judged),
             pairs=self._pairs(subject),
             layers=subject.layers_to_edit(self.layers, "analyses.steering.layers"),
             strengths=sorted(set(self.strengths)),

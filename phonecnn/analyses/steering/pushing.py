@@ -136,6 +136,8 @@ def _summary(outcomes: dict[Trial, list[Outcome]], pairs: list[Pair]) -> list[Pu
 
 
 def _obstacle(pair: Pair, known: list[str], spelling: Spelling) -> str:
+    if not spelling.phone_of:
+        return "too little of the speech is labelled and transcribed to link phones to symbols"
     for phone in pair:
         if phone not in known:
             return f"the fitting speakers have under {_FEWEST_TOKENS} tokens of {phone}"

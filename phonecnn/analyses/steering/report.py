@@ -17,8 +17,10 @@ _ALL = "all"
 def steering_section(result: SteeringResult) -> Section:
     found, shown, _ = result
     notes = [f"No valid result from {a} to {b}: {why}." for (a, b), why in found.left_out.items()]
+    rows = [{"from": a, "to": b, "why": why} for (a, b), why in found.left_out.items()]
+    left_out = [Table("steering_left_out", "Pairs left out", rows, shown=False)] if rows else []
     if shown is None:
-        return Section("steering", "Steering", 37, notes=notes)
+        return Section("steering", "Steering", 37, notes=notes, tables=left_out)
     pooled = [each for each in found.pushed if each.pair is None]
     return Section(
         name="steering",
@@ -27,7 +29,10 @@ def steering_section(result: SteeringResult) -> Section:
         findings=[_finding(found, shown, pooled)],
         notes=[_method(found), *notes],
         metrics={f"steering/{x.layer}/{x.strength:g}/flipped": x.flipped.value for x in pooled},
-        tables=[Table("steering", "Every push", [_row(x) for x in found.pushed], shown=False)],
+        tables=[
+            Table("steering", "Every push", [_row(x) for x in found.pushed], shown=False),
+            *left_out,
+        ],
         figures=[_figure(pooled)],
         cards=_cards(result, shown),
     )
@@ -55,7 +60,8 @@ def _finding(found: Steered, shown: Pushed, pooled: list[Pushed]) -> str:
     return (
         f"Pushed from one phone towards its partner ({', '.join(pairs)}) in layer {shown.layer}, "
         f"at strength {shown.strength:g}, {top} of {shown.flipped.tokens:,} tokens come out as the "
-        f"partner. An unrelated push of that size turns {shown.control.value:.1%}. {verdict}"
+        "partner. The interval allows for that being the best trial. "
+        f"An unrelated push of that size turns {shown.control.value:.1%}. {verdict}"
     )
 
 

@@ -62,6 +62,25 @@ def test_erasing_onward_takes_away_what_a_later_layer_restores():
     assert onward.effect.changed.value > 0.7 and onward.used
 
 
+def test_a_concept_of_speakers_gets_no_verdict_and_a_ruinous_control_no_result():
+    subject = two_concepts(0)
+    speaker = subject.token_arrays.speaker
+    subject.corpus.speaker_columns.update({x: {"sex": "mf"[int(x) % 2]} for x in speaker})
+    concept, chosen = find_concept(subject, "sex"), np.flatnonzero(~subject.judged)
+    taken = concept.shuffle(subject.token_arrays, chosen, 0)[chosen]
+    assert (
+        len(set(zip(speaker[chosen], speaker[taken], strict=True))) == len({*speaker[taken]}) == 5
+    )
+    analysis = ConceptErasure(["sex", "phone"])
+    assert "is not tested" in analysis.sections(analysis.compute(subject))[0].findings[0]
+
+    subject = two_concepts(0)  # Seven directions of eight leave nothing, whichever they are.
+    subject.encoder.inputs = subject.encoder.network(subject.encoder.inputs).detach()
+    subject.encoder.network[2] = torch.nn.Identity()
+    (section,) = analysis.sections(ConceptErasure(["phone"]).compute(subject))
+    assert not section.findings and not section.metrics and "No valid result" in section.notes[1]
+
+
 def test_the_voicing_pairs_are_those_that_the_corpus_has():
     assert find_concept(two_concepts(0), "voicing_pairs").pairs == [("k", "g"), ("p", "b")]
 

@@ -1,5 +1,7 @@
 """The analyses that a recogniser's own text judges, on a tiny model and on published ones."""
 
+from dataclasses import replace
+
 import jiwer
 import numpy as np
 import pytest
@@ -18,7 +20,9 @@ DATA = {"synthetic_speakers": 10, "synthetic_utterances": 1}
 
 @pytest.fixture(scope="module")
 def subject(tmp_path_factory):
-    folder = save_recogniser("wavlm", tmp_path_factory.mktemp("ctc"), initializer_range=0.5)
+    folder = save_recogniser(
+        "wavlm", tmp_path_factory.mktemp("ctc"), blank=5.3, initializer_range=0.5
+    )
     return phonecnn.open(f"hf:{folder}", data=DATA)
 
 
@@ -36,11 +40,18 @@ def test_an_edit_runs_only_the_later_blocks_and_gives_what_a_whole_pass_gives(su
     assert torch.equal(stored, whole) and not torch.equal(stored, passage.read(passages.head.layer))
     for hook in hooks:
         hook.remove()
-    others = subject.passages(180, scored=False)
+    others = subject.passages(180, ~subject.judged)
     speaker = subject.token_arrays.speaker
     assert len({*speaker[passages.chosen]}) == 5 and not {*speaker[passages.chosen]} & {
         *speaker[others.chosen]
     }
+
+
+def test_an_edit_leaves_the_frames_of_padding_alone(subject):
+    passage = next(iter(subject.passages(180)))
+    short = replace(passage, batch=replace(passage.batch, samples=np.array([3200])))
+    found = short.read(subject.encoder.layer(1), {"1": torch.zeros_like})[0].abs().sum(1)
+    assert (found[:10] == 0).all() and (found[10:] > 0).all() and len(found) > 50
 
 
 def test_the_lens_errors_are_jiwers_and_the_last_layer_has_none(subject):
@@ -69,7 +80,7 @@ def test_the_edits_are_public(subject):
 
 
 def test_a_token_keeps_its_symbol_unless_the_text_changes(subject):
-    chosen, kept = kept_symbols(subject, [{}, {"2": torch.zeros_like}], 1000, "")
+    chosen, kept = kept_symbols(subject.passages(100), [{}, {"2": torch.zeros_like}], "")
     assert subject.judged[chosen].all() and subject.token_arrays.is_speech[chosen].all()
     assert len(chosen) > 30 and kept[0].all() and kept[1].mean() < 0.2
 

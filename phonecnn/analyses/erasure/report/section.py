@@ -19,6 +19,7 @@ def erasure_section(found: Erasure) -> Section:
     by_concept = defaultdict(list)
     for each in found.erased:
         by_concept[each.concept].append(each)
+    valid = [[each for each in own if each.valid] for own in by_concept.values()]
     rows = [_row(each) for each in found.erased]
     brief = (
         "layer",
@@ -35,10 +36,12 @@ def erasure_section(found: Erasure) -> Section:
         name="erasure",
         title="Erasure",
         order=36,
-        findings=[_finding(own, found) for own in by_concept.values()],
-        notes=[_method(found)],
+        findings=[_finding(own, found) for own in valid if own],
+        notes=[_method(found), *(_invalid(x) for x in found.erased if not x.valid)],
         metrics={
-            f"erasure/{x.concept}/{x.layer}/changed": x.effect.changed.value for x in found.erased
+            f"erasure/{x.concept}/{x.layer}/changed": x.effect.changed.value
+            for x in found.erased
+            if x.valid
         },
         tables=[
             Table("erasure_in_brief", "Erasure", [{k: x[k] for k in brief} for x in rows], caption),
@@ -49,9 +52,16 @@ def erasure_section(found: Erasure) -> Section:
     )
 
 
+def _invalid(found: Erased) -> str:
+    return (
+        f"No valid result for {found.concept} at layer {found.layer}: erasing shuffled labels "
+        f"already changes {found.control.changed.value:.0%} of the output."
+    )
+
+
 def _row(found: Erased) -> dict[str, Any]:
     row: dict[str, Any] = {"layer": found.layer, "concept": found.concept}
-    row |= {"changed": None, "control_changed": None, "use_shown": found.used}
+    row |= {"changed": None, "control_changed": None, "use_shown": found.used, "valid": found.valid}
     for prefix, effect in (("", found.effect), ("control_", found.control)):
         row |= cells(f"{prefix}changed", effect.changed.estimate)
         row |= cells(f"{prefix}surprise", effect.surprise) | cells(f"{prefix}margin", effect.margin)
@@ -69,7 +79,7 @@ def _finding(own: list[Erased], found: Erasure) -> str:
     where = f"from layer {shown.layer} on" if found.onward else f"at layer {shown.layer}"
     sentences = [f"{shown.concept} is not shown to be readable from these layers' frames."]
     if not any(each.read for each in own):
-        sentences = [f"{shown.concept} has too few judged recordings for a probe."]
+        sentences = [f"{shown.concept} has too few judged speakers or recordings for a probe."]
     elif readable:
         clearest = shown if shown in readable else readable[-1]
         assert clearest.read and clearest.chance
@@ -85,7 +95,10 @@ def _finding(own: list[Erased], found: Erasure) -> str:
         f"{_UNITS[found.unit]}, and erasing shuffled labels {shown.control.changed.value:.1%}."
     )
     if used:
-        verdict = f"The output depends on it, in {named_layers([each.layer for each in used])}."
+        what = "it" if shown.concept == "phone" else "it or on what goes with it"
+        verdict = f"The output depends on {what}, in {named_layers([x.layer for x in used])}."
+    elif shown.of_speakers:
+        verdict = "With one value for each speaker, that is not tested."
     elif shown.effect.changed.speakers < FEWEST_SPEAKERS:
         verdict = f"A test of that takes {FEWEST_SPEAKERS} speakers."
     else:
@@ -98,8 +111,8 @@ def _finding(own: list[Erased], found: Erasure) -> str:
 
 def _method(found: Erasure) -> str:
     restored = (
-        "It is erased at every layer from the named one on, each eraser being fitted after the "
-        "earlier ones."
+        "It is erased at every analysed layer from the named one on, each eraser being fitted "
+        "after the earlier ones."
         if found.onward
         else "Later layers can restore what one layer lost; analyses.erasure.onward=true erases it "
         "in those too."
@@ -107,7 +120,8 @@ def _method(found: Erasure) -> str:
     return (
         f"LEACE (Belrose et al. 2023) is fitted to the frames of {found.fit_seconds:.0f} s by some "
         f"speakers, and the model's own output is judged on {found.seconds:.0f} s by others. The "
-        f"control erases the same labels, shuffled among the tokens. {restored} Only what a linear "
+        f"control erases the same labels, shuffled within each phone unless it settles them. "
+        f"{restored} Only what a linear "
         "probe can read is erased, and with it whatever goes with the concept in this corpus. The "
         "probes here read single frames, and are cross-validated over the judged speakers, so they "
         "score lower than the layer profile's. What they read after the erasure is what did not "
