@@ -10,7 +10,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from phonecnn.analyses.base import Analysis
-from phonecnn.corpus.records import Corpus, Utterance
+from phonecnn.corpus.records import Corpus, Splits, Utterance
 from phonecnn.data.classes import Classes
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch
@@ -100,7 +100,11 @@ def made_subject(
     encoder: Encoder, tokens: Tokens, seed: int, folds: int = 1, **given: Any
 ) -> Subject:
     corpus = Corpus(Path(), "textgrid", "arpabet", tokens.utterances, "", synthetic=True)
-    data: Any = SimpleNamespace(corpus=corpus)
+    train, val, test = (
+        tuple(np.unique(tokens.speaker[tokens.split == name]).tolist())
+        for name in ("train", "val", "test")
+    )
+    data: Any = SimpleNamespace(corpus=corpus, splits=Splits(train, val, test, "They are made up."))
     probing = ProbeSettings(targets=["phone"], folds=folds)
     return MadeSubject(encoder, data, probing=probing, seed=seed, made=tokens, **given)
 

@@ -203,6 +203,7 @@ def state():
 def test_the_callers_hydra_wandb_random_state_and_precision_stay_and_change_no_result(
     tiny_run, hub, setting, request, monkeypatch
 ):
+    request.addfinalizer(lambda: setattr(torch.backends.cudnn, "allow_tf32", True))
     request.addfinalizer(lambda: torch.set_float32_matmul_precision("highest"))
     request.addfinalizer(lambda: setattr(torch.backends, "fp32_precision", "none"))
     monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)

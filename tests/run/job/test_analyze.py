@@ -77,6 +77,9 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
         "continua",
         "tokens",
         "corpus",
+        "no-erasure",
+        "no-lens",
+        "no-steering",
     ]
     assert [section.name for section in sections] == names
     layers = rows(own / "tables" / "layers.csv")
