@@ -32,7 +32,7 @@ def made_tokens(random: np.random.Generator, scored: int, each: int, fitted: int
     spans = np.stack([index, index + 1], axis=1)
     return Tokens(
         utterances=tuple(
-            Utterance(f"{k:02}", f"{k:02}", Path(), 0, ()) for k in range(len(counts))
+            Utterance(f"{k:02}", f"{k:02}", Path(), len(speaker), ()) for k in range(len(counts))
         ),
         classes=Classes.found_in(PHONES, "arpabet", balanced=False),
         utterance=speaker,

@@ -1,13 +1,14 @@
 """Every labelled interval of a corpus as one table, whatever a model makes of it."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from phonecnn.corpus.pieces import Piece, cut_at_pauses
 from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.data.classes import Classes
 from phonecnn.data.items import Items
@@ -79,6 +80,12 @@ class Tokens:
         return np.array([each.speaker for each in self.utterances])[self.utterance]
 
     @cached_property
+    def recording(self) -> np.ndarray:
+        """Number each token's audio file, which several utterances may share."""
+        files = [str(each.audio) for each in self.utterances]
+        return np.unique(files, return_inverse=True)[1][self.utterance]
+
+    @cached_property
     def phone(self) -> np.ndarray:
         """Give each token's index in `classes.scored`."""
         return self.classes.fold[self.label]
@@ -105,6 +112,17 @@ class Tokens:
         chosen = np.arange(len(self)) if chosen is None else chosen
         groups = np.split(chosen, np.flatnonzero(np.diff(self.utterance[chosen])) + 1)
         return [(self.utterances[self.utterance[own[0]]], own) for own in groups if len(own)]
+
+    def by_piece(
+        self, chosen: np.ndarray, longest: int
+    ) -> Iterator[tuple[Utterance, Piece, np.ndarray]]:
+        """Group rising tokens by the pieces, of at most `longest` samples, that they lie in."""
+        for utterance, own in self.by_utterance(chosen):
+            pieces = cut_at_pauses(utterance, longest)
+            bounds = np.searchsorted(self.spans[own, 0], [0, *(piece.until for piece in pieces)])
+            for piece, first, end in zip(pieces, bounds, bounds[1:], strict=False):
+                if first < end:
+                    yield utterance, piece, own[first:end]
 
 
 def places_at(intervals: tuple[Interval, ...], spans: np.ndarray) -> np.ndarray:

@@ -14,7 +14,6 @@ from torchaudio.functional import resample
 
 from phonecnn.corpus.audio import to_samples
 from phonecnn.corpus.level import LEVELS, levelled, read_levelled
-from phonecnn.corpus.pieces import cut_at_pauses
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch
@@ -109,14 +108,10 @@ class SequenceEncoder(Encoder):
 
     def _pieces(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """Give the samples of each piece that holds chosen tokens, and their spans in it."""
-        for utterance, own in tokens.by_utterance(chosen):
-            pieces, spans = cut_at_pauses(utterance, self.piece), tokens.spans[own]
-            bounds = np.searchsorted(spans[:, 0], [0, *(piece.until for piece in pieces)])
-            for piece, first, end in zip(pieces, bounds, bounds[1:], strict=False):
-                if first < end:
-                    start, stop = self._own_samples(piece.start), self._own_samples(piece.end)
-                    waveform = read_levelled(utterance, self.level, start, stop, self.sample_rate)
-                    yield waveform, spans[first:end] - piece.start
+        for utterance, piece, own in tokens.by_piece(chosen, self.piece):
+            start, stop = self._own_samples(piece.start), self._own_samples(piece.end)
+            waveform = read_levelled(utterance, self.level, start, stop, self.sample_rate)
+            yield waveform, tokens.spans[own] - piece.start
 
     def _batch(
         self, waveforms: Sequence[np.ndarray], spans: Sequence[np.ndarray], rate: int

@@ -8,7 +8,6 @@ from types import ModuleType
 import numpy as np
 
 from phonecnn.corpus.level import REFERENCE_RMS, read_levelled
-from phonecnn.corpus.pieces import cut_at_pauses
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
 from phonecnn.errors import UserError
@@ -87,14 +86,10 @@ def _praat() -> ModuleType:
 
 def _pieces(tokens: Tokens, chosen: np.ndarray, label: str) -> Iterator[tuple[np.ndarray, ...]]:
     """Give the tokens in each piece of a recording, its samples, and their spans in those."""
-    for utterance, own in track(tokens.by_utterance(chosen), label):
-        pieces = cut_at_pauses(utterance, _PIECE)
-        bounds = np.searchsorted(tokens.spans[own, 0], [0, *(piece.until for piece in pieces)])
-        for piece, first, end in zip(pieces, bounds, bounds[1:], strict=False):
-            if first < end:
-                wave = read_levelled(utterance, "relative", piece.start, piece.end)
-                spans = (tokens.spans[own[first:end]] - piece.start).clip(0, len(wave))
-                yield own[first:end], np.pad(wave, (0, max(_SHORTEST - len(wave), 0))), spans
+    for utterance, piece, own in track(list(tokens.by_piece(chosen, _PIECE)), label):
+        wave = read_levelled(utterance, "relative", piece.start, piece.end)
+        spans = (tokens.spans[own] - piece.start).clip(0, len(wave))
+        yield own, np.pad(wave, (0, max(_SHORTEST - len(wave), 0))), spans
 
 
 def _cached(

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from phonecnn.corpus.pieces import cut_at_pauses
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Edits, Encoder, TokenBatch
@@ -165,13 +163,9 @@ def _require_room(needed: float) -> None:
 def _evenly(tokens: Tokens, among: np.ndarray, seconds: float) -> np.ndarray:
     """Take whole pieces of recordings, from each speaker in turn, and from five if there are."""
     turns, pieces = Counter[str](), []
-    for utterance, own in tokens.by_utterance(among):
-        ends = [piece.until for piece in cut_at_pauses(utterance, _PIECE)[:-1]]
-        edges = [0, *np.searchsorted(tokens.spans[own, 0], ends), len(own)]
-        for first, end in pairwise(edges):
-            if first < end:
-                turns[utterance.speaker] += 1
-                pieces.append((turns[utterance.speaker], own[first:end]))
+    for utterance, _, own in tokens.by_piece(among, _PIECE):
+        turns[utterance.speaker] += 1
+        pieces.append((turns[utterance.speaker], own))
     ordered = [own for _, own in sorted(pieces, key=lambda each: each[0])]
     lengths = np.cumsum([np.diff(tokens.spans[own]).sum() / SAMPLE_RATE for own in ordered])
     count = max(int(np.searchsorted(lengths, seconds)) + 1, min(len(turns), FEWEST_SPEAKERS))

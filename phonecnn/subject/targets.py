@@ -123,9 +123,8 @@ class TargetFinder:
 
     def _speaker(self) -> Target:
         tokens = self.tokens
-        recordings = np.unique([str(x.audio) for x in tokens.utterances], return_inverse=True)[1]
         usable = tokens.is_speech & self.unheard
-        folds = by_recording(tokens.speaker, recordings[tokens.utterance], usable)
+        folds = by_recording(tokens.speaker, tokens.recording, usable)
         about = (
             f"{folds.method} It cannot tell a voice from its microphone or room, unless those "
             "differ between a speaker's recordings."

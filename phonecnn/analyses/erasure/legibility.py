@@ -53,7 +53,6 @@ def _on_frames(target: Target, token: np.ndarray, tokens: Tokens) -> Target:
     owner = None if target.owner is None else speaker
     folds: Folds = cross_validated(speaker, _FOLDS, None if owner is None else label)
     if target.name == "speaker":
-        files = np.unique([str(each.audio) for each in tokens.utterances], return_inverse=True)[1]
-        folds = by_recording(speaker, files[tokens.utterance[token]], label >= 0)
+        folds = by_recording(speaker, tokens.recording[token], label >= 0)
         label = np.where(folds.group >= 0, label, -1)
     return replace(target, label=label, owner=owner, folds=untuned(folds))

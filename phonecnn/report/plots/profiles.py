@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from phonecnn.report.panel_grid import panel_grid
 from phonecnn.report.style import COLOURS
 
 _CONTROLS = {
@@ -22,12 +23,12 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
     A panel that is `logarithmic` leaves out values under zero.
     """
     columns = min(columns or len(panels), len(panels))
-    grid = figure.subplots(-(-len(panels) // columns), columns, squeeze=False).ravel()
+    grid = panel_grid(figure, len(panels), columns)
     names = list(dict.fromkeys(line["name"] for panel in panels for line in panel["lines"]))
     coloured = [name for name in names if name not in _CONTROLS]
     styles = {name: (COLOURS[k % len(COLOURS)], "-") for k, name in enumerate(coloured)} | _CONTROLS
     handles = {}
-    for axes, panel in zip(grid, panels, strict=False):
+    for axes, panel in zip(grid, panels, strict=True):
         for line in panel["lines"]:
             name, (value, low, high) = line["name"], line["y"].T
             x = line.get("x", np.arange(len(value)))
@@ -46,13 +47,13 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
             axes.axhline(panel["level"], color="0.6", linewidth=0.8, zorder=0)
         if ticks := panel.get("ticks"):
             slanted = (longest := max(map(len, ticks))) > 2 and longest * len(ticks) * columns > 60
-            turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+            turn: dict = (
+                {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+            )
             step = 1 if slanted else -(-len(ticks) * columns // 30)
             axes.set_xticks(range(0, len(ticks), step), ticks[::step], **turn)
         axes.set(xlabel=xlabel, ylabel=panel["ylabel"], title=panel.get("title", ""))
         axes.set_ylim(*panel.get("limits", (None, None)))
-    for axes in grid[len(panels) :]:
-        axes.remove()
     if len(names) > 1:
         across = 4 if max(map(len, names)) < 22 else 2
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=across)

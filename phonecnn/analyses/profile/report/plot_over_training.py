@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from phonecnn.report.panel_grid import panel_grid
 from phonecnn.report.style import SIGNED_MAP
 
 _MOST_STEPS, _MOST_LAYERS = 7, 26
@@ -18,11 +19,11 @@ def draw(
 ) -> None:
     """A panel has a `title`, `values` (layers, steps) and the cells that are `marked`, or None."""
     columns = min(columns, len(panels))
-    grid = figure.subplots(-(-len(panels) // columns), columns, squeeze=False, sharey=True).ravel()
+    grid = panel_grid(figure, len(panels), columns, sharey=True)
     top = min(max(float(np.abs(np.nan_to_num(x["values"])).max()) for x in panels), 1.0) or 1.0
     across = range(0, len(steps), -(-len(steps) // _MOST_STEPS))
     upwards = range(0, len(layers), -(-len(layers) // _MOST_LAYERS))
-    for index, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
+    for index, (axes, panel) in enumerate(zip(grid, panels, strict=True)):
         image = axes.imshow(
             panel["values"],
             SIGNED_MAP,
@@ -43,7 +44,5 @@ def draw(
         axes.set(title=panel["title"], facecolor="0.8")
         axes.set_xlabel(xlabel * (index + columns >= len(panels)))
         axes.set_ylabel("Layer" * (index % columns == 0))
-    for axes in grid[len(panels) :]:
-        axes.remove()
     label = "Score (0: untrained, 1: perfect)"
-    figure.colorbar(image, ax=grid[: len(panels)], label=label, aspect=40, pad=0.02)
+    figure.colorbar(image, ax=grid, label=label, aspect=40, pad=0.02)
