@@ -5,6 +5,7 @@ import argparse
 import torch
 
 from benchmarks import training
+from benchmarks.dictionary import dictionary
 from benchmarks.mixtures import mixtures
 from benchmarks.preparation import preparation
 from benchmarks.timing import HEADER
@@ -16,6 +17,7 @@ RACES = {
     "keyword": training.keyword,
     "autoencoders": training.autoencoders,
     "mixtures": mixtures,
+    "dictionary": dictionary,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -10,7 +10,7 @@ import pytorch_lightning as pl
 import torch
 from torch import nn
 
-from phonecnn.models.phone_cnn.dense import dense_outputs
+from phonecnn.models.dense import dense_outputs
 
 
 @dataclass(frozen=True)

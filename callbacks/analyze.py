@@ -168,12 +168,12 @@ class Analyze(pl.Callback):
             root = Path(trainer.default_root_dir)
             if (folder := results_folder(root, drawn=False)) != root:
                 console.print(f"{root} holds other results, so these go to {folder}.")
-            self._save(subject, folder, weights_digest(model))
+            self._save(subject, folder, weights_digest(model), trainer.loggers)
 
-    def _save(self, subject: Subject, folder: Path, weights: str) -> None:
+    def _save(self, subject: Subject, folder: Path, weights: str, loggers: Sequence[Any]) -> None:
         origin = {"analysis": self.state_key, "weights": weights}
         drop_earlier_sections(folder, **origin)
-        run_analyses(subject, self.analyses, folder, self.histories, origin)
+        run_analyses(subject, self.analyses, folder, self.histories, origin, loggers)
 
 
 class Named(Analyze):

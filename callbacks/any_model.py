@@ -82,6 +82,7 @@ class AnyModel(Analyze):
             folder = results_folder(Path(trainer.default_root_dir), drawn=True)
             clear_files(folder, [])
             origin = {"analysis": self.state_key, "weights": weights_digest(model)}
-            self._save(self._subject(trainer, model, "test"), folder, origin["weights"])
+            subject = self._subject(trainer, model, "test")
+            self._save(subject, folder, origin["weights"], trainer.loggers)
             save_section(folder, replace(corpus_section(self.data), origin=origin))
             console.print(f"Report: {write_report(folder)}")

@@ -106,6 +106,19 @@ analyses:
     stimuli: null # a folder of your own <continuum>/<voice>/<step>.wav, in place of those above
     ends: null # their two phones, as in [l,r]
     symbols: null # what a CTC head writes for them, as in [L,R]; null: the ends, in any case
+  dictionary:
+    _target_: phonecnn.analyses.dictionary.analysis.SparseDictionary
+    layers: null # null: the one that knows most about phones
+    size: null # features; null: about one for every 50 frames
+    k: null # active in a frame, on average; null: 32, or a quarter of the units
+    steps: null # of 1,024 frames each; null: ten passes over the frames, and at least 500
+    lr: 0.003
+    generations: 3 # sizes in the genealogy, each half the next; 1: no genealogy
+    phones: null # whose division into features is drawn; null: the four that divide most
+    cards: 4096
+    tape_seconds: 900 # of speech in the page, from which the examples come
+    switch_off: 8 # features, one at a time
+    seconds: 180 # on which the model's output is judged
   tokens:
     _target_: phonecnn.analyses.tokens.analysis.TokenFiles
     activations: false # also write activations/<layer>.npy

@@ -12,6 +12,7 @@ if not (Path(__file__).parent / "callbacks").is_dir():
 
 _HOMES = {
     "analyses.base": ["Analysis"],
+    "analyses.dictionary.fitted": ["Dictionary"],
     "corpus.reading": ["read_corpus"],
     "errors": ["UserError"],
     "models.classifier": ["Classifier"],
@@ -25,6 +26,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from phonecnn.analyses.base import Analysis as Analysis
+    from phonecnn.analyses.dictionary.fitted import Dictionary as Dictionary
     from phonecnn.corpus.reading import read_corpus as read_corpus
     from phonecnn.errors import UserError as UserError
     from phonecnn.models.classifier import Classifier as Classifier

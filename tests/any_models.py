@@ -26,6 +26,10 @@ BRIEF = [
     "analyses.units.cards=2",
     "analyses.units.top=1",
     "analyses.continua.voices=1",
+    "analyses.dictionary.steps=5",
+    "analyses.dictionary.cards=6",
+    "analyses.dictionary.switch_off=1",
+    "analyses.dictionary.tape_seconds=5",
 ]
 OWN = ["+source._target_=tests.any_models.Net", "layers=[conv,block,rnn]", "frame_rate=100"]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from phonecnn.analyses.workplace import Workplace
 from phonecnn.report.section import Section
 from phonecnn.subject.subject import Subject
 
@@ -43,6 +44,10 @@ class Analysis(Generic[Result]):
     def compute(self, subject: Subject) -> Result:
         """Give numbers only."""
         raise NotImplementedError
+
+    def compute_in(self, subject: Subject, workplace: Workplace) -> Result:
+        """Compute within a job. An analysis that trains logs there, and resumes from there."""
+        return self.compute(subject)
 
     def sections(self, result: Result, history: Rows = ()) -> list[Section]:
         """Give words and pictures only."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from phonecnn.analyses.base import Analysis
+from phonecnn.analyses.workplace import Workplace
 from phonecnn.errors import explain, require
 from phonecnn.layers.modes import analysing
 from phonecnn.progress import console
@@ -82,6 +83,7 @@ def run_analyses(
     folder: Path,
     histories: Mapping[str, History],
     origin: dict[str, str] | None = None,
+    loggers: Sequence[Any] = (),
 ) -> None:
     """Save each one's sections in the folder, or else a line that says why there are none."""
     taken = {name for section in load_sections(folder) for name in _names(section)}
@@ -92,6 +94,10 @@ def run_analyses(
         marked = replace(section, synthetic=subject.corpus.synthetic, redactions=redactions)
         save_section(folder, replace(marked, origin=origin or {}))
 
+    def log(values: dict[str, float], step: int) -> None:
+        for logger in loggers:
+            logger.log_metrics(dict(values), step)
+
     def run(analysis: Analysis, history: History) -> None:
         with analysing(encoder.network, subject.seed, analysis.name):
             if reason := covered.get(analysis.name) or analysis.unsupported(subject):
@@ -100,7 +106,7 @@ def run_analyses(
                     Section(f"no-{analysis.name}", analysis.title, 95, notes=[f"Not run. {reason}"])
                 )
                 return
-            result = analysis.compute(subject)
+            result = analysis.compute_in(subject, Workplace(folder, log))
             sections = analysis.sections(result, history.rows)
             if not type(analysis).sections.__module__.startswith("phonecnn."):
                 rehearse(sections)

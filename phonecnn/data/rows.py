@@ -25,7 +25,7 @@ def write_rows(
 def writing_rows(
     path: Path, shape: tuple[int, ...], dtype: type
 ) -> Iterator[Callable[[np.ndarray], None]]:
-    """Give a function that adds a block of rows to a new `.npy` file."""
+    """Give a function that adds a block of rows to a new `.npy` file. -1 rows are any number."""
     header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     written = 0
 
@@ -38,7 +38,9 @@ def writing_rows(
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
         yield write
-    assert written == shape[0]
+        file.seek(0)  # NumPy pads its header, so that the number of rows can change in place.
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (written, *shape[1:])})
+    assert shape[0] in (written, -1)
 
 
 class Rows:

@@ -43,6 +43,17 @@ class TokenBatch:
     spans: np.ndarray
     samples: np.ndarray | None = None
 
+    def places(self, layer: Layer, frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give the item, the frame and the token's place in the batch, for every token's frames."""
+        count = np.full(len(self.item), frames)
+        ranges = np.stack([0 * count, count], axis=1)
+        if layer.timing:
+            if self.samples is not None:
+                count = layer.timing.frames_in(self.samples).clip(max=frames)
+            ranges = layer.timing.select(self.spans, count, "whole")
+        token = np.repeat(np.arange(len(ranges)), ranges[:, 1] - ranges[:, 0])
+        return self.item[token], np.concatenate([np.arange(*each) for each in ranges]), token
+
 
 class Encoder:
     """A network with named layers, which hears recordings at a `features.level`.

@@ -32,6 +32,7 @@ def write_page(folder: Path, sections: list[Section], style: Style) -> Path:
         picture=picture,
         cells=lambda each: _embedded("image/png", picture_png(each)),
         sound=lambda each: _embedded("audio/wav", sound_path(folder, each).read_bytes()),
+        tape=lambda each: b64encode(each.tobytes()).decode(),
         spelled=lambda label: str(style.names.get(label, label)),
         choices=_choices,
         finite=lambda numbers: {k: v for k, v in numbers.items() if not is_missing(v)},
@@ -41,7 +42,10 @@ def write_page(folder: Path, sections: list[Section], style: Style) -> Path:
         heading=next((each.heading for each in sections if each.heading), "phonecnn report"),
         synthetic=any(section.synthetic for section in sections),
         shareable=style.shareable,
-        recordings=any(sound.private for section in sections for sound in section.all_sounds),
+        recordings=any(
+            section.tape is not None or any(sound.private for sound in section.all_sounds)
+            for section in sections
+        ),
     )
     write_text(folder / "report.html", html)
     return folder / "report.html"

@@ -61,6 +61,15 @@ class Sound:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """A button that says `title`, and plays its section's `tape` from `start` to `end` seconds."""
+
+    title: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Picture:
     """A small map on a card: `values` (rows, frames), with the first row at the bottom.
 
@@ -89,6 +98,7 @@ class Example:
     source: str = ""
     pictures: list[Picture] = field(default_factory=list)
     sounds: list[Sound] = field(default_factory=list)
+    excerpt: Excerpt | None = None
 
 
 @dataclass(frozen=True)
@@ -105,8 +115,9 @@ class Fact:
 class Card:
     """One unit of a network. `tone` colours its `verdict`: "good", "mixed" or "poor".
 
-    The page has a filter for each key of `facets`, and sorts by each key of `numbers`, from high
-    to low. `report.names` applies to the labels of `facts` and `examples`, and to `facets`.
+    The page searches its text, has a filter for each key of `facets`, and sorts by each key of
+    `numbers`, from high to low. `report.names` applies to `facets`, and to the labels of
+    `facts` and `examples`.
     """
 
     title: str
@@ -127,6 +138,7 @@ class Section:
     what a shareable report says in their place, in every section; an empty one drops a note.
     `outdated` says which of its figures came from methods that have since been corrected.
     `origin` names the `analysis` and the `weights`, where a user's own Trainer gave the section.
+    `tape` holds the bytes of an Ogg file for its excerpts. A shareable report has neither.
     """
 
     name: str
@@ -145,6 +157,7 @@ class Section:
     redactions: dict[str, str] = field(default_factory=dict)
     outdated: str = ""
     origin: dict[str, str] = field(default_factory=dict)
+    tape: np.ndarray | None = None
 
     @property
     def all_sounds(self) -> list[Sound]:

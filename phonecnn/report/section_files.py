@@ -9,7 +9,17 @@ import numpy as np
 
 from phonecnn.errors import UserError
 from phonecnn.report.plot_names import plot_name
-from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Section, Sound, Table
+from phonecnn.report.section import (
+    Card,
+    Example,
+    Excerpt,
+    Fact,
+    Figure,
+    Picture,
+    Section,
+    Sound,
+    Table,
+)
 from phonecnn.store.atomic import replacing
 from phonecnn.store.migration import migrate_section
 from phonecnn.store.version import FORMAT_VERSION, require_readable
@@ -77,6 +87,8 @@ def _card(plain: dict[str, Any]) -> Card:
     for example in plain["examples"]:
         example["pictures"] = [Picture(**picture) for picture in example["pictures"]]
         example["sounds"] = [Sound(**sound) for sound in example["sounds"]]
+        if example.get("excerpt"):
+            example["excerpt"] = Excerpt(**example["excerpt"])
     plain["examples"] = [Example(**example) for example in plain["examples"]]
     plain["facts"] = [Fact(**fact) for fact in plain["facts"]]
     return Card(**plain)

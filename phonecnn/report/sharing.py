@@ -45,6 +45,7 @@ def _public(section: Section, redactions: dict[str, str]) -> Section:
         sounds=[sound for sound in section.sounds if not sound.private],
         cards=[_public_card(card) for card in section.cards],
         redactions={},
+        tape=None,
     )
 
 
@@ -66,6 +67,7 @@ def _public_card(card: Card) -> Card:
         replace(
             example,
             source="",
+            excerpt=None,
             pictures=[picture for picture in example.pictures if not picture.private],
             sounds=[sound for sound in example.sounds if not sound.private],
         )

@@ -9,7 +9,7 @@ from phonecnn.store.sweep_folder import SweepRecord
 
 DRAWN = ("report.html", "tables", "figures", "audio")
 """What is made of the sections, on every redraw."""
-EXPORTED = ("activations", "frames", "textgrids")
+EXPORTED = ("activations", "dictionaries", "frames", "textgrids")
 """What analyses write beside their sections."""
 
 

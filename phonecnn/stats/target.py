@@ -49,6 +49,15 @@ class Target:
         """Give `label` on the scale on which it is fitted."""
         return np.log(self.label) if self.logarithmic else self.label
 
+    def over_all_tokens(self) -> "Target":
+        """Give a word's label to all its tokens, and not only to its first."""
+        if self.ends is None:
+            return self
+        label = self.label.copy()
+        for first in np.flatnonzero(self.applies):
+            label[first : self.ends[first]] = label[first]
+        return replace(self, label=label, ends=None)
+
     def within(self, strata: np.ndarray, name: str) -> "Target | None":
         """Give what the strata leave of a number that varies in speech, if they leave anything."""
         if not self.numeric or self.owner is not None:

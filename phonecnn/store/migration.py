@@ -70,7 +70,7 @@ _ADDED: dict[str, Plain] = {
     "UnitAblation": {"layers": None},
     "UnitSelectivity": {"layers": None},
 }
-_NEW_ANALYSES = {"lens", "erasure", "steering"}
+_NEW_ANALYSES = {"lens", "erasure", "steering", "dictionary"}
 _REMOVED = {"LayerProfile": ("kl_components",)}
 # Each default of format 2, and then that of format 1.
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {

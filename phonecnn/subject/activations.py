@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,13 +49,20 @@ def stored_activations(
             for file in made.iterdir():
                 file.rename(folder / file.name)
 
-        read = [(layer.name, str(layer), layer.timing) for layer in layers]
-        key = {"version": _VERSION, "corpus": corpus, "tokens": tokens.digest, "layers": read}
-        key |= {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens)}
+        key = {"version": _VERSION} | cache_key(encoder, layers, tokens, corpus)
         return {
             x: _mapped(cached_folder("activations", key | {"pooling": x}, partial(build, index)))
             for index, x in enumerate(poolings)
         }
+
+
+def cache_key(
+    encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, corpus: str
+) -> dict[str, Any]:
+    """Give all that these layers' values on these tokens depend on."""
+    read = [(layer.name, str(layer), layer.timing) for layer in layers]
+    key = {"corpus": corpus, "tokens": tokens.digest, "layers": read}
+    return key | {"model": encoder.describe(), "behaviour": encoder.behaviour(tokens)}
 
 
 def tracked(batches: Iterable[TokenBatch], tokens: int, label: str) -> Iterator[TokenBatch]:
@@ -80,7 +88,7 @@ def _write(
     blocks = _blocks(encoder, layers, tokens, poolings)
     first = next(blocks)
     widths = {layer: values.shape[1] // len(poolings) for layer, values in first.items()}
-    _require_room(widths, len(tokens) * len(poolings), root)
+    require_room(widths, len(tokens) * len(poolings), root)
     shape, writers = (len(tokens), sum(widths.values())), []
     with ExitStack() as stack:
         for folder in (root / pooling for pooling in poolings):
@@ -105,7 +113,8 @@ def _blocks(
         yield vectors
 
 
-def _require_room(widths: dict[str, int], count: int, folder: Path) -> None:
+def require_room(widths: dict[str, int], count: int, folder: Path) -> None:
+    """Refuse `count` rows of layers that are too wide, or that the disk cannot hold."""
     for layer, width in widths.items():
         require(
             width <= WIDEST,

@@ -1,7 +1,7 @@
 """What can be erased: a probe's target, or contrasts between pairs of phones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -83,12 +83,7 @@ def find_concept(subject: Subject, asked: Any) -> Concept:
     if target.name == "speaker":  # Those who fit the eraser are not those who are scored.
         names, label = np.unique(tokens.speaker, return_inverse=True)
         target = Target("speaker", names.tolist(), np.where(tokens.is_speech, label, -1))
-    if target.ends is not None:
-        label = target.label.copy()
-        for first in np.flatnonzero(target.applies):
-            label[first : target.ends[first]] = label[first]
-        target = replace(target, label=label, ends=None)
-    return Concept(target.name, [target])
+    return Concept(target.name, [target.over_all_tokens()])
 
 
 def _of_pair(subject: Subject, pair: Pair) -> Target:

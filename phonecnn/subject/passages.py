@@ -29,7 +29,7 @@ from phonecnn.store.cache import cache_root
 SECONDS, FIT_SECONDS = 180, 420
 """How much speech an edit is judged on, and fitted to, by default."""
 _MOST_VALUES = 1 << 26
-_PIECE = 30 * SAMPLE_RATE
+PIECE = 30 * SAMPLE_RATE
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,6 @@ class Passage:
                 own[name] = partial(_first_frames, edit, count)
         return self.encoder.run(self.batch.inputs, [layer], own, self.outputs)[layer.name]
 
-    def places(self, layer: Layer, frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Give the item, the frame and the token's place in `tokens`, for every token's frames."""
-        batch, count = self.batch, np.full(len(self.tokens), frames)
-        ranges = np.stack([0 * count, count], axis=1)
-        if layer.timing:
-            if batch.samples is not None:
-                count = layer.timing.frames_in(batch.samples).clip(max=frames)
-            ranges = layer.timing.select(batch.spans, count, "whole")
-        token = np.repeat(np.arange(len(ranges)), ranges[:, 1] - ranges[:, 0])
-        return batch.item[token], np.concatenate([np.arange(*each) for each in ranges]), token
-
 
 class Passages:
     """About `seconds` of the tokens `among`, evenly over their speakers.
@@ -78,7 +67,7 @@ class Passages:
         self.encoder, self.token_arrays = copy(encoder), tokens
         if isinstance(self.encoder, SequenceEncoder):
             self.encoder.batch_size = 1  # A transcript belongs to one piece of audio.
-        self.chosen = _evenly(tokens, np.flatnonzero(among), seconds)
+        self.chosen = evenly_by_speaker(tokens, np.flatnonzero(among), seconds)
         self.seconds = float(np.diff(tokens.spans[self.chosen]).sum() / SAMPLE_RATE)
         self._offsets: list[int] = []
 
@@ -109,7 +98,7 @@ class Passages:
         parts, step = list[tuple[np.ndarray, np.ndarray]](), 1
         for passage in self:
             found = layer.frames(passage.read(layer, edits)).float().cpu().numpy()
-            item, frame, token = (x[::step] for x in passage.places(layer, found.shape[1]))
+            item, frame, token = (x[::step] for x in passage.batch.places(layer, found.shape[1]))
             parts.append((found[item, frame], passage.tokens[token]))
             while sum(values.size for values, _ in parts) > _MOST_VALUES:
                 parts, step = [(x[::2].copy(), y[::2]) for x, y in parts], 2 * step
@@ -160,10 +149,10 @@ def _require_room(needed: float) -> None:
     )
 
 
-def _evenly(tokens: Tokens, among: np.ndarray, seconds: float) -> np.ndarray:
+def evenly_by_speaker(tokens: Tokens, among: np.ndarray, seconds: float) -> np.ndarray:
     """Take whole pieces of recordings, from each speaker in turn, and from five if there are."""
     turns, pieces = Counter[str](), []
-    for utterance, _, own in tokens.by_piece(among, _PIECE):
+    for utterance, _, own in tokens.by_piece(among, PIECE):
         turns[utterance.speaker] += 1
         pieces.append((turns[utterance.speaker], own))
     ordered = [own for _, own in sorted(pieces, key=lambda each: each[0])]

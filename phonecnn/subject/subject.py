@@ -135,6 +135,12 @@ class Subject:
             found += [] if reason else [target]
         return found
 
+    @property
+    def cached_under(self) -> str | None:
+        """Give the corpus's fingerprint, if the model's values are to be kept in the cache."""
+        cached = self.cache and self.encoder.costly and not self.encoder.edits
+        return self.corpus.fingerprint if cached else None
+
     def activations(self, layer: str | int | Layer, pooling: str | None = None) -> np.ndarray:
         """Give a layer's vector for each token, (tokens, units), as read-only float32.
 
@@ -149,14 +155,13 @@ class Subject:
             for each in (pooling, *of_words)
         }
         if wanted.name not in stored[pooling]:
-            cached = self.cache and encoder.costly and not encoder.edits
             with analysing(encoder.network, self.seed, "activations"):
                 found = stored_activations(
                     encoder,
                     encoder.usual if wanted in encoder.usual else [wanted],
                     self.token_arrays,
                     [each for each in stored if wanted.name not in stored[each]],
-                    corpus=self.corpus.fingerprint if cached else None,
+                    corpus=self.cached_under,
                 )
             for each, vectors in found.items():
                 stored[each] |= vectors

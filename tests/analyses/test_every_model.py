@@ -13,6 +13,7 @@ import phonecnn
 from phonecnn.analyses.causes.analysis import LayerRemoval, UnitAblation
 from phonecnn.analyses.continua.analysis import Continua
 from phonecnn.analyses.deconvnet.analysis import FeatureProjection
+from phonecnn.analyses.dictionary.analysis import SparseDictionary
 from phonecnn.analyses.erasure.analysis import ConceptErasure
 from phonecnn.analyses.frames.analysis import FrameFiles
 from phonecnn.analyses.genealogy.analysis import FirstFilters
@@ -43,6 +44,7 @@ ANALYSES = [
     UnitAblation(draws=1, tokens_per_class=2),
     LayerRemoval(),
     Continua(voices=1),
+    SparseDictionary(steps=5, cards=2, switch_off=1, tape_seconds=5),
     FeatureProjection(top=1, top_averages=1, max_cards=1, max_items=100),
     PhoneSeparation(min_frames=6, em_steps=1),
     RunMorphing(fit_frames=100, score_frames=100, iterations=2),

@@ -114,15 +114,22 @@ def trace_genealogy(
     linked = {width: known[width] for step in steps for width in step}
     tests = _against_nulls(linked, statistics, draws, seed) if steps else {}
     if doubled := [narrow for narrow, wide in steps if wide == 2 * narrow]:
-        tests["two_children"].add_null("heirs", _with_heirs(doubled, draws, seed), high=True)
+        heirs = with_heirs([(count, 2 * count) for count in doubled], draws, seed)
+        tests["two_children"].add_null("heirs", (heirs == 2).mean(-1), high=True)
     return Genealogy(links, tests)
 
 
-def _with_heirs(parents: list[int], draws: int, seed: int) -> np.ndarray:
-    """Draw the share of two children if each filter merely recurs, and new ones fall anywhere."""
+def with_heirs(steps: list[tuple[int, int]], draws: int, seed: int) -> np.ndarray:
+    """Draw (draws, parents) numbers of children, if parents recur and new ones fall anywhere.
+
+    Each of the `steps` is a number of parents and one of children.
+    """
     rng = generator(seed, "null", "heirs")
-    further = [rng.multinomial(count, np.full(count, 1 / count), size=draws) for count in parents]
-    return (np.hstack(further) == 1).mean(axis=-1)
+    further = [
+        rng.multinomial(max(wide - narrow, 0), np.full(narrow, 1 / narrow), size=draws)
+        for narrow, wide in steps
+    ]
+    return 1 + np.hstack(further)
 
 
 def repeatability(

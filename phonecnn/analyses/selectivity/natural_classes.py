@@ -1,5 +1,6 @@
 """One phonetic description of the phones that a unit prefers, such as "voiceless fricatives"."""
 
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -20,16 +21,21 @@ def natural_class(found: Selectivity, unit: int) -> str:
     preferred = set(found.preferred(unit))
     tested = set(np.flatnonzero(np.isfinite(found.raw.q[unit])).tolist())
     features = [found.contrasts[column] for column in found.preferred(unit, features=True)]
-    choices = [[None, *(x for x in features if x.family == family)] for family in _SPOKEN_ORDER]
     fitting = []
+    for name, count, members in natural_classes(features):
+        members &= tested
+        shared = len(members & preferred)
+        if shared > max(1, len(members) / 2, len(preferred) / 2):
+            fitting.append((-shared / len(members | preferred), count, name))
+    return min(fitting)[2] if fitting else ""
+
+
+def natural_classes(features: Sequence[Contrast]) -> Iterator[tuple[str, int, set[int]]]:
+    """Give each conjunction of the features: its name, how many it takes, and its phones."""
+    choices = [[None, *(x for x in features if x.family == family)] for family in _SPOKEN_ORDER]
     for choice in product(*choices):
         if chosen := [each for each in choice if each]:
-            members = tested.intersection(*(each.members for each in chosen))
-            shared = len(members & preferred)
-            if shared > max(1, len(members) / 2, len(preferred) / 2):
-                overlap = shared / len(members | preferred)
-                fitting.append((-overlap, len(chosen), _name(chosen)))
-    return min(fitting)[2] if fitting else ""
+            yield _name(chosen), len(chosen), set.intersection(*(set(x.members) for x in chosen))
 
 
 def _name(features: list[Contrast]) -> str:

@@ -178,7 +178,7 @@ def _push(passage: Passage, layer: Layer, chosen: list[int], moves: np.ndarray) 
     """Add each row of `moves` to all the frames of one of the passage's tokens."""
 
     def edit(frames: Tensor) -> Tensor:
-        item, frame, token = passage.places(layer, frames.shape[1])
+        item, frame, token = passage.batch.places(layer, frames.shape[1])
         for index, move in zip(chosen, frames.new_tensor(moves), strict=True):
             frames[item[token == index], frame[token == index]] += move
         return frames

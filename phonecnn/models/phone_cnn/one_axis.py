@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
-from phonecnn.models.phone_cnn.dense import dense_outputs
+from phonecnn.models.dense import dense_outputs
 
 
 def sliding_axis(network: nn.Sequential, input_shape: tuple[int, int]) -> int | None:

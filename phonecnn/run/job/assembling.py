@@ -133,19 +133,6 @@ def _check_limits(settings: dict[str, Any]) -> None:
     )
 
 
-def side_trainer(device: torch.device, logger: Any = False, **options: Any) -> pl.Trainer:
-    """Make a quiet trainer for a test or a rehearsal: on one device, and by default in float32."""
-    return pl.Trainer(
-        accelerator=device.type,
-        devices=[device.index or 0] if device.type == "cuda" else 1,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        plugins=[LightningEnvironment()],
-        logger=logger,
-        **options,
-    )
-
-
 def _environment(settings: dict[str, Any]) -> ClusterEnvironment:
     """Choose who starts the ranks. Left to itself, Lightning takes one SLURM task for all."""
     if not (cluster.ranks_are_started() and cluster.command_is_repeated(settings)):

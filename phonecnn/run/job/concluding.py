@@ -11,11 +11,11 @@ from phonecnn.analyses.runner import History, as_analyses, run_analyses
 from phonecnn.callbacks.analyze import Analyze
 from phonecnn.errors import require
 from phonecnn.layers.modes import full_precision
+from phonecnn.models.side_trainer import side_trainer
 from phonecnn.progress import console
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.style import Style
 from phonecnn.report.writing import write_report
-from phonecnn.run.job.assembling import side_trainer
 from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.run.job.tracking import Tracker
 from phonecnn.store.atomic import json_text
@@ -55,7 +55,8 @@ def examine(
     histories = {name: x for each in ours for name, x in each.histories.items()}
     for analysis in others:
         histories.pop(analysis.name, None)
-    run_analyses(subject, analyses_of(ours, others), folder, histories | dict(of_checkpoints or {}))
+    histories |= of_checkpoints or {}
+    run_analyses(subject, analyses_of(ours, others), folder, histories, loggers=tracker.loggers)
     foreign: list[pl.Callback] = [
         each for each in callbacks if not (each in ours or is_lightnings(each))
     ]

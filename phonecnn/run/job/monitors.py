@@ -12,7 +12,7 @@ from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
 from phonecnn.errors import require
 from phonecnn.models.base import SpeechModel
-from phonecnn.run.job.assembling import side_trainer
+from phonecnn.models.side_trainer import side_trainer
 from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.seeding import seeded
 

@@ -5,7 +5,8 @@ from typing import Any
 import torch
 
 from phonecnn.errors import require
-from phonecnn.run.job.assembling import quieten_lightning, side_trainer
+from phonecnn.models.side_trainer import side_trainer
+from phonecnn.run.job.assembling import quieten_lightning
 from phonecnn.run.job.modelling import build_model
 from phonecnn.run.sources.data import open_data
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from phonecnn.models.phone_cnn.dense import dense_outputs
+from phonecnn.models.dense import dense_outputs
 from phonecnn.models.phone_cnn.network import convnet
 from phonecnn.models.phone_cnn.one_axis import one_axis_logits, sliding_axis
 from tests.commands import TINY, assert_same_weights, train

@@ -14,14 +14,17 @@ def asked(*overrides):
     ("overrides", "names"),
     [
         ([], "layers units tokens"),
-        (["ask=all"], "layers units lens erasure steering ablation removal continua tokens"),
+        (
+            ["ask=all"],
+            "layers units lens erasure steering ablation removal continua dictionary tokens",
+        ),
         (
             ["ask=all", "analyses.continua=null"],
-            "layers units lens erasure steering ablation removal tokens",
+            "layers units lens erasure steering ablation removal dictionary tokens",
         ),
         (
             ["ask=[all,frames]"],
-            "frames layers units lens erasure steering ablation removal continua tokens",
+            "frames layers units lens erasure steering ablation removal continua dictionary tokens",
         ),
         (["analyses.frames.layers=[3]"], "frames layers units tokens"),
         (["ask=[removal]"], "removal"),

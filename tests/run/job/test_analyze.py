@@ -72,6 +72,7 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
         "layers",
         "selectivity",
         "units",
+        "dictionary",
         "ablation",
         "removal",
         "continua",

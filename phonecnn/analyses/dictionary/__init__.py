@@ -1,0 +1,1 @@
+"""Sparse dictionaries of a layer's frames, and what their features stand for."""

@@ -1,0 +1,71 @@
+"""A layer's frames, and what is measured on them without a dictionary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from phonecnn.analyses.dictionary.codes import sparse_codes
+from phonecnn.analyses.dictionary.detection import (
+    Detection,
+    scored_phones,
+    unit_detectors,
+)
+from phonecnn.analyses.dictionary.fitted import Dictionary
+from phonecnn.analyses.dictionary.fitting import Fitter
+from phonecnn.analyses.dictionary.naming import Coded
+from phonecnn.analyses.dictionary.parts import Parts, frame_parts, token_parts
+from phonecnn.analyses.dictionary.variance import Spread, explained_variance
+from phonecnn.analyses.workplace import Workplace
+from phonecnn.encoders.sequence import example_tensor
+from phonecnn.stats.scoring import Scored
+from phonecnn.subject.stored_frames import StoredFrames
+from phonecnn.subject.subject import Subject
+
+
+@dataclass(frozen=True)
+class LayerFrames:
+    """A subject's frames in one `layer`, divided among its speakers."""
+
+    subject: Subject
+    layer: str
+    frames: StoredFrames
+    workplace: Workplace
+
+    @cached_property
+    def parts(self) -> Parts:
+        return frame_parts(self.subject, self.frames)
+
+    @cached_property
+    def phones(self) -> np.ndarray:
+        fitting, _, held_out = token_parts(self.subject)
+        return scored_phones(self.subject.token_arrays, fitting, held_out)
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        spread = Spread.of(self.frames, self.parts.choosing)
+        return Fitter(
+            self.layer, self.frames, self.parts.fitting, spread, self._device, self.workplace
+        )
+
+    def coded(self, dictionary: Dictionary, chosen: np.ndarray) -> Coded:
+        codes = sparse_codes(dictionary, self.frames, chosen, self._device)
+        return Coded(codes, self.frames.token[chosen], self.frames.place[chosen])
+
+    def pca_variance(self, components: int) -> Scored:
+        chosen, edit = self.parts.held_out, self.fitter.spread.pca(components)
+        return explained_variance(self.frames, chosen, self.speaker(chosen), lambda _, x: edit(x))
+
+    def unit_detection(self) -> Detection:
+        tokens, token, parts = self.subject.token_arrays, self.frames.token, self.parts
+        phone = tokens.phone[token[parts.choosing]]
+        detectors, read = unit_detectors(self.frames, parts.choosing, phone, self.phones)
+        return detectors.score(read(parts.held_out), tokens, token[parts.held_out])
+
+    def speaker(self, chosen: np.ndarray) -> np.ndarray:
+        return self.subject.token_arrays.speaker[self.frames.token[chosen]]
+
+    @property
+    def _device(self) -> torch.device:
+        return example_tensor(self.subject.encoder.network).device

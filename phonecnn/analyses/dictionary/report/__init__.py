@@ -1,0 +1,1 @@
+"""The dictionary's section, cards and plots."""

@@ -1,0 +1,132 @@
+"""The dictionary's section: its findings, its method and its parts."""
+
+from phonecnn.analyses.dictionary.kinship import ALIKE, Descent
+from phonecnn.analyses.dictionary.labels import voice_name
+from phonecnn.analyses.dictionary.report.cards import feature_cards
+from phonecnn.analyses.dictionary.report.figures import figures
+from phonecnn.analyses.dictionary.report.tables import Row, feature_rows, layer_row, tables
+from phonecnn.analyses.dictionary.study import Studies, Study, detects_better
+from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.report.estimates import listed, worded
+from phonecnn.report.section import Section
+from phonecnn.report.sounds import as_tape
+from phonecnn.stats.intervals import FEWEST_SPEAKERS
+
+_UNITS = {"class": "classes", "character": "characters"}
+_COMPARED = ("explained_variance", "feature_f1")
+_METRICS = ("pca_explained_variance", "l0", "dead", "unit_f1", "untrained_f1", "named", "recurring")
+_TAPE_GAIN = 2
+
+
+def dictionary_section(result: Studies, cards: int, phones: list[str]) -> Section:
+    studies, tape = result.layers, result.tape
+    rows = {layer: layer_row(layer, study) for layer, study in studies.items()}
+    features = [row for layer, study in studies.items() for row in feature_rows(layer, study)]
+    notes = [_controls(study, rows[layer]) for layer, study in studies.items()]
+    speakers = {each.speaker for each in result.tokens.utterances}
+    return Section(
+        name="dictionary",
+        title="Dictionary of features",
+        order=33,
+        findings=[_finding(study, rows[layer], result) for layer, study in studies.items()],
+        notes=[*notes, *_method(result), *_undivided(result, phones)],
+        metrics={key: x for row in rows.values() for key, x in _metrics(row, result.split).items()},
+        tables=tables(result, list(rows.values()), features),
+        figures=figures(result, phones),
+        cards=feature_cards(result, features, cards),
+        tape=as_tape(_TAPE_GAIN * tape.samples) if tape else None,
+        redactions={voice_name(speaker): "one speaker's voice" for speaker in speakers},
+    )
+
+
+def _metrics(row: Row, split: str) -> dict[str, float]:
+    """A sweep compares the keys under `test/`, and is to be steered by those under `val/`."""
+    prefix = f"dictionary/{row['layer']}"
+    found = {f"{prefix}/{key}": row[key] for key in (*_METRICS, "spliced_changed")}
+    found |= {f"val/{prefix}/{key}": row[f"val_{key}"] for key in _COMPARED}
+    found |= {f"{split}/{prefix}/{key}": row[key] for key in _COMPARED}
+    return {key: value for key, value in found.items() if value is not None and value == value}
+
+
+def _finding(study: Study, row: Row, result: Studies) -> str:
+    own, blank = study.found.held_out.detection, study.untrained
+    controls = {"the layer's units": study.units}
+    controls |= {"an untrained network's features": blank.held_out.detection} if blank else {}
+    against = [f"{each.estimate.value:.2f} for {name}" for name, each in controls.items()]
+    beaten = [name for name, x in controls.items() if detects_better(own, x, len(result.layers))]
+    verdict = f"They detect better than {listed(beaten, 'and than')}."
+    if not beaten:
+        few = result.speakers[2] < FEWEST_SPEAKERS
+        verdict = (
+            f"A test of that takes {FEWEST_SPEAKERS} speakers." if few else "That shows no gain."
+        )
+    what = "word" if result.tokens.classes.phone_set == "words" else "phone"
+    return (
+        f"Layer {row['layer']}'s dictionary has {row['size']:,} features, and {row['named']:.0%} "
+        f"of the live ones get a name ({row['shuffled_named']:.0%} with shuffled labels). Each "
+        f"{what}'s best feature has a mean F1 of {worded(own.estimate, 'f1')}, against "
+        f"{listed(against)}. {verdict}"
+    )
+
+
+def _controls(study: Study, row: Row) -> str:
+    sentences = [
+        f"In layer {row['layer']}, with {row['l0']:.0f} features active in a frame, the "
+        f"dictionary keeps {row['explained_variance']:.0%} of the held-out variance, and "
+        f"{row['k']} principal components keep {row['pca_explained_variance']:.0%}. "
+        f"{row['dead']:.1%} of the features are dead. Under a second seed, {row['recurring']:.0%} "
+        f"of the live ones recur with a cosine of {ALIKE} or more, and "
+        f"{row['recurring_by_chance']:.0%} would by chance."
+    ]
+    if outputs := study.outputs:
+        sentences.append(
+            f"With the reconstruction in the layer's place, {row['spliced_changed']:.1%} of the "
+            f"output's {_UNITS[outputs.unit]} change in {outputs.seconds:.0f} s of held-out "
+            f"speech, and with the components' {row['pca_spliced_changed']:.1%}."
+        )
+    if not study.untrained:
+        sentences.append("The untrained network's layer never varies, so it has no dictionary.")
+    return " ".join([*sentences, *([genealogy_sentence(study.descent)] if study.descent else [])])
+
+
+def genealogy_sentence(tree: Descent) -> str:
+    two = tree.genealogy.tests["two_children"]
+    verdict = (
+        "Features split in two" if tree.genealogy.balanced() else "A split in two is not shown"
+    )
+    return (
+        f"{verdict}: as the dictionary doubles, {two.value:.0%} of the features have exactly two "
+        f"children, against {two.expected['heirs']:.0%} if they merely recurred beside new ones."
+    )
+
+
+def _method(result: Studies) -> list[str]:
+    fitting, _, held_out = result.speakers
+    method = (
+        "A dictionary rebuilds each frame from a few of many features (BatchTopK, Bussmann et al. "
+        f"2024). It is fitted, and its names and thresholds are chosen, on {fitting} speaker(s). "
+        f"All scores are of {held_out} other(s), except that a voice is scored on its own other "
+        "recordings. Precision is the share of the frames in which a feature fires that have its "
+        "label, and recall is the share of the label's frames in which it fires. F1 joins the two. "
+        "A feature is named only if its precision lies at least halfway from chance to 100%, with "
+        "an F1 of 0.1, on both sets of frames. An unexplained feature may be rare, or stand for "
+        "something that the labels lack."
+    )
+    if not result.has_pitch:
+        method += " No feature can be named after a pitch, which needs phonecnn[praat]."
+    if not result.tape:
+        return [method]
+    examples = (
+        "The cards' spectrograms and examples come from "
+        f"{len(result.tape.samples) / SAMPLE_RATE:.0f} s by all speakers. A spectrogram is "
+        "centred on the frames in which the feature fires. The examples run from its strongest "
+        "token there to a weak one."
+    )
+    return [method, examples]
+
+
+def _undivided(result: Studies, phones: list[str]) -> list[str]:
+    names = result.tokens.classes.scored
+    divided = {names[phone] for study in result.layers.values() for phone in study.divisions}
+    missing = [phone for phone in phones if phone not in divided]
+    return [f"No feature is named after {listed(missing, 'or')}."] if missing else []

@@ -1,0 +1,1 @@
+"""A sparse dictionary of one layer's frames."""
