@@ -31,15 +31,18 @@ def _race(frames: torch.Tensor, size: int) -> tuple[float, float]:
     theirs = SparseCoder(UNITS, SparseCoderConfig(num_latents=size, k=K), frames.device)
     adam, random = torch.optim.Adam(theirs.parameters(), 2e-4), np.random.default_rng(0)
 
+    def read(drawn: np.ndarray) -> torch.Tensor:
+        return frames.index_select(0, torch.from_numpy(drawn).to(frames.device))
+
     def stock() -> None:
         theirs.set_decoder_norm_to_unit_norm()
-        theirs(frames[random.integers(FRAMES, size=BATCH)]).fvu.backward()
+        theirs(read(random.integers(FRAMES, size=BATCH))).fvu.backward()
         theirs.remove_gradient_parallel_to_decoder_directions()
         adam.step()
         adam.zero_grad()
 
     recipe = Recipe(UNITS, size, K, STEPS, SparseDictionary.lr, seed=0)
-    model = DictionaryModel(recipe, lambda drawn: frames[drawn], FRAMES).to(frames.device)
+    model = DictionaryModel(recipe, read, FRAMES).to(frames.device)
     model.configure_optimizers()
     times = [(timed(stock), timed(partial(model.learn, step))) for step in range(STEPS)]
     stocks, ours = zip(*times[STEPS // 4 :], strict=True)

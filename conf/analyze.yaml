@@ -115,7 +115,7 @@ analyses:
     lr: 0.003
     generations: 3 # sizes in the genealogy, each half the next; 1: no genealogy
     phones: null # whose division into features is drawn; null: the four that divide most
-    cards: 4096
+    cards: 3072
     tape_seconds: 900 # of speech in the page, from which the examples come
     switch_off: 8 # features, one at a time
     seconds: 180 # on which the model's output is judged

@@ -56,7 +56,7 @@ class SparseDictionary(Analysis[Studies]):
     lr: float = 0.003
     generations: int = 3
     phones: Sequence[Any] | None = None
-    cards: int = 4096
+    cards: int = 3072
     tape_seconds: float = 900
     switch_off: int = 8
     seconds: float = SECONDS

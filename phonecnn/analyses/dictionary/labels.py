@@ -92,10 +92,6 @@ class Labels:
         return found
 
 
-def voice_name(speaker: str) -> str:
-    return f"the voice of {speaker}"
-
-
 def _candidates(tokens: Tokens, around: Surroundings) -> Iterator[tuple[Label, np.ndarray]]:
     """Give each label with its tokens. At a tie the earlier wins, so the plainer come first."""
     names, of_words = tokens.classes.scored, tokens.classes.phone_set == "words"
@@ -132,7 +128,7 @@ def _candidates(tokens: Tokens, around: Surroundings) -> Iterator[tuple[Label, n
         yield Label(f"the word “{word}”", "word"), np.flatnonzero(around.word.label == index)
     speakers, who = np.unique(tokens.speaker, return_inverse=True)
     for index, speaker in enumerate(speakers.tolist()):
-        yield Label(voice_name(speaker), "speaker"), np.flatnonzero(who == index)
+        yield Label(f"the voice of {speaker}", "speaker"), np.flatnonzero(who == index)
     for first, low in enumerate(_PITCHES) if around.pitch is not None else ():
         for high in _PITCHES[first + 1 : first + 1 + _WIDEST_RANGE]:
             assert around.pitch is not None

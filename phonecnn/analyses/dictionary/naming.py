@@ -68,7 +68,18 @@ class _Agreement(NamedTuple):
 class _Sample:
     coded: Coded
     labels: Labels
-    labelled_as: np.ndarray
+    token: np.ndarray
+    place: np.ndarray
+    """The token and the place whose labels each frame has."""
+
+    @classmethod
+    def of(cls, coded: Coded, labels: Labels, shuffle: np.random.Generator | None) -> "_Sample":
+        if shuffle is None:
+            return cls(coded, labels, coded.token, coded.place)
+        tokens, own = np.unique(coded.token, return_inverse=True)
+        return cls(
+            coded, labels, shuffle.permutation(tokens)[own], shuffle.permutation(coded.place)
+        )
 
     @cached_property
     def codes(self) -> sparse.csc_array:
@@ -76,12 +87,12 @@ class _Sample:
 
     @cached_property
     def marks(self) -> sparse.csr_array:
-        return self.labels.of_frames(self.labelled_as[self.coded.token], self.coded.place)
+        return self.labels.of_frames(self.token, self.place)
 
     @cached_property
     def phones(self) -> sparse.csr_array:
         tokens = self.labels.tokens
-        phone = tokens.phone[self.labelled_as[self.coded.token]]
+        phone = tokens.phone[self.token]
         return sparse.eye_array(len(tokens.classes.scored), dtype=np.float32, format="csr")[phone]
 
     @cached_property
@@ -125,7 +136,7 @@ def name_features(
 
     It is `named` if they hold on the `held_out` speakers too. No other speaker can confirm a voice,
     so one in four of each fitted speaker's recordings is kept for that. With `shuffle`, tokens
-    trade all their labels. A feature that meets no label where they are chosen gets None.
+    trade their labels, and frames their places. A feature that meets no label gets None.
     """
     tokens = labels.tokens
     if not labels.labels:
@@ -133,10 +144,8 @@ def name_features(
     usable = np.isin(np.arange(len(tokens)), fitted.token)
     folds = by_recording(tokens.speaker, tokens.recording, usable)
     spare = folds.scored[fitted.token]
-    parts, labelled_as = [fitted.only(~spare), held_out, fitted.only(spare)], np.arange(len(tokens))
-    for own in (np.unique(part.token) for part in parts):
-        labelled_as[own] = shuffle.permutation(own) if shuffle else own
-    choosing, others, same = (_Sample(part, labels, labelled_as) for part in parts)
+    parts = fitted.only(~spare), held_out, fitted.only(spare)
+    choosing, others, same = (_Sample.of(part, labels, shuffle) for part in parts)
     is_voice = np.array([label.kind == "speaker" for label in labels.labels])
     testable = ~is_voice | (same.totals > 0)
     size, names = fitted.codes.shape[1], list[Name | None]()

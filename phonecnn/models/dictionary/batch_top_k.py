@@ -5,6 +5,7 @@ Only the encoder's product is dense. All else is done on the activations that ar
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, normalize
@@ -12,7 +13,9 @@ from torch.nn.functional import embedding_bag, normalize
 from phonecnn.models.dense import dense_outputs
 
 _SLACK = 0.9
-_FIRST_GAIN = 0.3  # At 1, the first rebuilt frames are far too long.
+_FIRST_GAIN = 0.1  # At 1, the first rebuilt frames are far too long.
+_REVIVED_AT = 1.5
+_WITH_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class Kept(NamedTuple):
@@ -40,6 +43,7 @@ class BatchTopK(nn.Module):
         self.encoder.bias = nn.Parameter(torch.zeros(size))
         self.offset = nn.Parameter(torch.zeros(units))
         self.register_buffer("cut", torch.zeros(()))
+        self._room = torch.empty(0)
 
     @torch.no_grad()
     def keep(self, frames: Tensor) -> Kept:
@@ -47,15 +51,38 @@ class BatchTopK(nn.Module):
 
         The last batch's cut spares a search of all of them, unless too few lie near it.
         """
-        values, wanted = dense_outputs(self.encoder, frames).flatten(), self.k * len(frames)
-        places = (values > _SLACK * self.cut).nonzero()[:, 0]
+        values, wanted = self._activations(frames).flatten(), self.k * len(frames)
+        places = _above(values, _SLACK * float(self.cut))
         if len(places) < wanted:
-            places = (values > 0).nonzero()[:, 0]
-        if len(places) > wanted:
-            places = places[values[places].topk(wanted, sorted=False).indices].sort().values
-        size, kept = len(self.decoder), values[places]
-        self.cut.copy_(kept.min() if len(kept) == wanted else torch.zeros(()))
-        return Kept(places // size, places % size, kept)
+            places = _above(values, 0)
+        kept = values.index_select(0, places)
+        if len(places) < wanted:
+            self.cut.zero_()
+        else:
+            self.cut.copy_(kept.kthvalue(len(kept) - wanted + 1).values)
+        chosen = (kept >= self.cut).nonzero()[:, 0]
+        places, size = places.index_select(0, chosen), len(self.decoder)
+        return Kept(places // size, places % size, kept.index_select(0, chosen))
+
+    def _activations(self, frames: Tensor) -> Tensor:
+        """Write into the last batch's memory, which a CPU would otherwise map anew."""
+        if _WITH_AVX512:
+            return dense_outputs(self.encoder, frames)
+        self._room = self._room.to(frames).resize_(len(frames), len(self.decoder))
+        return torch.addmm(self.encoder.bias, frames, self.encoder.weight.T, out=self._room)
+
+    @torch.no_grad()
+    def revive(self, features: Tensor, frames: Tensor, errors: Tensor) -> None:
+        """Point each of these features at what one of the worst rebuilt frames lacks.
+
+        It then just passes the cut in that frame.
+        """
+        features = features[: len(frames) // 2]
+        worst = errors.square().sum(1).topk(len(features)).indices
+        directions, wanted = normalize(-errors[worst]), _REVIVED_AT * self.cut
+        reached = (directions * frames[worst]).sum(1, keepdim=True)
+        self.decoder[features], self.encoder.bias[features] = directions, 0
+        self.encoder.weight[features] = directions * (wanted / reached.clamp(min=wanted + 1e-9))
 
     def set_gradients(self, frames: Tensor) -> tuple[Kept, Tensor]:
         """Set those of the mean squared error, and give each frame's error (n, units).
@@ -66,11 +93,13 @@ class BatchTopK(nn.Module):
         with torch.enable_grad():
             value = kept.value.detach().requires_grad_()
             rebuilt = _sums(decoder, kept.feature, value, kept.frame, len(frames))
-        error = rebuilt.detach() + self.offset.detach() - frames
+        error = (rebuilt.detach() - frames).add_(self.offset.detach())
         slope = error * (2 / error.numel())
         (of_value,) = torch.autograd.grad(rebuilt, value, slope)
         feature, order = kept.feature.sort(stable=True)
-        frame, value, of_value = kept.frame[order], kept.value[order], of_value[order]
+        frame, value, of_value = (
+            x.index_select(0, order) for x in (kept.frame, kept.value, of_value)
+        )
         size, by_feature = len(decoder), _starts(feature, len(decoder))
         along = torch.segment_reduce(value * of_value, "sum", offsets=by_feature, initial=0)
         self.decoder.grad = _sums(slope, frame, value, feature, size)
@@ -85,6 +114,13 @@ class BatchTopK(nn.Module):
     @torch.no_grad()
     def normalise(self) -> None:
         self.decoder.div_(self.decoder.norm(dim=1, keepdim=True))
+
+
+def _above(values: Tensor, level: float) -> Tensor:
+    """Give the places of values over a level. On a CPU, NumPy takes a third of the time."""
+    if values.is_cpu:
+        return torch.from_numpy(np.flatnonzero(values.numpy() > level))
+    return (values > level).nonzero()[:, 0]
 
 
 def _starts(groups: Tensor, count: int) -> Tensor:

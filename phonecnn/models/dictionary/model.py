@@ -42,7 +42,8 @@ class DictionaryModel(pl.LightningModule):
 
     The draw depends on the seed and the step alone, so a fit that resumes from its `checkpoint`
     ends as an unbroken one does. After each round of steps, `curves` gains a row, which goes to
-    `report`. `threshold` is a running mean of the batches' cuts, and stands in for them afterwards.
+    `report`, and until the rate falls, features that it never used start anew. `threshold` is a
+    running mean of the batches' cuts, and stands in for them afterwards.
     """
 
     threshold: Tensor
@@ -82,26 +83,32 @@ class DictionaryModel(pl.LightningModule):
         return self.adam
 
     def training_step(self, step: int) -> None:
-        self.learn(step)
+        frames, errors = self.learn(step)
         if (step + 1) % _ROUND == 0 or step + 1 == self.recipe.steps:
-            self._end_round(step + 1)
+            self._end_round(step + 1, frames, errors)
 
-    def learn(self, step: int) -> None:
+    def learn(self, step: int) -> tuple[Tensor, Tensor]:
+        """Take a step, and give its frames and their errors."""
         recipe, network = self.recipe, self.network
         drawn = generator(recipe.seed, "batch", step).integers(self.count, size=BATCH)
-        kept, error = network.set_gradients(self.read(np.sort(drawn)).to(self.device))
+        frames = self.read(np.sort(drawn)).to(self.device)
+        kept, errors = network.set_gradients(frames)
         warm, cool = (step + 1) / _WARMING_STEPS, (1 - step / recipe.steps) / _COOLING_SHARE
         self.adam.param_groups[0]["lr"] = recipe.lr * min(1, warm, cool)
         self.adam.step()
         network.normalise()
         self.threshold.lerp_(network.cut, max(1 - _MEMORY, 1 / (step + 1)))
-        self._round.append((error.square().mean(), kept.feature))
+        self._round.append((errors.ravel() @ errors.ravel() / errors.numel(), kept.feature))
+        return frames, errors
 
-    def _end_round(self, step: int) -> None:
-        errors, features = zip(*self._round, strict=True)
-        loss, self._round = float(torch.stack(errors).mean()), []
+    def _end_round(self, step: int, frames: Tensor, errors: Tensor) -> None:
+        losses, features = zip(*self._round, strict=True)
+        loss, self._round = float(torch.stack(losses).mean()), []
         require(np.isfinite(loss), "The dictionary's loss is not finite. Lower its lr.")
-        unused = 1 - len(torch.cat(features).unique()) / self.recipe.size
+        idle = (torch.cat(features).bincount(minlength=self.recipe.size) == 0).nonzero()[:, 0]
+        if step < (1 - _COOLING_SHARE) * self.recipe.steps:
+            self.network.revive(idle, frames, errors)
+        unused = len(idle) / self.recipe.size
         self.curves.append({"step": step, "explained_variance": 1 - loss, "unused": unused})
         self.report(self.curves[-1])
         if self.checkpoint:

@@ -75,7 +75,7 @@ def test_an_interrupted_fit_resumes_to_the_same_weights_and_curves(
         steps.append(step)
         if len(steps) == 120:
             raise OSError("The power failed.")
-        learn(model, step)
+        return learn(model, step)
 
     monkeypatch.setattr(DictionaryModel, "learn", breaking)
     workplace = Workplace(tmp_path, lambda row, step: logged.append((step, row)))

@@ -14,7 +14,7 @@ def dense_loss(network, frames):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-@pytest.mark.parametrize(("cut", "bias"), [(0, 0), (0.5, 0), (99, 0), (0.1, -2.5)])
+@pytest.mark.parametrize(("cut", "bias"), [(0, 0), (0.5, 0), (99, 0), (0.1, -1.5)])
 def test_the_gradients_are_autograds_whatever_the_last_cut_was(dtype, cut, bias):
     """With a low bias, too few activations are positive, and some frames and features have none."""
     torch.manual_seed(0)
@@ -37,3 +37,15 @@ def test_the_gradients_are_autograds_whatever_the_last_cut_was(dtype, cut, bias)
     for parameter, gradient in zip(network.parameters(), wanted, strict=True):
         assert gradient.abs().max() > 1e-3
         torch.testing.assert_close(parameter.grad, gradient)
+
+
+def test_a_revived_feature_fires_in_the_worst_frame_and_mends_it():
+    torch.manual_seed(0)
+    network, frames = BatchTopK(torch.randn(20, 30), k=2), torch.randn(64, 30)
+    frames[9] *= 4
+    network.encoder.bias.data[5] = -99
+    kept, errors = network.set_gradients(frames)
+    assert 5 not in kept.feature
+    network.revive(torch.tensor([5]), frames, errors)
+    kept, after = network.set_gradients(frames)
+    assert 9 in kept.frame[kept.feature == 5] and after[9].norm() < errors[9].norm()

@@ -68,10 +68,11 @@ def _name_facts(name: Name | None) -> list[Fact]:
     )
     facts = [Fact(title, text, label, name.named)]
     if name.top < 1:
-        strongest = (
-            f"its strongest {name.top:.0%}; of all, the precision is {name.precision_of_all:.0%}"
+        text = (
+            f"that is its strongest {name.top:.0%}; over all its activations the precision is "
+            f"{name.precision_of_all:.0%}"
         )
-        facts.append(Fact("That is of", strongest))
+        facts.append(Fact("Threshold", text))
     return facts
 
 
@@ -91,7 +92,7 @@ def _examples(portrait: Portrait, tokens: Tokens, tape: Tape) -> list[Example]:
     edges = "0 Hz", "8 kHz", f"±{SIDE_MS} ms"
     private = portrait.tokens < _FEWEST_AVERAGED
     picture = Picture("Mean mel spectrogram", portrait.spectrogram, False, *edges, private=private)
-    mean = Example("mean", f"of {portrait.tokens:,}", pictures=[picture])
+    mean = Example("mean", f"of {portrait.tokens:,} tokens", pictures=[picture])
     return [mean, *(_example(each, tokens, tape) for each in portrait.examples)]
 
 

@@ -118,7 +118,7 @@ def _children(result: Studies) -> Figure | None:
     return (
         Figure(
             "dictionary_genealogy",
-            "Do features split in two?",
+            "Whether features split in two",
             plot_shares.draw,
             data,
             caption,

@@ -1,7 +1,6 @@
 """The dictionary's section: its findings, its method and its parts."""
 
 from phonecnn.analyses.dictionary.kinship import ALIKE, Descent
-from phonecnn.analyses.dictionary.labels import voice_name
 from phonecnn.analyses.dictionary.report.cards import feature_cards
 from phonecnn.analyses.dictionary.report.figures import figures
 from phonecnn.analyses.dictionary.report.tables import Row, feature_rows, layer_row, tables
@@ -15,6 +14,7 @@ from phonecnn.stats.intervals import FEWEST_SPEAKERS
 _UNITS = {"class": "classes", "character": "characters"}
 _COMPARED = ("explained_variance", "feature_f1")
 _METRICS = ("pca_explained_variance", "l0", "dead", "unit_f1", "untrained_f1", "named", "recurring")
+_PRIVATE = {"speaker": "one speaker's voice", "word": "a word"}
 _TAPE_GAIN = 2
 
 
@@ -23,7 +23,6 @@ def dictionary_section(result: Studies, cards: int, phones: list[str]) -> Sectio
     rows = {layer: layer_row(layer, study) for layer, study in studies.items()}
     features = [row for layer, study in studies.items() for row in feature_rows(layer, study)]
     notes = [_controls(study, rows[layer]) for layer, study in studies.items()]
-    speakers = {each.speaker for each in result.tokens.utterances}
     return Section(
         name="dictionary",
         title="Dictionary of features",
@@ -35,8 +34,14 @@ def dictionary_section(result: Studies, cards: int, phones: list[str]) -> Sectio
         figures=figures(result, phones),
         cards=feature_cards(result, features, cards),
         tape=as_tape(_TAPE_GAIN * tape.samples) if tape else None,
-        redactions={voice_name(speaker): "one speaker's voice" for speaker in speakers},
+        redactions=_redactions(result),
     )
+
+
+def _redactions(result: Studies) -> dict[str, str]:
+    """A common word may be someone's name too. A keyword model's classes are its labels."""
+    labels = (x.label for study in result.layers.values() for x in study.found.names if x)
+    return {x.name: _PRIVATE[x.kind] for x in labels if x.kind in _PRIVATE and not x.of_phones}
 
 
 def _metrics(row: Row, split: str) -> dict[str, float]:
