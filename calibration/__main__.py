@@ -5,6 +5,7 @@ import sys
 
 from calibration.claim import families, rate
 from phonecnn.progress import console
+from phonecnn.run.job.assembling import quieten_lightning
 
 known = families()
 parser = argparse.ArgumentParser(prog="python -m calibration", description=__doc__)
@@ -13,6 +14,7 @@ names = parser.parse_args().names or list(known)
 if unknown := set(names) - set(known):
     parser.error(f"there is no family of claims called {unknown.pop()}")
 
+quieten_lightning()
 console.quiet = True
 misses: list[str] = []
 for name in names:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,7 +48,10 @@ def fitter_of(values: np.ndarray, workplace: Workplace | None = None) -> Iterato
 
 @dataclass(frozen=True)
 class MadeSpeech:
-    """Tokens of three frames each. A phone says much of its neighbour, its word and its pitch."""
+    """Tokens of three frames each. A phone says much of its neighbour, its word and its pitch.
+
+    Every second speaker has a high voice.
+    """
 
     tokens: Tokens
     around: Surroundings
@@ -71,7 +75,8 @@ class MadeSpeech:
             "before": Target("next", names, often((tokens.phone + 4) % len(PHONES), len(PHONES)))
         }
         word = Target("word", list("ABCD"), often(tokens.phone // 2, 4))
-        pitch = 100 + 15 * tokens.phone + random.normal(0, 30, count)
+        is_high = tokens.utterance // _RECORDINGS % 2
+        pitch = 110 + 5 * tokens.phone + 70 * is_high + random.normal(0, 30, count)
         token = np.arange(count).repeat(_FRAMES_A_TOKEN)
         place = np.tile((np.arange(_FRAMES_A_TOKEN) + 0.5) / _FRAMES_A_TOKEN, count)
         return cls(tokens, Surroundings(sides, {}, word, pitch), token, place)
@@ -80,6 +85,11 @@ class MadeSpeech:
     def fitting(self) -> np.ndarray:
         """Mark the frames of the fitting speakers."""
         return self.tokens.split[self.token] == "train"
+
+    @cached_property
+    def labels(self) -> Labels:
+        split = self.tokens.split
+        return Labels(self.tokens, self.around, split == "train", split == "test")
 
     def is_phone(self, *names: str) -> np.ndarray:
         phones = [self.tokens.classes.scored.index(name) for name in names]
@@ -93,18 +103,19 @@ class MadeSpeech:
     def names(
         self, values: np.ndarray, shuffle: np.random.Generator | None = None
     ) -> list[Name | None]:
-        labels = Labels(self.tokens, self.around, self.tokens.split == "train")
-        return name_features(labels, *self.coded(values), shuffle)
+        return name_features(self.labels, *self.coded(values), shuffle)
 
     def meanings(self) -> dict[str, np.ndarray]:
         """Give the frames of one label of each kind, by its name."""
         around, token = self.around, self.token
         assert around.word and around.pitch is not None
-        before_b = around.sides["before"].label[token] == self.tokens.classes.scored.index("b")
+        following = np.array(self.tokens.classes.scored)[around.sides["before"].label[token]]
         return {
             "k": self.is_phone("k"),
             "voiceless consonants": self.is_phone("k", "p"),
-            "uw before b": self.is_phone("uw") & before_b,
+            "uw before b": self.is_phone("uw") & (following == "b"),
+            "vowels before voiceless consonants": self.is_phone(*PHONES[:4])
+            & np.isin(following, ["k", "p"]),
             "start of g": self.is_phone("g") & (self.place < 1 / 3),
             "the word “B”": around.word.label[token] == 1,
             "the voice of 02": self.tokens.speaker[token] == "02",

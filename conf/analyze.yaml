@@ -110,7 +110,7 @@ analyses:
     _target_: phonecnn.analyses.dictionary.analysis.SparseDictionary
     layers: null # null: the one that knows most about phones
     size: null # features; null: about one for every 50 frames
-    k: null # active in a frame, on average; null: 32, or a quarter of the units
+    k: null # active in a frame, on average; null: 32, or fewer in a layer of under 512 units
     steps: null # of 1,024 frames each; null: ten passes over the frames, and at least 500
     lr: 0.003
     generations: 3 # sizes in the genealogy, each half the next; 1: no genealogy

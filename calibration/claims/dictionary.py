@@ -45,6 +45,14 @@ def _named(seed: int, case: str) -> list[Name | None]:
         meant = coins < np.geomspace(0.004, 0.3, len(PHONES))
     elif case == "part":
         meant = np.column_stack([speech.is_phone(x) for x in PHONES]) & (coins < 0.3)
+    elif case == "high":
+        meant = (np.unique(speech.tokens.speaker, return_inverse=True)[1] % 2 == 1)[
+            speech.token, None
+        ] & (coins < 0.9)
+    elif case == "alike":
+        meant = ((speech.tokens.speaker == "02")[speech.token] | ~speech.fitting)[:, None] & (
+            coins < 0.9
+        )
     elif case == "fitted":
         meant = np.column_stack([speech.is_phone(x) for x in PHONES])
         meant = np.where(speech.fitting[:, None], meant, coins < 1 / len(PHONES))
@@ -128,7 +136,13 @@ CLAIMS = [
     ),
     _claim(
         "Its name is a context, an edge, a word, a voice or a pitch",
-        {"it fires in a random third of a phone": partial(_says_more_than_phone, "part")},
+        {
+            "it fires in a random third of a phone": partial(_says_more_than_phone, "part"),
+            "it fires in all the speakers with high voices": partial(_says_more_than_phone, "high"),
+            "it fires in one fitting speaker, and all the others": partial(
+                _says_more_than_phone, "alike"
+            ),
+        },
         ("one of each of those", partial(_says_more_than_phone, "meant")),
     ),
     _claim(

@@ -4,7 +4,7 @@ import pickle
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -149,12 +149,17 @@ def _require_room(needed: float) -> None:
     )
 
 
-def evenly_by_speaker(tokens: Tokens, among: np.ndarray, seconds: float) -> np.ndarray:
-    """Take whole pieces of recordings, from each speaker in turn, and from five if there are."""
+def evenly_by_speaker(
+    tokens: Tokens, among: np.ndarray, seconds: float, order: Callable[[str], int] = lambda _: 0
+) -> np.ndarray:
+    """Take whole pieces of recordings, from each speaker in turn, and from five if there are.
+
+    Within a turn, speakers come by their `order`, and else as the corpus has them.
+    """
     turns, pieces = Counter[str](), []
     for utterance, _, own in tokens.by_piece(among, PIECE):
         turns[utterance.speaker] += 1
-        pieces.append((turns[utterance.speaker], own))
+        pieces.append(((turns[utterance.speaker], order(utterance.speaker)), own))
     ordered = [own for _, own in sorted(pieces, key=lambda each: each[0])]
     lengths = np.cumsum([np.diff(tokens.spans[own]).sum() / SAMPLE_RATE for own in ordered])
     count = max(int(np.searchsorted(lengths, seconds)) + 1, min(len(turns), FEWEST_SPEAKERS))

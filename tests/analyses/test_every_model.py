@@ -59,7 +59,7 @@ def subjects(tiny_run, folder):
     resnet = "model=phone_resnet", "model.channels=[2,2,4,4]", "trainer.max_epochs=1"
     runs = {
         "`phone_resnet`": [*resnet, *SMALL_CORPUS, *QUICK],
-        "`keyword_cnn`": [*SMALL_KEYWORDS, "data.synthetic_speakers=10"],
+        "`keyword_cnn`": [*SMALL_KEYWORDS, "data.synthetic_speakers=16"],
         "autoencoders": [*SMALL, "model=tanh_ae"],
     }
     yield "`phone_cnn`", phonecnn.open(tiny_run)

@@ -14,7 +14,7 @@ from phonecnn.analyses.dictionary.divisions import divisions
 from phonecnn.analyses.dictionary.effects import judge_outputs
 from phonecnn.analyses.dictionary.examining import examine
 from phonecnn.analyses.dictionary.fitting import CHECKPOINTS, recipe_for
-from phonecnn.analyses.dictionary.labels import Labels, Surroundings
+from phonecnn.analyses.dictionary.labels import Surroundings
 from phonecnn.analyses.dictionary.layer_frames import LayerFrames
 from phonecnn.analyses.dictionary.listening import Tape
 from phonecnn.analyses.dictionary.parts import token_parts
@@ -103,19 +103,17 @@ class SparseDictionary(Analysis[Studies]):
     def compute_in(self, subject: Subject, workplace: Workplace) -> Studies:
         tokens, parts, names = subject.token_arrays, token_parts(subject), self._layers(subject)
         around, blank = Surroundings.of(subject), subject.untrained()
-        labels = Labels(tokens, around, parts[0])
         tape = Tape.of(tokens, self.tape_seconds) if self.cards else None
         with stored_frames(subject, names) as own, stored_frames(blank, names) as others:
             studies = {
                 name: self._study(
-                    LayerFrames(subject, name, own.pop(name), workplace),
-                    LayerFrames(blank, name, others.pop(name), workplace),
-                    labels,
+                    LayerFrames(subject, name, own.pop(name), around, workplace),
+                    LayerFrames(blank, name, others.pop(name), around, workplace),
                     tape,
                 )
                 for name in names
             }
-        speakers = [len(np.unique(tokens.speaker[each])) for each in parts]
+        speakers = [np.unique(tokens.speaker[each]).tolist() for each in parts]
         return Studies(studies, tokens, tape, subject.split, speakers, around.pitch is not None)
 
     def sections(self, result: Studies, history: Rows = ()) -> list[Section]:
@@ -136,21 +134,18 @@ class SparseDictionary(Analysis[Studies]):
         unprobed = len(subject.layers) == 1 or shortage(subject.target("phone"), subject.folds)
         return [subject.encoder.code_layer if unprobed else subject.best_layer()]
 
-    def _study(
-        self, layer: LayerFrames, blank: LayerFrames, labels: Labels, tape: Tape | None
-    ) -> Study:
+    def _study(self, layer: LayerFrames, blank: LayerFrames, tape: Tape | None) -> Study:
         subject, count = layer.subject, len(layer.parts.fitting)
         recipe = recipe_for(
             count, layer.frames.units, self.size, self.k, self.steps, self.lr, subject.seed
         )
-        dictionary = replace(
-            layer.fitter.fit(recipe), weights=weights_digest(subject.encoder.network)
-        )
-        found, held_out = examine(layer, dictionary, labels)
+        weights, level = weights_digest(subject.encoder.network), subject.encoder.level
+        dictionary = replace(layer.fitter.fit(recipe), weights=weights, level=level)
+        found, held_out = examine(layer, dictionary)
         require(found.alive.any(), f"No feature of layer {layer.layer} fires. Lower {_OPTION}.lr.")
         untrained = None
         if blank.fitter.spread.scale > 0:
-            untrained, _ = examine(blank, blank.fitter.fit(recipe, "untrained"), labels)
+            untrained, _ = examine(blank, blank.fitter.fit(recipe, "untrained"))
         again, tree = relatives(layer, recipe, dictionary.decoder[found.alive], self.generations)
         portraits = []
         if tape:
@@ -169,7 +164,7 @@ class SparseDictionary(Analysis[Studies]):
             pca=layer.pca_variance(recipe.k),
             recurrence=again,
             descent=tree,
-            divisions=divisions(labels, found.names, held_out),
+            divisions=divisions(layer.labels, found.names, held_out),
             outputs=judge_outputs(
                 layer, dictionary, detection, recipe.k, self.switch_off, self.seconds
             ),

@@ -132,10 +132,11 @@ def _best(entries: _Entries, scale: np.ndarray, phone: np.ndarray, phones: np.nd
         passed = np.ceil(_PER_UNIT * np.arcsinh(value / scale[column])).clip(max=_STEPS)
         cell = (column * (_STEPS + 1) + passed.astype(np.int64)) * kinds + kind[frame]
         np.add.at(counts, cell.ravel(), np.int32(1))
-    by_step = counts.reshape(len(scale), _STEPS + 1, kinds)[:, :0:-1]
-    above = by_step.cumsum(1, dtype=np.float32)[:, ::-1].reshape(-1, kinds)
-    fired, true = above.sum(1), np.bincount(kind, minlength=kinds)
-    scores = (2 * above[:, k] / (fired + max(true[k], 1)) for k in range(len(phones)))
+    above = counts.reshape(len(scale), _STEPS + 1, kinds)[:, 1:]
+    for step in reversed(range(_STEPS - 1)):
+        above[:, step] += above[:, step + 1]
+    fired, true = above.sum(2), np.bincount(kind, minlength=kinds)
+    scores = (2 * above[..., k] / (fired + max(true[k], 1)) for k in range(len(phones)))
     best, f1 = np.array([(each.argmax(), each.max()) for each in scores], dtype=float).T
     column, step = np.divmod(best.astype(int), _STEPS)
     return Detectors(phones, column, np.sinh(step / _PER_UNIT) * scale[column], f1)

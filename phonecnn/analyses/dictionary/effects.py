@@ -45,12 +45,13 @@ class SwitchedOff(NamedTuple):
 
 @dataclass(frozen=True)
 class Outputs:
-    """The output with the dictionary's reconstruction `spliced` in, and with PCA's."""
+    """The output with the reconstruction `spliced` in, with PCA's, and with the mean."""
 
     unit: str
     seconds: float
     spliced: Changed
     pca_spliced: Changed
+    mean_spliced: Changed
     switched_off: list[SwitchedOff]
 
 
@@ -71,7 +72,9 @@ def judge_outputs(
     for place in np.argsort(-detection.chosen, kind="stable"):
         phones.setdefault(int(detection.column[place]), int(detection.phones[place]))
     features, random = list(phones)[:most], generator(subject.seed, "switched off")
-    edits = {("spliced", 0): dictionary.rebuild, ("pca", 0): layer.fitter.spread.pca(k)}
+    pca = layer.fitter.spread.pca
+    edits: dict[tuple[str, int], Edit] = {("spliced", 0): dictionary.rebuild}
+    edits |= {("pca", k): pca(k), ("pca", 0): pca(0)}
     for feature in features:
         other = (feature + 1 + int(random.integers(len(dictionary) - 1))) % len(dictionary)
         edits["off", feature] = dictionary.without([feature])
@@ -80,7 +83,8 @@ def judge_outputs(
     if not (changed := output_changes(passages, edited, edits)):
         return None
     off = [SwitchedOff(x, phones[x], changed["off", x], changed["control", x]) for x in features]
-    return Outputs(head.unit, passages.seconds, changed["spliced", 0], changed["pca", 0], off)
+    spliced = changed["spliced", 0], changed["pca", k], changed["pca", 0]
+    return Outputs(head.unit, passages.seconds, *spliced, off)
 
 
 @torch.no_grad()

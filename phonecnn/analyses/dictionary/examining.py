@@ -11,7 +11,6 @@ from phonecnn.analyses.dictionary.detection import (
     feature_detectors,
 )
 from phonecnn.analyses.dictionary.fitted import Dictionary
-from phonecnn.analyses.dictionary.labels import Labels
 from phonecnn.analyses.dictionary.layer_frames import LayerFrames
 from phonecnn.analyses.dictionary.naming import Coded, Name, name_features
 from phonecnn.analyses.dictionary.variance import explained_variance
@@ -31,7 +30,8 @@ class Quality(NamedTuple):
 class Examined:
     """A dictionary's scores and `names`. `rate` is the share of frames in which each feature fires.
 
-    A feature is dead if it fires in no frame at all, and `silent` if in none that is held out.
+    A feature is dead if it fires in no choosing or held-out frame, and `silent` if in no
+    held-out one.
     """
 
     held_out: Quality
@@ -46,9 +46,9 @@ class Examined:
         return self.rate > 0
 
 
-def examine(layer: LayerFrames, dictionary: Dictionary, labels: Labels) -> tuple[Examined, Coded]:
+def examine(layer: LayerFrames, dictionary: Dictionary) -> tuple[Examined, Coded]:
     """Also give the codes of the held-out frames."""
-    tokens, parts = layer.subject.token_arrays, layer.parts
+    tokens, parts, labels = layer.subject.token_arrays, layer.parts, layer.labels
     fitted, held_out = (layer.coded(dictionary, x) for x in (parts.choosing, parts.held_out))
     detectors = feature_detectors(fitted.codes, tokens.phone[fitted.token], layer.phones)
     decoder, offset = dictionary.decoder.numpy(), dictionary.offset

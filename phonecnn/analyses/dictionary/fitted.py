@@ -20,11 +20,12 @@ from phonecnn.store.version import FORMAT_VERSION, require_readable
 from phonecnn.subject.subject import Subject
 
 _TENSORS = ("encoder", "bias", "threshold", "decoder", "offset")
+_TEXTS = ("layer", "weights", "level")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dictionary:
-    """The features of one `layer` of the model whose `weights` have that digest.
+    """The features of one `layer` of the model whose `weights` have that digest, at that `level`.
 
     A feature's activation is `frames @ encoder.T + bias` where that is above `threshold`, and else
     0. A frame is rebuilt as `activations @ decoder + offset`. Both matrices are (features, units).
@@ -37,6 +38,7 @@ class Dictionary:
     offset: Tensor
     layer: str = ""
     weights: str = ""
+    level: str = ""
 
     def __repr__(self) -> str:
         return f"A dictionary of {len(self):,} features for layer {self.layer}"
@@ -46,8 +48,7 @@ class Dictionary:
 
     def encode(self, frames: Tensor | np.ndarray) -> Tensor:
         """Give the activations (..., features) of the layer's frames (..., units)."""
-        frames = frames if isinstance(frames, Tensor) else torch.tensor(frames)
-        units = self.encoder.shape[1]
+        frames, units = _tensor(frames), self.encoder.shape[1]
         require(
             frames.shape[-1:] == (units,),
             f"The frames have the shape {tuple(frames.shape)}, and need {units} units last.",
@@ -56,12 +57,14 @@ class Dictionary:
         values = torch.nn.functional.linear(frames.float(), weight, bias)
         return torch.threshold_(values, float(self.threshold), 0.0)
 
-    def decode(self, activations: Tensor) -> Tensor:
+    def decode(self, activations: Tensor | np.ndarray) -> Tensor:
         """Rebuild frames (..., units) from activations (..., features)."""
+        activations = _tensor(activations)
         return activations @ self.decoder.to(activations) + self.offset.to(activations)
 
-    def rebuild(self, frames: Tensor) -> Tensor:
+    def rebuild(self, frames: Tensor | np.ndarray) -> Tensor:
         """The edit that puts the dictionary's reconstruction in the place of the frames."""
+        frames = _tensor(frames)
         return self.decode(self.encode(frames)).to(frames)
 
     def without(self, features: Sequence[int], along: Sequence[int] | None = None) -> Edit:
@@ -70,6 +73,7 @@ class Dictionary:
         As a control, it takes as much away `along` as many other features.
         """
         own, others = self._chosen(features), self._chosen(features if along is None else along)
+        require(len(own) == len(others), "Give as many different features in along as are taken.")
         few = replace(self, encoder=self.encoder[own], bias=self.bias[own])
         return lambda x: x - (few.encode(x) @ self.decoder[others].to(x.device)).to(x)
 
@@ -89,6 +93,10 @@ class Dictionary:
         require(
             weights_digest(encoder.network) == self.weights,
             f"This dictionary was fitted to other weights than those of {encoder.name}.",
+        )
+        require(
+            encoder.level == self.level,
+            f"This dictionary was fitted with features.level={self.level}. Open the model so.",
         )
         layer, has_frames = encoder.layer(self.layer), encoder.takes_waveforms or encoder.ensemble
         if intervals is None:
@@ -114,11 +122,8 @@ class Dictionary:
 
     def to_bytes(self) -> bytes:
         """Give its safetensors file."""
-        about = {
-            "format_version": str(FORMAT_VERSION),
-            "layer": self.layer,
-            "weights": self.weights,
-        }
+        about = {name: getattr(self, name) for name in _TEXTS}
+        about["format_version"] = str(FORMAT_VERSION)
         return save({name: getattr(self, name).contiguous() for name in _TENSORS}, about)
 
     @classmethod
@@ -131,7 +136,7 @@ class Dictionary:
                 about = file.metadata() or {}
                 require_readable(int(about["format_version"]), path)
                 tensors = {name: file.get_tensor(name).clone() for name in _TENSORS}
-            return cls(**tensors, layer=about["layer"], weights=about["weights"])
+            return cls(**tensors, **{name: about[name] for name in _TEXTS})
         except (SafetensorError, KeyError, ValueError) as error:
             raise UserError(f"{path} is damaged, or no dictionary of phonecnn's.") from error
 
@@ -142,3 +147,7 @@ class Dictionary:
             f"Give features as a list of numbers from 0 to {len(self) - 1}.",
         )
         return list(dict.fromkeys(chosen))
+
+
+def _tensor(values: Tensor | np.ndarray) -> Tensor:
+    return values if isinstance(values, Tensor) else torch.tensor(values)

@@ -32,12 +32,13 @@ def recipe_for(
     seed: int,
 ) -> Recipe:
     """Fill in what is None. A size is the nearest power of two, or one and a half times one."""
+    usual_k = max(min(USUAL_K, units // 16), min(4, units // 4), 1)
     if size is None:
-        least = max(_SMALLEST, 4 * (k or min(USUAL_K, units // 4)))
-        wanted = max(min(frames / _FRAMES_A_FEATURE, _FEATURES_A_UNIT * units, LARGEST), least)
+        wanted = min(frames / _FRAMES_A_FEATURE, _FEATURES_A_UNIT * units, LARGEST)
         sizes = np.outer(2 ** np.arange(24), [2, 3]).ravel()
+        sizes = sizes[sizes >= max(_SMALLEST, 4 * (k or usual_k))]
         size = int(sizes[np.abs(np.log(sizes / wanted)).argmin()])
-    k = k or max(min(USUAL_K, units // 4, size // 4), 1)
+    k = k or min(usual_k, size // 4)
     return Recipe(units, size, k, steps or max(_PASSES * frames // BATCH, _FEWEST_STEPS), lr, seed)
 
 

@@ -13,6 +13,8 @@ from phonecnn.analyses.selectivity.contrasts import CLASS, list_contrasts
 from phonecnn.analyses.selectivity.natural_classes import natural_classes
 from phonecnn.data.tokens import Tokens, places_at
 from phonecnn.errors import UserError
+from phonecnn.phonetics.folding import SILENCE
+from phonecnn.phonetics.phone import MANNERS
 from phonecnn.stats.target import Target
 from phonecnn.subject import acoustics
 from phonecnn.subject.subject import Subject
@@ -65,29 +67,33 @@ class Surroundings:
 
 
 class Labels:
-    """The `labels` that enough of the `fitting` tokens have."""
+    """The `labels` that enough of the `fitting` tokens have, for those and the `held_out` ones."""
 
-    def __init__(self, tokens: Tokens, around: Surroundings, fitting: np.ndarray) -> None:
+    def __init__(
+        self, tokens: Tokens, around: Surroundings, fitting: np.ndarray, held_out: np.ndarray
+    ) -> None:
         self.tokens = tokens
         self.labels: list[Label] = []
-        members: list[np.ndarray] = []
-        self._starts, self._ends = [], []
+        members, wanted = list[np.ndarray](), fitting | held_out
         for label, own in _candidates(tokens, around):
             if fitting[own].sum() >= FEWEST_TOKENS:
-                self._starts.append(label.condition != "at its end")
-                self._ends.append(label.condition != "at its start")
                 self.labels.append(label)
-                members.append(own)
+                members.append(own[wanted[own]])
+        conditions = np.array([label.condition for label in self.labels], dtype=str)
+        self._only_early, self._only_late = conditions == "at its start", conditions == "at its end"
         offsets = np.cumsum([0, *map(len, members)])
         marked = np.ones(offsets[-1], np.float32), np.concatenate([offsets[:0], *members]), offsets
         self._of_tokens = sparse.csc_array(marked, shape=(len(tokens), len(members))).tocsr()
+
+    def of_kind(self, kind: str) -> np.ndarray:
+        return np.array([label.kind == kind for label in self.labels], dtype=bool)
 
     def of_frames(self, token: np.ndarray, place: np.ndarray) -> sparse.csr_array:
         """Give (frames, labels) of ones, for frames at these places in these tokens."""
         found = self._of_tokens[token]
         at = place.repeat(np.diff(found.indptr))
-        starts, ends = (np.array(x, dtype=bool)[found.indices] for x in (self._starts, self._ends))
-        found.data *= (starts | (at > 2 / 3)) & (ends | (at < 1 / 3))
+        early, late = self._only_early[found.indices], self._only_late[found.indices]
+        found.data *= (~early | (at < 1 / 3)) & (~late | (at > 2 / 3))
         found.eliminate_zeros()
         return found
 
@@ -100,7 +106,7 @@ def _candidates(tokens: Tokens, around: Surroundings) -> Iterator[tuple[Label, n
     for phone, own in by_phone.items():
         kind = "silence" if phone not in spoken else "word" if of_words else "phone"
         yield Label(names[phone], kind, True, phone), own
-    classes, broad = _classes(tokens)
+    classes = _classes(tokens)
     wholes = {name: np.flatnonzero(np.isin(tokens.phone, x)) for name, x in classes.items()}
     for name, own in wholes.items():
         yield Label(name, "class", True), own
@@ -110,49 +116,57 @@ def _candidates(tokens: Tokens, around: Surroundings) -> Iterator[tuple[Label, n
             yield Label(f"{edge} of {names[phone]}", "edge", False, phone, f"at its {edge}"), own
         for name, own in wholes.items():
             yield Label(f"{edge} of {name}", "edge", condition=f"at its {edge}"), own
-    marks = dict(around.marks)
-    for side, neighbour in around.sides.items():
-        for name in broad:
-            members = [
-                k for k, x in enumerate(neighbour.classes) if names.index(x) in classes[name]
-            ]
-            marks[f"{side} {name}"] = np.isin(neighbour.label, members)
-        marks |= {f"{side} {x}": neighbour.label == k for k, x in enumerate(neighbour.classes)}
-    for phone, own in spoken.items():
-        for condition, mark in marks.items():
+    manners = {x: own for x, own in wholes.items() if x.removesuffix("s") in ("vowel", *MANNERS)}
+    for condition, mark, is_broad in _conditions(tokens, around):
+        groups = [(names[phone], phone, own) for phone, own in spoken.items()]
+        groups += [(name, -1, own) for name, own in manners.items() if is_broad]
+        for name, phone, own in groups:
             if not mark[own].all():
-                name = f"{names[phone]} {condition}"
-                yield Label(name, "context", False, phone, condition), own[mark[own]]
-    for index, word in enumerate(around.word.classes) if around.word else ():
-        assert around.word
-        yield Label(f"the word “{word}”", "word"), np.flatnonzero(around.word.label == index)
+                yield (
+                    Label(f"{name} {condition}", "context", False, phone, condition),
+                    own[mark[own]],
+                )
+    if around.word:
+        for index, word in enumerate(around.word.classes):
+            yield Label(f"the word “{word}”", "word"), np.flatnonzero(around.word.label == index)
     speakers, who = np.unique(tokens.speaker, return_inverse=True)
     for index, speaker in enumerate(speakers.tolist()):
         yield Label(f"the voice of {speaker}", "speaker"), np.flatnonzero(who == index)
-    for first, low in enumerate(_PITCHES) if around.pitch is not None else ():
-        for high in _PITCHES[first + 1 : first + 1 + _WIDEST_RANGE]:
-            assert around.pitch is not None
-            band = (
-                f"under {high}"
-                if not low
-                else f"over {low}"
-                if high == np.inf
-                else f"{low} to {high}"
-            )
+    if around.pitch is not None:
+        for name, low, high in _pitch_ranges():
             inside = (low <= around.pitch) & (around.pitch < high)
-            yield Label(f"pitch {band} Hz", "pitch"), np.flatnonzero(inside)
+            yield Label(f"pitch {name} Hz", "pitch"), np.flatnonzero(inside)
 
 
-def _classes(tokens: Tokens) -> tuple[dict[str, list[int]], list[str]]:
-    """Give each natural class of several phones under its shortest name, and the broad ones."""
+def _conditions(tokens: Tokens, around: Surroundings) -> Iterator[tuple[str, np.ndarray, bool]]:
+    """Give each context, a mark on its tokens, and whether it is broad: no one spoken phone."""
+    names = tokens.classes.scored
+    for condition, mark in around.marks.items():
+        yield condition, mark, True
+    for side, neighbour in around.sides.items():
+        phone = np.array([*map(names.index, neighbour.classes), -1])[neighbour.label]
+        for name, members in _classes(tokens, most_features=1).items():
+            yield f"{side} {name}", np.isin(phone, members), True
+        for name in neighbour.classes:
+            yield f"{side} {name}", phone == names.index(name), name == SILENCE
+
+
+def _classes(tokens: Tokens, most_features: int = 6) -> dict[str, list[int]]:
+    """Give each natural class of several phones, under its shortest name."""
     contrasts = list_contrasts(tokens.classes.scored, tokens.classes.phones)
     features = [each for each in contrasts if each.family != CLASS]
-    found: dict[frozenset[int], tuple[str, int]] = {}
+    found: dict[frozenset[int], str] = {}
     for name, count, members in sorted(natural_classes(features), key=lambda each: each[1]):
-        if len(members) > 1:
-            found.setdefault(frozenset(members), (name, count))
-    classes = {name: sorted(members) for members, (name, _) in found.items()}
-    return classes, [name for name, count in found.values() if count == 1]
+        if len(members) > 1 and count <= most_features:
+            found.setdefault(frozenset(members), name)
+    return {name: sorted(members) for members, name in found.items()}
+
+
+def _pitch_ranges() -> Iterator[tuple[str, float, float]]:
+    for first, low in enumerate(_PITCHES):
+        for high in _PITCHES[first + 1 : first + 1 + _WIDEST_RANGE]:
+            name = f"over {low}" if high == np.inf else f"{low} to {high}"
+            yield name if low else f"under {high}", low, high
 
 
 def _word_edges(tokens: Tokens) -> dict[str, np.ndarray]:

@@ -14,6 +14,7 @@ from phonecnn.analyses.dictionary.detection import (
 )
 from phonecnn.analyses.dictionary.fitted import Dictionary
 from phonecnn.analyses.dictionary.fitting import Fitter
+from phonecnn.analyses.dictionary.labels import Labels, Surroundings
 from phonecnn.analyses.dictionary.naming import Coded
 from phonecnn.analyses.dictionary.parts import Parts, frame_parts, token_parts
 from phonecnn.analyses.dictionary.variance import Spread, explained_variance
@@ -31,6 +32,7 @@ class LayerFrames:
     subject: Subject
     layer: str
     frames: StoredFrames
+    around: Surroundings
     workplace: Workplace
 
     @cached_property
@@ -41,6 +43,16 @@ class LayerFrames:
     def phones(self) -> np.ndarray:
         fitting, _, held_out = token_parts(self.subject)
         return scored_phones(self.subject.token_arrays, fitting, held_out)
+
+    @cached_property
+    def labels(self) -> Labels:
+        tokens, parts = self.subject.token_arrays, self.parts
+        counts = (
+            np.bincount(self.frames.token[x], None, len(tokens))
+            for x in (parts.choosing, parts.held_out)
+        )
+        fitting, held_out = (each > 0 for each in counts)
+        return Labels(tokens, self.around, fitting, held_out)
 
     @cached_property
     def fitter(self) -> Fitter:

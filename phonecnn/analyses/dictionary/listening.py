@@ -1,6 +1,7 @@
 """Some of the corpus as one tape, with each feature's examples and mean spectrogram in it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
+from phonecnn.seeding import derive_seed
 from phonecnn.subject.passages import PIECE, evenly_by_speaker
 
 _RANKS = (1.0, 0.9, 0.6, 0.3, 0.05)
@@ -47,8 +49,9 @@ class Tape:
 
     @classmethod
     def of(cls, tokens: Tokens, seconds: float) -> "Tape":
-        """Take so much speech, evenly over all speakers."""
-        chosen = evenly_by_speaker(tokens, np.arange(len(tokens)), seconds)
+        """Take so much speech, evenly over the speakers or, if they are many, a random few."""
+        order = partial(derive_seed, 0, "tape")
+        chosen = evenly_by_speaker(tokens, np.arange(len(tokens)), seconds, order)
         waves, spans, around, done = [], [], [], 0
         for utterance, _, own in tokens.by_piece(chosen, PIECE):
             heard = (tokens.spans[own] + [-_MARGIN, _MARGIN]).clip(0, utterance.num_samples)

@@ -28,6 +28,10 @@ class Coded(NamedTuple):
     def only(self, kept: np.ndarray) -> "Coded":
         return Coded(self.codes[kept], self.token[kept], self.place[kept])
 
+    def beside(self, other: "Coded") -> "Coded":
+        codes = sparse.vstack([self.codes, other.codes], format="csr")
+        return Coded(codes, np.append(self.token, other.token), np.append(self.place, other.place))
+
 
 class Name(NamedTuple):
     """The label that fits a feature best above a `threshold`, with its scores on other frames.
@@ -90,15 +94,16 @@ class _Sample:
         return self.labels.of_frames(self.token, self.place)
 
     @cached_property
-    def phones(self) -> sparse.csr_array:
-        tokens = self.labels.tokens
-        phone = tokens.phone[self.token]
-        return sparse.eye_array(len(tokens.classes.scored), dtype=np.float32, format="csr")[phone]
+    def by_phone(self) -> tuple[sparse.csr_array, np.ndarray]:
+        return _shares_within(self.labels.tokens.phone[self.token], self.marks)
 
     @cached_property
-    def given_phone(self) -> np.ndarray:
-        """Give each label's share of each phone's frames: (phones, labels)."""
-        return (self.phones.T @ self.marks).toarray() / self.phones.sum(0).clip(1)[:, None]
+    def by_voice(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """A pitch's chance also heeds the speaker, or a feature of women would pass for one."""
+        tokens = self.labels.tokens
+        who = np.unique(tokens.speaker[self.token], return_inverse=True)[1]
+        groups = who * len(tokens.classes.scored) + tokens.phone[self.token]
+        return _shares_within(groups, self.marks[:, self.labels.of_kind("pitch")])
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -111,14 +116,27 @@ class _Sample:
         is_new = (np.diff(token, prepend=-1) != 0) | (np.diff(feature, prepend=-1) != 0)
         tokens = np.bincount(feature[is_new], minlength=len(fired))[:, None]
         of_phones = [label.of_phones for label in self.labels.labels]
-        by_phones = (fires @ self.phones).toarray() @ self.given_phone / fired
-        chance = np.where(of_phones, self.totals / max(len(self.coded.token), 1), by_phones)
+        chance, of_pitch = (
+            (fires @ x) @ shares / fired for x, shares in (self.by_phone, self.by_voice)
+        )
+        chance[:, self.labels.of_kind("pitch")] = of_pitch
+        chance[:, of_phones] = self.totals[of_phones] / max(len(self.token), 1)
         precision, f1 = hits / fired, 2 * hits / (fired + self.totals)
         # Where the phones all but settle a label, its few exceptions are no evidence.
         gained = precision - chance >= LEAST_GAIN * (1 - chance).clip(0.25)
         holds = gained & (f1 >= LEAST_F1) & (tokens >= FEWEST_TOKENS)
         recall, tokens = hits / self.totals.clip(1), np.broadcast_to(tokens, hits.shape)
         return _Agreement(precision, recall, chance, tokens, f1, holds)
+
+
+def _shares_within(
+    groups: np.ndarray, marks: sparse.csr_array
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Give ones (frames, groups), and each label's share of each group's frames."""
+    names, group = np.unique(groups, return_inverse=True)
+    ones = np.ones(len(group), np.float32), group, np.arange(len(group) + 1)
+    members = sparse.csr_array(ones, shape=(len(group), len(names)))
+    return members, (members.T @ marks).toarray() / members.sum(0)[:, None]
 
 
 def above(codes: sparse.csc_array, thresholds: np.ndarray) -> sparse.csc_array:
@@ -135,7 +153,8 @@ def name_features(
     """Give each feature the label and threshold with the best F1, among those that hold.
 
     It is `named` if they hold on the `held_out` speakers too. No other speaker can confirm a voice,
-    so one in four of each fitted speaker's recordings is kept for that. With `shuffle`, tokens
+    so one in four of each fitted speaker's recordings is kept for that, and joins theirs.
+    With `shuffle`, tokens
     trade their labels, and frames their places. A feature that meets no label gets None.
     """
     tokens = labels.tokens
@@ -144,9 +163,9 @@ def name_features(
     usable = np.isin(np.arange(len(tokens)), fitted.token)
     folds = by_recording(tokens.speaker, tokens.recording, usable)
     spare = folds.scored[fitted.token]
-    parts = fitted.only(~spare), held_out, fitted.only(spare)
+    parts = fitted.only(~spare), held_out, fitted.only(spare).beside(held_out)
     choosing, others, same = (_Sample.of(part, labels, shuffle) for part in parts)
-    is_voice = np.array([label.kind == "speaker" for label in labels.labels])
+    is_voice = labels.of_kind("speaker")
     testable = ~is_voice | (same.totals > 0)
     size, names = fitted.codes.shape[1], list[Name | None]()
     for first in range(0, size, _FEATURES_AT_ONCE):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phonecnn.seeding import generator
 from phonecnn.subject.stored_frames import StoredFrames
 from phonecnn.subject.subject import Subject
 
@@ -29,11 +30,14 @@ def token_parts(subject: Subject) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def frame_parts(subject: Subject, frames: StoredFrames) -> Parts:
-    """All but the fit take at most so many frames, so that memory does not grow with them."""
+    """All but the fit take at most about so many frames, so that memory does not grow with them."""
     fitting, validation, held_out = (np.flatnonzero(x[frames.token]) for x in token_parts(subject))
 
+    # At random, since every second token of a word list may be the same phone.
+    lot = generator(subject.seed, "thinning").random(len(subject.token_arrays))
+
     def thinned(chosen: np.ndarray, most: int) -> np.ndarray:
-        return chosen[frames.token[chosen] % max(-(-len(chosen) // most), 1) == 0]
+        return chosen[lot[frames.token[chosen]] * len(chosen) < most]
 
     scored = (thinned(each, _MOST_SCORED) for each in (validation, held_out))
     return Parts(fitting, thinned(fitting, _MOST_CHOOSING), *scored)

@@ -48,13 +48,13 @@ class Study:
 
 @dataclass(frozen=True)
 class Studies:
-    """Each layer's study. `speakers` counts those who fit, validate and score."""
+    """Each layer's study. `speakers` lists those who fit, validate and score."""
 
     layers: dict[str, Study]
     tokens: Tokens
     tape: Tape | None
     split: str
-    speakers: list[int]
+    speakers: list[list[str]]
     has_pitch: bool
 
 

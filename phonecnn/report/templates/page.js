@@ -15,8 +15,8 @@ document.addEventListener("click", async ({ target }) => {
   const tape = target.closest("section").querySelector(".tape");
   context ??= new AudioContext({ sampleRate: 16000 });
   if (!tapes.has(tape)) {
-    const file = fetch(`data:audio/ogg;base64,${tape.textContent}`).then((each) => each.arrayBuffer());
-    tapes.set(tape, file.then((bytes) => context.decodeAudioData(bytes)));
+    const bytes = Uint8Array.from(atob(tape.textContent), (each) => each.charCodeAt(0));
+    tapes.set(tape, context.decodeAudioData(bytes.buffer));
   }
   const buffer = await tapes.get(tape);
   const [now, length, fade] = [context.currentTime, end - start, 0.005];

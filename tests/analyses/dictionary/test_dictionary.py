@@ -1,18 +1,20 @@
 """The whole analysis, through the command and through Python."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
-import torch
 
 import phonecnn
 from phonecnn import Dictionary, UserError
 from phonecnn.analyses.dictionary.analysis import SparseDictionary
 from phonecnn.analyses.dictionary.effects import output_changes
+from phonecnn.analyses.dictionary.labels import Label
 from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.report.section_files import load_sections
+from phonecnn.report.sharing import shareable
 from phonecnn.subject.stored_frames import stored_frames
 from tests.any_models import analyze, blank_figures, save_recogniser  # noqa: F401
 from tests.commands import metrics, redraw, rows
@@ -69,7 +71,7 @@ def test_the_tables_figures_follow_from_the_saved_file_and_the_held_out_audio(su
     peaks = dictionary.activations(subject, utterance.audio, tokens.spans[own] / 16_000)
     np.testing.assert_array_equal(peaks[0], codes[-1][: ranges[0, 1] - ranges[0, 0]].max(0))
     frames, codes = np.concatenate(frames), np.concatenate(codes)
-    error = dictionary.decode(torch.from_numpy(codes)).numpy() - frames
+    error = dictionary.decode(codes).numpy() - frames
     assert float(row["explained_variance"]) == pytest.approx(
         1 - (error**2).mean(0).sum() / frames.var(0).sum(), abs=1e-3
     )
@@ -84,6 +86,12 @@ def test_the_tables_figures_follow_from_the_saved_file_and_the_held_out_audio(su
     assert len(rows(run / "tables" / "dictionary_switched_off.csv")) == 2 * 2
     with pytest.raises(UserError, match="other weights"):
         dictionary.activations(subject.untrained(), utterance.audio)
+    with pytest.raises(UserError, match="level=absolute"):
+        replace(dictionary, level="absolute").activations(subject, utterance.audio)
+    roles = rows(run / "tables" / "dictionary_speakers.csv")
+    assert {x["speaker"] for x in roles if x["role"] == "held out"} == set(
+        tokens.speaker[subject.judged]
+    )
 
 
 def test_the_fit_is_logged_and_leaves_no_checkpoint(run):
@@ -116,6 +124,18 @@ def test_an_excerpt_plays_its_token_and_a_shareable_report_has_none(subject, run
     shared = "".join(x.read_text() for x in (*tmp_path.glob("tables/*"), tmp_path / "report.html"))
     for private in ("voice0", 'class="tape"', "data-excerpt=", "→"):
         assert private not in shared and private in (run / "report.html").read_text()
+
+
+def test_a_shareable_section_has_no_voice_or_word_among_its_names(subject):
+    analysis = SparseDictionary(**OPTIONS | {"layers": [0], "generations": 1, "switch_off": 0})
+    result = analysis.compute(subject)
+    names = result.layers["0"].found.names
+    secrets = [Label("the voice of Ann (2)", "speaker"), Label("the word “ann”", "word")]
+    for place, label in zip((k for k, x in enumerate(names) if x), secrets, strict=False):
+        names[place] = names[place]._replace(label=label, named=True, precision=1.0, recall=1.0)
+    sections = analysis.sections(result)
+    for secret in ("Ann (2)", "“ann”"):
+        assert secret in repr(sections[0].cards) and secret not in repr(shareable(sections))
 
 
 def test_a_classifiers_features_are_read_in_intervals(tiny_run, tmp_path):

@@ -11,6 +11,7 @@ from phonecnn.analyses.dictionary.fitting import CHECKPOINTS, recipe_for
 from phonecnn.analyses.dictionary.kinship import descent, recurrence
 from phonecnn.analyses.dictionary.variance import explained_variance
 from phonecnn.analyses.workplace import Workplace
+from phonecnn.models.dictionary.model import DictionaryModel
 
 RECIPE = recipe_for(3000, 16, size=32, k=2, steps=130, lr=0.02, seed=0)
 
@@ -33,6 +34,8 @@ def fitted(values):
         (40_000, 768, 768, 32, 500),
         (900, 768, 128, 32, 500),
         (2_000_000, 768, 8192, 32, 19_531),
+        (14_000, 128, 256, 8, 500),
+        (900, 144, 48, 9, 500),
         (150_000, 5, 96, 1, 1464),
     ],
 )
@@ -67,8 +70,6 @@ def test_the_variance_and_its_control_are_scikit_learns(values):
 def test_an_interrupted_fit_resumes_to_the_same_weights_and_curves(
     values, fitted, tmp_path, monkeypatch
 ):
-    from phonecnn.models.dictionary.model import DictionaryModel
-
     learn, steps, logged = DictionaryModel.learn, [], []
 
     def breaking(model, step):
@@ -84,8 +85,7 @@ def test_an_interrupted_fit_resumes_to_the_same_weights_and_curves(
             fitter.fit(RECIPE)
         resumed = fitter.fit(RECIPE)
         assert steps[120:] == list(range(100, 130))
-        assert resumed.to_bytes()[-999:] == fitted.to_bytes()[-999:]
-        assert torch.equal(resumed.encoder, fitted.encoder)
+        assert torch.equal(resumed.rebuild(values), fitted.rebuild(values))
         assert [step for step, _ in logged] == [100, 100, 130] and logged[0] == logged[1]
         assert logged[2][1]["dictionary/made/train_explained_variance"] > 0.8
 

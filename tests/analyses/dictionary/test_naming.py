@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.metrics import f1_score, precision_recall_curve, precision_score, recall_score
 
 from calibration.made_frames import MadeSpeech, fitter_of, noisy_features
+from calibration.made_subjects import MadeEncoder, made_subject
 from phonecnn.analyses.dictionary.detection import feature_detectors, unit_detectors
 from phonecnn.analyses.dictionary.divisions import divisions
-from phonecnn.analyses.dictionary.labels import Labels
 from phonecnn.analyses.dictionary.listening import Tape
 from phonecnn.analyses.dictionary.naming import Coded
+from phonecnn.analyses.dictionary.parts import frame_parts
+from phonecnn.corpus.level import read_levelled
 from phonecnn.data.tokens import TokenData, Tokens
+from phonecnn.subject.stored_frames import StoredFrames
 
 PHONES = np.arange(7)
 
@@ -55,14 +59,19 @@ def test_a_names_scores_are_those_of_the_held_out_speakers(speech):
     ):
         assert name.named and name.label.name == meant
         if name.label.kind == "speaker":
-            assert name.recall > 0.7 and name.tokens < 0.4 * truth.sum() / 3
+            assert name.recall > 0.7 and 0.5 < name.precision < 0.9
             continue
         truth, fires = truth[~speech.fitting], column[~speech.fitting] > name.threshold
         assert name.precision == pytest.approx(precision_score(truth, fires))
         assert name.recall == pytest.approx(recall_score(truth, fires)) and name.recall < 0.65
         assert name.tokens == len(set(speech.token[~speech.fitting][fires]))
         phone = speech.tokens.phone[speech.token][~speech.fitting]
-        by_phones = np.mean([truth[phone == k].mean() for k in phone[fires]])
+        if name.label.kind == "pitch":
+            phone = np.char.add(
+                speech.tokens.speaker[speech.token][~speech.fitting], phone.astype(str)
+            )
+        shares = {k: truth[phone == k].mean() for k in set(phone)}
+        by_phones = np.mean([shares[k] for k in phone[fires]])
         assert name.chance == pytest.approx(
             truth.mean() if name.label.of_phones else by_phones, abs=1e-5
         )
@@ -83,8 +92,7 @@ def test_a_phone_divides_into_its_planted_allophones(speech):
     values = np.column_stack(
         [meanings["k"], before_b, speech.is_phone("uw") & (speech.place > 2 / 3)]
     )
-    labels = Labels(speech.tokens, speech.around, speech.tokens.split == "train")
-    found = divisions(labels, speech.names(values), speech.coded(values)[1])[phone]
+    found = divisions(speech.labels, speech.names(values), speech.coded(values)[1])[phone]
     rates = dict(zip(found.conditions, found.rates.T.tolist(), strict=True))
     share = before_b[~speech.fitting].sum() / speech.is_phone("uw")[~speech.fitting].sum()
     assert found.features == [1, 2] and found.covered == pytest.approx(share + (1 - share) / 3)
@@ -92,11 +100,16 @@ def test_a_phone_divides_into_its_planted_allophones(speech):
     assert rates["at its end"] == pytest.approx([share, 1])
 
 
+def test_too_many_frames_are_thinned_alike_at_every_place_of_a_word_list(speech):
+    token = np.arange(len(speech.tokens)).repeat(130)
+    subject = made_subject(MadeEncoder(["0"]), speech.tokens, seed=0)
+    parts = frame_parts(subject, StoredFrames(None, token, None))
+    assert len(parts.fitting) > 300_000 and not subject.judged[token[parts.choosing]].any()
+    for chosen, most in ((parts.choosing, 200_000), (parts.held_out, 100_000)):
+        np.testing.assert_allclose(np.bincount(token[chosen] % 4), most / 4, rtol=0.2)
+
+
 def test_examples_and_spectrograms_are_of_the_frames_in_which_a_feature_fires():
-    from scipy import sparse
-
-    from phonecnn.corpus.level import read_levelled
-
     (data := TokenData(synthetic_speakers=6, synthetic_utterances=2)).setup()
     tokens = Tokens.of(data)
     tape = Tape.of(tokens, seconds=999)

@@ -61,16 +61,17 @@ def _finding(study: Study, row: Row, result: Studies) -> str:
     beaten = [name for name, x in controls.items() if detects_better(own, x, len(result.layers))]
     verdict = f"They detect better than {listed(beaten, 'and than')}."
     if not beaten:
-        few = result.speakers[2] < FEWEST_SPEAKERS
+        few = len(result.speakers[2]) < FEWEST_SPEAKERS
         verdict = (
             f"A test of that takes {FEWEST_SPEAKERS} speakers." if few else "That shows no gain."
         )
     what = "word" if result.tokens.classes.phone_set == "words" else "phone"
+    named = [f"{row['shuffled_named']:.0%} with shuffled labels"]
+    named += [f"{row['untrained_named']:.0%} in an untrained network"] if blank else []
     return (
         f"Layer {row['layer']}'s dictionary has {row['size']:,} features, and {row['named']:.0%} "
-        f"of the live ones get a name ({row['shuffled_named']:.0%} with shuffled labels). Each "
-        f"{what}'s best feature has a mean F1 of {worded(own.estimate, 'f1')}, against "
-        f"{listed(against)}. {verdict}"
+        f"of the live ones get a name ({', '.join(named)}). Each {what}'s best feature has a mean "
+        f"F1 of {worded(own.estimate, 'f1')}, against {listed(against)}. {verdict}"
     )
 
 
@@ -87,7 +88,8 @@ def _controls(study: Study, row: Row) -> str:
         sentences.append(
             f"With the reconstruction in the layer's place, {row['spliced_changed']:.1%} of the "
             f"output's {_UNITS[outputs.unit]} change in {outputs.seconds:.0f} s of held-out "
-            f"speech, and with the components' {row['pca_spliced_changed']:.1%}."
+            f"speech. The components change {row['pca_spliced_changed']:.1%}, and the mean frame "
+            f"{row['mean_spliced_changed']:.1%}."
         )
     if not study.untrained:
         sentences.append("The untrained network's layer never varies, so it has no dictionary.")
@@ -100,32 +102,40 @@ def genealogy_sentence(tree: Descent) -> str:
         "Features split in two" if tree.genealogy.balanced() else "A split in two is not shown"
     )
     return (
-        f"{verdict}: as the dictionary doubles, {two.value:.0%} of the features have exactly two "
-        f"children, against {two.expected['heirs']:.0%} if they merely recurred beside new ones."
+        f"{verdict}: {two.value:.0%} of a smaller dictionary's features have exactly two children "
+        f"in the next, against {two.expected['heirs']:.0%} if they merely recurred beside new "
+        f"ones, and {two.expected['mirrors']:.0%} if they were unrelated."
     )
 
 
 def _method(result: Studies) -> list[str]:
     fitting, _, held_out = result.speakers
+    tokens = result.tokens
+    as_split = set(held_out) == set(tokens.speaker[tokens.split == result.split])
+    who = (
+        ""
+        if as_split
+        else " Those are not the corpus's test speakers; see tables/dictionary_speakers.csv."
+    )
     method = (
-        "A dictionary rebuilds each frame from a few of many features (BatchTopK, Bussmann et al. "
-        f"2024). It is fitted, and its names and thresholds are chosen, on {fitting} speaker(s). "
-        f"All scores are of {held_out} other(s), except that a voice is scored on its own other "
-        "recordings. Precision is the share of the frames in which a feature fires that have its "
-        "label, and recall is the share of the label's frames in which it fires. F1 joins the two. "
-        "A feature is named only if its precision lies at least halfway from chance to 100%, with "
-        "an F1 of 0.1, on both sets of frames. An unexplained feature may be rare, or stand for "
-        "something that the labels lack."
+        "A dictionary rebuilds each frame from a few of many features (BatchTopK, Bussmann et "
+        f"al. 2024). It is fitted, and its names and thresholds are chosen, on {len(fitting)} "
+        f"speaker(s), and all scores are of {len(held_out)} other(s).{who} A voice is scored on "
+        "those and on its own other recordings. Precision is the share of the frames in which a "
+        "feature fires that have its label, and recall is the share of the label's frames in "
+        "which it fires. F1 joins the two. A feature is named only if its precision lies at "
+        "least halfway from chance to 100%, with an F1 of 0.1, on both sets of frames. An "
+        "unexplained feature may be rare, or stand for something that the labels lack."
     )
     if not result.has_pitch:
         method += " No feature can be named after a pitch, which needs phonecnn[praat]."
     if not result.tape:
         return [method]
+    seconds, heard = len(result.tape.samples) / SAMPLE_RATE, set(tokens.speaker[result.tape.chosen])
     examples = (
-        "The cards' spectrograms and examples come from "
-        f"{len(result.tape.samples) / SAMPLE_RATE:.0f} s by all speakers. A spectrogram is "
-        "centred on the frames in which the feature fires. The examples run from its strongest "
-        "token there to a weak one."
+        f"The cards' spectrograms and examples come from {seconds:.0f} s by {len(heard)} "
+        "speakers, held out or not. A spectrogram is centred on the frames in which the feature "
+        "fires. The examples run from its strongest token there to a weak one."
     )
     return [method, examples]
 

@@ -65,6 +65,7 @@ def layer_row(layer: str, study: Study) -> Row:
     }
     row |= cells("spliced_changed", outputs.spliced.share.estimate if outputs else None)
     row |= cells("pca_spliced_changed", outputs.pca_spliced.share.estimate if outputs else None)
+    row |= cells("mean_spliced_changed", outputs.mean_spliced.share.estimate if outputs else None)
     row["val_explained_variance"] = tuning and tuning.variance.value
     row["val_feature_f1"] = tuning and tuning.detection.estimate.value
     recipe = study.recipe
@@ -82,6 +83,7 @@ def feature_rows(layer: str, study: Study) -> list[Row]:
         row |= {key: name and getattr(name, key) for key in _OF_NAME}
         row["rate"] = float(found.rate[feature])
         row["recurrence"] = float(study.recurrence.cosine[place]) if alive else None
+        row["parent"] = int(tree.parent[place]) if tree and alive else None
         row["parent_angle"] = float(tree.angle[place]) if tree and alive else None
         rows.append(row)
     return rows
@@ -96,6 +98,8 @@ def tables(result: Studies, rows: list[Row], features: list[Row]) -> list[Table]
     ]
     # Shareable tables drop any column called speaker.
     kinds = [{("voice" if k == "speaker" else k): x for k, x in row.items()} for row in kinds]
+    parts = zip(("fitting", "validation", "held out"), result.speakers, strict=True)
+    roles = [{"speaker": speaker, "role": role} for role, own in parts for speaker in own]
     studies, names = result.layers.items(), result.tokens.classes.scored
     found = [
         Table(
@@ -107,6 +111,13 @@ def tables(result: Studies, rows: list[Row], features: list[Row]) -> list[Table]
         ),
         Table("dictionary", "Every score", rows, shown=False),
         Table("dictionary_features", "Every feature", features, shown=False),
+        Table(
+            "dictionary_speakers",
+            "Who fits and who is scored",
+            roles,
+            shown=False,
+            private=["role"],
+        ),
         Table("dictionary_kinds", "The share of each kind of name", kinds, shown=False),
         Table(
             "dictionary_phones",
