@@ -140,12 +140,12 @@ class SparseDictionary(Analysis[Studies]):
             count, layer.frames.units, self.size, self.k, self.steps, self.lr, subject.seed
         )
         weights, level = weights_digest(subject.encoder.network), subject.encoder.level
-        dictionary = replace(layer.fitter.fit(recipe), weights=weights, level=level)
+        dictionary = replace(layer.fit(recipe), weights=weights, level=level)
         found, held_out = examine(layer, dictionary)
         require(found.alive.any(), f"No feature of layer {layer.layer} fires. Lower {_OPTION}.lr.")
         untrained = None
         if blank.fitter.spread.scale > 0:
-            untrained, _ = examine(blank, blank.fitter.fit(recipe, "untrained"))
+            untrained, _ = examine(blank, blank.fit(recipe, "untrained"))
         again, tree = relatives(layer, recipe, dictionary.decoder[found.alive], self.generations)
         portraits = []
         if tape:

@@ -1,6 +1,6 @@
 """A layer's frames, and what is measured on them without a dictionary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from phonecnn.analyses.dictionary.parts import Parts, frame_parts, token_parts
 from phonecnn.analyses.dictionary.variance import Spread, explained_variance
 from phonecnn.analyses.workplace import Workplace
 from phonecnn.encoders.sequence import example_tensor
+from phonecnn.models.dictionary.model import Recipe
 from phonecnn.stats.scoring import Scored
 from phonecnn.subject.stored_frames import StoredFrames
 from phonecnn.subject.subject import Subject
@@ -60,6 +61,15 @@ class LayerFrames:
         return Fitter(
             self.layer, self.frames, self.parts.fitting, spread, self._device, self.workplace
         )
+
+    def fit(self, recipe: Recipe, role: str = "") -> Dictionary:
+        """New voices pass the threshold more often, so validation speakers bring it back to k."""
+        dictionary, chosen = self.fitter.fit(recipe, role), self.parts.validation
+        values = self.coded(dictionary, chosen).codes.data
+        if (excess := len(values) - recipe.k * len(chosen)) <= 0:
+            return dictionary
+        threshold = np.partition(values, excess - 1)[excess - 1]
+        return replace(dictionary, threshold=torch.tensor(threshold))
 
     def coded(self, dictionary: Dictionary, chosen: np.ndarray) -> Coded:
         codes = sparse_codes(dictionary, self.frames, chosen, self._device)

@@ -70,7 +70,7 @@ def relatives(
     sample = layer.parts.choosing[:: -(-len(layer.parts.choosing) // _SAMPLED_FOR_LIFE)]
 
     def live(own: Recipe, role: str) -> torch.Tensor:
-        dictionary = layer.fitter.fit(own, role)
+        dictionary = layer.fit(own, role)
         return dictionary.decoder[np.unique(layer.coded(dictionary, sample).codes.indices)]
 
     axes = layer.fitter.spread.axes

@@ -42,8 +42,8 @@ for (const deck of document.querySelectorAll(".deck")) {
     facets: JSON.parse(element.dataset.facets),
     numbers: JSON.parse(element.dataset.numbers),
   }));
-  const [first, further] = [6, 200];
-  let limit = first;
+  const further = 200;
+  let limit = cards.filter((card) => !card.element.hidden).length;
 
   const fits = (card) => filters.every(({ value, dataset }) => !value || card.facets[dataset.facet]?.includes(value));
   const number = (card) => card.numbers[sort.value] ?? -Number.MAX_VALUE;

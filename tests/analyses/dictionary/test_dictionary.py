@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,11 @@ import phonecnn
 from phonecnn import Dictionary, UserError
 from phonecnn.analyses.dictionary.analysis import SparseDictionary
 from phonecnn.analyses.dictionary.effects import output_changes
-from phonecnn.analyses.dictionary.labels import Label
+from phonecnn.analyses.dictionary.labels import Label, Surroundings
+from phonecnn.analyses.dictionary.layer_frames import LayerFrames
+from phonecnn.analyses.workplace import Workplace
 from phonecnn.encoders.sequence import SequenceEncoder
+from phonecnn.models.dictionary.model import Recipe
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.sharing import shareable
 from phonecnn.subject.stored_frames import stored_frames
@@ -92,6 +96,19 @@ def test_the_tables_figures_follow_from_the_saved_file_and_the_held_out_audio(su
     assert {x["speaker"] for x in roles if x["role"] == "held out"} == set(
         tokens.speaker[subject.judged]
     )
+
+
+def test_validation_speakers_bring_the_active_features_back_to_k(subject):
+    subject = replace(subject, probing=replace(subject.probing, folds=1))
+    with stored_frames(subject, ["1"]) as stored:
+        layer = LayerFrames(subject, "1", stored["1"], Surroundings(), Workplace())
+        recipe, frames = Recipe(16, 32, k=3, steps=30, lr=0.03, seed=0), layer.parts.validation
+        fitted = layer.fitter.fit(recipe)
+        for factor in (0.5, 2):
+            drifted = replace(fitted, threshold=factor * fitted.threshold)
+            vars(layer)["fitter"] = SimpleNamespace(fit=lambda *_, found=drifted: found)
+            active = layer.coded(layer.fit(recipe), frames).codes.nnz / len(frames)
+            assert active == pytest.approx(3, abs=0.01) if factor < 1 else active < 2.5
 
 
 def test_the_fit_is_logged_and_leaves_no_checkpoint(run):

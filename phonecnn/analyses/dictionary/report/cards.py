@@ -13,19 +13,25 @@ from phonecnn.report.section import Card, Example, Excerpt, Fact, Picture
 
 _FEWEST_AVERAGED = 20
 """A mean of fewer tokens may still show a recording."""
+_DOUBTED_TOKENS = 30
 
 
 def feature_cards(result: Studies, features: list[Row], most: int) -> list[Card]:
     """The best feature of each name comes first, then each one's second, and the unnamed last."""
     by_name: dict[tuple[str, str], list[Row]] = {}
     unnamed = []
-    for row in sorted(features, key=lambda each: -(each["f1"] or 0)):
+    for row in sorted(features, key=_merit, reverse=True):
         if row["kind"] == UNEXPLAINED:
             unnamed.append(row)
         elif row["kind"] != DEAD:
             by_name.setdefault((row["layer"], row["name"]), []).append(row)
     named = filter(None, chain.from_iterable(zip_longest(*by_name.values())))
     return [_card(result, row) for row in [*named, *unnamed][:most]]
+
+
+def _merit(row: Row) -> float:
+    """The best F1s of thousands are often those that rest on few tokens."""
+    return row["f1"] * row["tokens"] / (row["tokens"] + _DOUBTED_TOKENS) if row["tokens"] else 0
 
 
 def _card(result: Studies, row: Row) -> Card:

@@ -90,7 +90,7 @@ def _divisions(result: Studies, phones: list[str]) -> Figure | None:
         "frames. Rows that are dark in different columns are candidates for allophones, or for the "
         "letters that a recogniser writes. analyses.dictionary.phones chooses other phones."
     )
-    size = (8.5 if len(shown) > 1 else 5.5, 3.2 * -(-len(shown) // 2))
+    size = (8.5 if len(shown) > 1 else 5.5, 3.6 * -(-len(shown) // 2))
     title, data = "How phones divide", {"panels": shown}
     return (
         Figure("dictionary_divisions", title, plot_divisions.draw, data, caption, size)

@@ -13,8 +13,7 @@ def draw(figure: Figure, panels: list[dict]) -> None:
         features, conditions = panel["features"], panel["conditions"]
         image = axes.imshow(panel["rates"], "Blues", vmin=0, vmax=1, aspect="auto")
         axes.set_yticks(range(len(features)), features, size="small")
-        slant: dict = {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "size": "small"}
-        axes.set_xticks(range(len(conditions)), conditions, **slant)
+        axes.set_xticks(range(len(conditions)), conditions, rotation=90, size="small")
         axes.set_title(panel["title"], loc="left")
         axes.spines[:].set(visible=True, color="0.6")
     label = "Frames in which the feature fires"

@@ -161,7 +161,7 @@ def _phone_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
             "layer": layer,
             "phone": names[phone],
             "frames": int(own.counts[2, :, place].sum()),
-            "feature": int(own.column[place]),
+            "feature": str(own.column[place]),
             "feature_f1": float(own.by_phone[place]),
             "unit_f1": float(study.units.by_phone[place]),
             "untrained_f1": blank and float(blank.held_out.detection.by_phone[place]),
@@ -174,7 +174,7 @@ def _phone_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
 
 def _off_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
     return [
-        {"layer": layer, "feature": each.feature, "best_for": names[each.phone]}
+        {"layer": layer, "feature": str(each.feature), "best_for": names[each.phone]}
         | cells("changed", each.changed.share.estimate)
         | {"control_changed": each.control.share.value, "rewritten": rewritten(each.changed)}
         for each in (study.outputs.switched_off if study.outputs else ())
