@@ -11,7 +11,7 @@ import torch
 
 from phonecnn.data.rows import Rows, writing_rows
 from phonecnn.data.tokens import Tokens
-from phonecnn.encoders.base import Encoder
+from phonecnn.encoders.base import Encoder, TokenBatch
 from phonecnn.errors import require
 from phonecnn.layers.layer import Layer
 from phonecnn.store.cache import cached_folder, scratch_folder
@@ -82,38 +82,47 @@ def _write(encoder: Encoder, layers: dict[int, Layer], tokens: Tokens, root: Pat
     """Run the model, and fill a folder under `root` for each layer, named by its key."""
     batches, done = encoder.batches(tokens, np.arange(len(tokens))), 0
     with ExitStack() as stack:
-        writers: dict[tuple[int, str], Callable[[np.ndarray], None]] = {}
+        writers: dict[Path, Callable[[np.ndarray], None]] = {}
         for batch in tracked(batches, len(tokens), f"Storing the frames of {encoder.name}"):
-            found, columns = encoder.run(batch.inputs, list(layers.values())), {}
+            found, blocks = encoder.run(batch.inputs, list(layers.values())), {}
             for key, layer in layers.items():
-                frames = layer.frames(found[layer.name])
-                item, frame, token = batch.places(layer, frames.shape[1])
-                values = frames[torch.from_numpy(item), torch.from_numpy(frame)].float().cpu()
+                blocks[key] = own = _block(layer, found[layer.name], batch, first_token=done)
                 require(
-                    values.isfinite().all(),
+                    np.isfinite(own["frames"]).all(),
                     f"The layer {layer.name!r} of {encoder.name} is not finite.",
                 )
-                columns[key, "frames"] = values.numpy()
-                columns[key, "token"] = (done + token).astype(np.int32)
-                columns[key, "place"] = _places(layer, frame, batch.spans[token])
-            if not writers:
-                widths = {x.name: columns[key, "frames"].shape[1] for key, x in layers.items()}
-                rows = np.average(
-                    [len(columns[x, "token"]) for x in layers], None, [*widths.values()]
-                )
-                lengths = np.diff(tokens.spans)[:, 0]
-                require_room(
-                    widths, int(rows * lengths.sum() / lengths[: len(batch.item)].sum()), root
-                )
-                for (key, name), column in columns.items():
-                    (folder := root / str(key)).mkdir(exist_ok=True)
-                    file = writing_rows(
-                        folder / f"{name}.npy", (-1, *column.shape[1:]), column.dtype.type
-                    )
-                    writers[key, name] = stack.enter_context(file)
-            for place, column in columns.items():
-                writers[place](column)
+            if not done:
+                lengths = np.diff(tokens.spans)
+                shapes = {layer.name: blocks[key]["frames"].shape for key, layer in layers.items()}
+                _require_room(shapes, lengths[: len(batch.item)].sum() / lengths.sum(), root)
+            for key, block in blocks.items():
+                for name, values in block.items():
+                    if (path := root / str(key) / f"{name}.npy") not in writers:
+                        path.parent.mkdir(exist_ok=True)
+                        file = writing_rows(path, (-1, *values.shape[1:]), values.dtype.type)
+                        writers[path] = stack.enter_context(file)
+                    writers[path](values)
             done += len(batch.item)
+
+
+def _block(
+    layer: Layer, values: torch.Tensor, batch: TokenBatch, first_token: int
+) -> dict[str, np.ndarray]:
+    """Give a batch's rows of each of the layer's files."""
+    frames = layer.frames(values)
+    item, frame, token = batch.places(layer, frames.shape[1])
+    return {
+        "frames": frames[torch.from_numpy(item), torch.from_numpy(frame)].float().cpu().numpy(),
+        "token": (first_token + token).astype(np.int32),
+        "place": _places(layer, frame, batch.spans[token]),
+    }
+
+
+def _require_room(shapes: dict[str, tuple[int, ...]], share: float, root: Path) -> None:
+    """Judge by the layers' `shapes` in the first batch, which holds a `share` of the speech."""
+    widths = {layer: units for layer, (_, units) in shapes.items()}
+    values = sum(frames * units for frames, units in shapes.values()) / share
+    require_room(widths, int(values / sum(widths.values())), root)
 
 
 def _places(layer: Layer, frame: np.ndarray, spans: np.ndarray) -> np.ndarray:

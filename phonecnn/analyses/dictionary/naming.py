@@ -12,8 +12,9 @@ from phonecnn.analyses.dictionary.labels import FEWEST_TOKENS, Label, Labels
 from phonecnn.stats.folds import by_recording
 
 UNEXPLAINED, DEAD = "unexplained", "dead"
-LEAST_GAIN, LEAST_F1 = 0.5, 0.1
+_LEAST_GAIN = 0.5
 """A name must close this share of the gap between its chance and a precision of 1."""
+_LEAST_F1 = 0.1
 _TOP_SHARES = (1.0, 0.5, 0.25, 0.1)
 _FEATURES_AT_ONCE = 512
 
@@ -123,8 +124,8 @@ class _Sample:
         chance[:, of_phones] = self.totals[of_phones] / max(len(self.token), 1)
         precision, f1 = hits / fired, 2 * hits / (fired + self.totals)
         # Where the phones all but settle a label, its few exceptions are no evidence.
-        gained = precision - chance >= LEAST_GAIN * (1 - chance).clip(0.25)
-        holds = gained & (f1 >= LEAST_F1) & (tokens >= FEWEST_TOKENS)
+        gained = precision - chance >= _LEAST_GAIN * (1 - chance).clip(0.25)
+        holds = gained & (f1 >= _LEAST_F1) & (tokens >= FEWEST_TOKENS)
         recall, tokens = hits / self.totals.clip(1), np.broadcast_to(tokens, hits.shape)
         return _Agreement(precision, recall, chance, tokens, f1, holds)
 
@@ -153,9 +154,9 @@ def name_features(
     """Give each feature the label and threshold with the best F1, among those that hold.
 
     It is `named` if they hold on the `held_out` speakers too. No other speaker can confirm a voice,
-    so one in four of each fitted speaker's recordings is kept for that, and joins theirs.
-    With `shuffle`, tokens
-    trade their labels, and frames their places. A feature that meets no label gets None.
+    so one in four of each fitted speaker's recordings is kept for that, and joins theirs. With
+    `shuffle`, tokens trade their labels, and frames their places. A feature that meets no label
+    gets None.
     """
     tokens = labels.tokens
     if not labels.labels:

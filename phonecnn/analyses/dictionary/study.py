@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from phonecnn.analyses.dictionary.detection import (
-    Detection,
-)
+from phonecnn.analyses.dictionary.detection import Detection
 from phonecnn.analyses.dictionary.divisions import Division
 from phonecnn.analyses.dictionary.effects import Outputs
 from phonecnn.analyses.dictionary.examining import Examined

@@ -21,7 +21,7 @@ from phonecnn.report.section_files import load_sections
 from phonecnn.report.sharing import shareable
 from phonecnn.subject.stored_frames import stored_frames
 from tests.any_models import analyze, blank_figures, save_recogniser  # noqa: F401
-from tests.commands import metrics, redraw, rows
+from tests.commands import TINY, assert_same_weights, metrics, redraw, rows, train
 
 DATA = {"synthetic_speakers": 6, "synthetic_utterances": 2}
 OPTIONS = {"steps": 30, "size": 32, "lr": 0.03, "layers": [0, 1], "switch_off": 2, "cards": 40}
@@ -211,6 +211,22 @@ def test_a_sweep_of_sizes_compares_them(subject, tmp_path):
         float(x["mean"]) for x in compared if x["metric"] == "test/dictionary/1/explained_variance"
     )
     assert small < large
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
+def test_a_fit_inside_a_training_leaves_that_training_alone(tiny_run, tmp_path):
+    block = "+callbacks.dictionary"
+    options = [f"{block}._target_=phonecnn.callbacks.analyze.Analyze", f"{block}.every_n_epochs=1"]
+    options.append(f"{block}.analysis._target_={SparseDictionary.__module__}.SparseDictionary")
+    options += [
+        f"{block}.analysis.{x}" for x in ("steps=3", "cards=0", "switch_off=0", "generations=1")
+    ]
+    run = train(tmp_path, *TINY, "callbacks=none", *options)
+    assert_same_weights(run, tiny_run)
+    curves = rows(run / "tables" / "learning_curves.csv")
+    assert all(any(x and "feature_f1" in key for key, x in row.items()) for row in curves)
+    assert len(list(run.glob("dictionaries/*.safetensors"))) == 1
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.report.estimates import listed, worded
 from phonecnn.report.section import Section
 from phonecnn.report.sounds import as_tape
+from phonecnn.report.table_files import is_missing
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 
 _UNITS = {"class": "classes", "character": "characters"}
@@ -45,12 +46,12 @@ def _redactions(result: Studies) -> dict[str, str]:
 
 
 def _metrics(row: Row, split: str) -> dict[str, float]:
-    """A sweep compares the keys under `test/`, and is to be steered by those under `val/`."""
+    """A sweep compares the keys under `test/`. Those under `val/` are a training's curves."""
     prefix = f"dictionary/{row['layer']}"
     found = {f"{prefix}/{key}": row[key] for key in (*_METRICS, "spliced_changed")}
-    found |= {f"val/{prefix}/{key}": row[f"val_{key}"] for key in _COMPARED}
+    found |= {f"{prefix}/val_{key}": row[f"val_{key}"] for key in _COMPARED}
     found |= {f"{split}/{prefix}/{key}": row[key] for key in _COMPARED}
-    return {key: value for key, value in found.items() if value is not None and value == value}
+    return {key: value for key, value in found.items() if not is_missing(value)}
 
 
 def _finding(study: Study, row: Row, result: Studies) -> str:
@@ -63,7 +64,7 @@ def _finding(study: Study, row: Row, result: Studies) -> str:
     if not beaten:
         few = len(result.speakers[2]) < FEWEST_SPEAKERS
         verdict = (
-            f"A test of that takes {FEWEST_SPEAKERS} speakers." if few else "That shows no gain."
+            f"A test of that takes {FEWEST_SPEAKERS} speakers." if few else "A gain is not shown."
         )
     what = "word" if result.tokens.classes.phone_set == "words" else "phone"
     named = [f"{row['shuffled_named']:.0%} with shuffled labels"]
