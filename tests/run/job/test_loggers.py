@@ -64,8 +64,9 @@ def test_any_logger_gets_an_analysis_without_names_or_paths(tiny_run, tmp_path):
     mine = "+logger.mine._target_=pytorch_lightning.loggers.CSVLogger"
     analyze(tmp_path, f"source={tiny_run}", *BRIEF, "ask=[layers]", mine, corpus=[])
     home = tmp_path / "logs/mine/lightning_logs/version_0"
-    (row,) = rows(home / "metrics.csv")
+    *curves, row = rows(home / "metrics.csv")
     assert metrics(tmp_path).keys() <= row.keys()
+    assert curves and all(any(x and "/train_" in k for k, x in each.items()) for each in curves)
     settings = (home / "hparams.yaml").read_text()
     assert "source: '[private]'" in settings and str(tiny_run.parent) not in settings
     assert "device: CPU" in settings
