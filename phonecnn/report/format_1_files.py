@@ -3,7 +3,6 @@
 import shutil
 from base64 import b64encode
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +16,8 @@ from phonecnn.report.table_files import table_path, table_text, write_table
 from phonecnn.store.own_files import OwnFiles, digest_of
 
 FORMAT_1_LIST = ".report-files.json"
+_LAYOUT = "templates/format_1"
+"""That format's templates, which never change: its page is known by making it again."""
 
 
 def is_format_1_report(folder: Path) -> bool:
@@ -51,8 +52,7 @@ def recognise(own: OwnFiles, sections: list[Section], names: dict[str, str]) -> 
         content = path.read_bytes()
         if b"base64," + b64encode(content) + b'"' in shown or _is_our_pdf(content):
             found.append(path)
-    unmarked = [replace(section, outdated="") for section in sections]
-    for shared, form in ((False, unmarked), (True, shareable(unmarked))):
+    for shared, form in ((False, sections), (True, shareable(sections))):
         with TemporaryDirectory() as name:
             again = Path(name)
             for section in form:
@@ -62,7 +62,7 @@ def recognise(own: OwnFiles, sections: list[Section], names: dict[str, str]) -> 
                     write_sound(again, sound)
             with suppress(FileNotFoundError):  # Then the page was not of this form.
                 shutil.copytree(folder / "figures", again / "figures")
-                write_page(again, form, Style(names=names, shareable=shared))
+                write_page(again, form, Style(names=names, shareable=shared), _LAYOUT)
             for made in [*again.glob("tables/*"), *again.glob("audio/*"), again / page.name]:
                 path = folder / made.relative_to(again)
                 if made.exists() and path.is_file() and digest_of(made) == digest_of(path):

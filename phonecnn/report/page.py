@@ -14,14 +14,16 @@ from phonecnn.report.table_files import is_missing, shown
 from phonecnn.store.atomic import write_text
 
 
-def write_page(folder: Path, sections: list[Section], style: Style) -> Path:
+def write_page(
+    folder: Path, sections: list[Section], style: Style, layout: str = "templates"
+) -> Path:
     """Write `report.html` from the sections, whose figures and sounds are already written."""
 
     def picture(figure: Figure) -> str:
         return _embedded("image/png", figure_paths(folder, figure)[0].read_bytes())
 
     templates = Environment(
-        loader=PackageLoader("phonecnn.report"),
+        loader=PackageLoader("phonecnn.report", layout),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
