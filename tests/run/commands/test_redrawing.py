@@ -6,6 +6,9 @@ import pytest
 
 from phonecnn.errors import UserError
 from phonecnn.report import writing
+from phonecnn.report.page import write_page
+from phonecnn.report.section_files import load_sections
+from phonecnn.report.style import Style
 from tests.commands import TINY, redraw, train
 from tests.transcribed import snapshot
 
@@ -82,7 +85,8 @@ def test_a_redraw_leaves_another_runs_figures_alone(run, tiny_run, tmp_path):
     assert snapshot(tmp_path / "paper") == before
 
 
-def as_in_format_1(folder):
+def as_in_format_1(folder, source=None):
+    write_page(folder, load_sections(source or folder), Style(), "templates/format_1")
     for name in (".written", ".report-style.json"):
         (folder / name).unlink()
     (folder / ".report-files.json").write_text("[]")
@@ -100,7 +104,7 @@ def test_without_digests_only_what_may_be_the_users_is_kept(run):
 def test_without_digests_a_redraw_is_known_by_its_tables(run, tmp_path):
     paper = tmp_path / "paper"
     redraw(run, f"output_dir={paper}")
-    as_in_format_1(paper)
+    as_in_format_1(paper, run)
     other = shutil.copytree(paper, tmp_path / "other")
     redraw(run, "report.font_size=11", f"output_dir={paper}")
     assert "font_size=11" in (paper / "figures" / "recall.png").read_text()
