@@ -9,6 +9,8 @@ from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.stats.ranking import Ranking
 
 MEASURES = {"accuracy": "Accuracy", "r2": "R²"}
+SYMBOLS = {"class": "classes", "character": "characters"}
+"""What a model's output consists of, by its head's `unit`."""
 _MISSING = (None, None, None)
 
 

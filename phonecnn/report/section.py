@@ -61,7 +61,7 @@ class Sound:
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class TapeExcerpt:
     """A button that says `title`, and plays its section's `tape` from `start` to `end` seconds."""
 
     title: str
@@ -98,7 +98,7 @@ class Example:
     source: str = ""
     pictures: list[Picture] = field(default_factory=list)
     sounds: list[Sound] = field(default_factory=list)
-    excerpt: Excerpt | None = None
+    excerpt: TapeExcerpt | None = None
 
 
 @dataclass(frozen=True)

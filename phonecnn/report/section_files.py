@@ -12,13 +12,13 @@ from phonecnn.report.plot_names import plot_name
 from phonecnn.report.section import (
     Card,
     Example,
-    Excerpt,
     Fact,
     Figure,
     Picture,
     Section,
     Sound,
     Table,
+    TapeExcerpt,
 )
 from phonecnn.store.atomic import replacing
 from phonecnn.store.migration import migrate_section
@@ -88,7 +88,7 @@ def _card(plain: dict[str, Any]) -> Card:
         example["pictures"] = [Picture(**picture) for picture in example["pictures"]]
         example["sounds"] = [Sound(**sound) for sound in example["sounds"]]
         if example.get("excerpt"):
-            example["excerpt"] = Excerpt(**example["excerpt"])
+            example["excerpt"] = TapeExcerpt(**example["excerpt"])
     plain["examples"] = [Example(**example) for example in plain["examples"]]
     plain["facts"] = [Fact(**fact) for fact in plain["facts"]]
     return Card(**plain)

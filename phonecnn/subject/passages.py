@@ -4,7 +4,7 @@ import pickle
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -29,6 +29,7 @@ from phonecnn.store.cache import cache_root
 SECONDS, FIT_SECONDS = 180, 420
 """How much speech an edit is judged on, and fitted to, by default."""
 _MOST_VALUES = 1 << 26
+_TOGETHER = 6
 PIECE = 30 * SAMPLE_RATE
 
 
@@ -52,6 +53,12 @@ class Passage:
                 count = int(timing.frames_in(self.batch.samples.max())) if timing else None
                 own[name] = partial(_first_frames, edit, count)
         return self.encoder.run(self.batch.inputs, [layer], own, self.outputs)[layer.name]
+
+    def rewrite(self, head: Head, trials: Sequence[Edits], intact: Written) -> Iterator[Written]:
+        """Give the output under each trial. Only a few trials' tensors are held at a time."""
+        for first in range(0, len(trials), _TOGETHER):
+            values = [self.read(head.layer, each) for each in trials[first : first + _TOGETHER]]
+            yield from head.write(values, intact)
 
 
 class Passages:

@@ -11,7 +11,6 @@ from phonecnn.subject.spelling import replacements, spelling_of
 from phonecnn.subject.subject import Subject
 
 _TOKENS_A_SECOND = 10
-_TOGETHER = 6
 
 
 def judging_passages(subject: Subject, tokens: int, among: np.ndarray | None) -> Passages | None:
@@ -32,14 +31,10 @@ def kept_symbols(
     for (passage, intact), own in zip(passages.tracked(label), places, strict=True):
         chosen.append(passage.tokens[own >= 0])
         rows = []
-        for first in range(0, len(trials), _TOGETHER):
-            values = [passage.read(head.layer, each) for each in trials[first : first + _TOGETHER]]
-            for written in head.write(values, intact):
-                stretches = replacements(intact.symbols, written.symbols, head.unit)
-                now = [written.symbols[stretches[place]] for place in own[own >= 0]]
-                rows.append(
-                    [x == [intact.symbols[k]] for k, x in zip(own[own >= 0], now, strict=True)]
-                )
+        for written in passage.rewrite(head, trials, intact):
+            stretches = replacements(intact.symbols, written.symbols, head.unit)
+            now = [written.symbols[stretches[place]] for place in own[own >= 0]]
+            rows.append([x == [intact.symbols[k]] for k, x in zip(own[own >= 0], now, strict=True)])
         kept.append(np.array(rows, dtype=float).reshape(len(trials), -1))
     found = np.concatenate(chosen)
     return np.sort(found), np.hstack(kept)[:, np.argsort(found)]

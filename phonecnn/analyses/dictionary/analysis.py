@@ -19,7 +19,7 @@ from phonecnn.analyses.dictionary.layer_frames import LayerFrames
 from phonecnn.analyses.dictionary.listening import Tape
 from phonecnn.analyses.dictionary.parts import token_parts
 from phonecnn.analyses.dictionary.report.section import dictionary_section
-from phonecnn.analyses.dictionary.study import Studies, Study, relatives
+from phonecnn.analyses.dictionary.study import LayerStudy, Studies, relatives
 from phonecnn.analyses.frames.names import file_names
 from phonecnn.analyses.workplace import Workplace
 from phonecnn.encoders.base import weights_digest
@@ -134,7 +134,7 @@ class SparseDictionary(Analysis[Studies]):
         unprobed = len(subject.layers) == 1 or shortage(subject.target("phone"), subject.folds)
         return [subject.encoder.code_layer if unprobed else subject.best_layer()]
 
-    def _study(self, layer: LayerFrames, blank: LayerFrames, tape: Tape | None) -> Study:
+    def _study(self, layer: LayerFrames, blank: LayerFrames, tape: Tape | None) -> LayerStudy:
         subject, count = layer.subject, len(layer.parts.fitting)
         recipe = recipe_for(
             count, layer.frames.units, self.size, self.k, self.steps, self.lr, subject.seed
@@ -154,7 +154,7 @@ class SparseDictionary(Analysis[Studies]):
             )
             portraits = tape.portraits(taped, subject.token_arrays)
         detection = found.held_out.detection
-        return Study(
+        return LayerStudy(
             dictionary=dictionary,
             recipe=recipe,
             frames=count,

@@ -23,7 +23,6 @@ from phonecnn.stats.scoring import Scored
 from phonecnn.subject.passages import Passages
 from phonecnn.subject.spelling import changes
 
-_TOGETHER = 6
 Key = TypeVar("Key")
 
 
@@ -100,15 +99,12 @@ def output_changes(
     for passage, intact in passages.tracked(f"Editing layer {layer.name}"):
         speaker.append(passage.speaker)
         lengths.append(len(intact.symbols))
-        for some in (keys[first : first + _TOGETHER] for first in range(0, len(keys), _TOGETHER)):
-            trials = (
-                {layer.name: partial(_on_tokens, edits[x], passage.batch, layer)} for x in some
-            )
-            values = [passage.read(head.layer, trial) for trial in trials]
-            for key, written in zip(some, head.write(values, intact), strict=True):
-                changed = changes(intact.symbols, written.symbols, head.unit)
-                counts[key].append(min(changed, len(intact.symbols)))
-                rewritten[key].update(_rewritten(intact, written, head.unit))
+        own = (partial(_on_tokens, edit, passage.batch, layer) for edit in edits.values())
+        outputs = passage.rewrite(head, [{layer.name: edit} for edit in own], intact)
+        for key, written in zip(keys, outputs, strict=True):
+            changed = changes(intact.symbols, written.symbols, head.unit)
+            counts[key].append(min(changed, len(intact.symbols)))
+            rewritten[key].update(_rewritten(intact, written, head.unit))
     return {
         key: Changed(share(counts[key], np.array(lengths), speaker), rewritten[key]) for key in keys
     }

@@ -6,10 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from phonecnn.analyses.dictionary.detection import (
-    Detection,
-    feature_detectors,
-)
+from phonecnn.analyses.dictionary.detection import Detection, feature_detectors
 from phonecnn.analyses.dictionary.fitted import Dictionary
 from phonecnn.analyses.dictionary.layer_frames import LayerFrames
 from phonecnn.analyses.dictionary.naming import Coded, Name, name_features

@@ -106,7 +106,7 @@ class Dictionary:
         waveform = subject.waveform(audio, sample_rate)
         spans = as_spans(intervals, len(waveform) * SAMPLE_RATE // encoder.sample_rate)
         if has_frames and layer.timing:
-            found = self.activations(subject, audio, None, sample_rate)
+            found = self.encode(subject.frames(audio, self.layer, sample_rate)).numpy()
             ranges = layer.timing.select(spans, len(found), "whole")
             return np.stack([found[first:end].max(0) for first, end in ranges])
         require(

@@ -7,11 +7,7 @@ import numpy as np
 import torch
 
 from phonecnn.analyses.dictionary.codes import sparse_codes
-from phonecnn.analyses.dictionary.detection import (
-    Detection,
-    scored_phones,
-    unit_detectors,
-)
+from phonecnn.analyses.dictionary.detection import Detection, scored_phones, unit_detectors
 from phonecnn.analyses.dictionary.fitted import Dictionary
 from phonecnn.analyses.dictionary.fitting import Fitter
 from phonecnn.analyses.dictionary.labels import Labels, Surroundings

@@ -22,7 +22,7 @@ SIDE_MS = 120
 _MARGIN = SIDE_MS * SAMPLE_RATE // 1000
 
 
-class Heard(NamedTuple):
+class Firing(NamedTuple):
     """A token in which a feature fires, with its `peak` there."""
 
     token: int
@@ -35,7 +35,7 @@ class Portrait(NamedTuple):
 
     spectrogram: np.ndarray
     tokens: int
-    examples: list[Heard]
+    examples: list[Firing]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Tape:
         return totals / weights.sum(1).clip(1e-30)[:, None, None]
 
 
-def _examples(token: np.ndarray, peaks: np.ndarray, speaker: np.ndarray) -> list[Heard]:
+def _examples(token: np.ndarray, peaks: np.ndarray, speaker: np.ndarray) -> list[Firing]:
     """Take the token nearest each of `_RANKS`, by a speaker not yet heard if one is near."""
     ranks = np.argsort(np.argsort(peaks, kind="stable")) + 1
     cost, taken = np.zeros(len(token)), []
@@ -106,17 +106,13 @@ def _examples(token: np.ndarray, peaks: np.ndarray, speaker: np.ndarray) -> list
         cost[taken[-1]] = np.inf
     falling = sorted(taken, key=lambda index: -ranks[index])
     return [
-        Heard(int(token[x]), _strength(ranks[x] / len(token)), float(peaks[x])) for x in falling
+        Firing(int(token[x]), _strength(ranks[x] / len(token)), float(peaks[x])) for x in falling
     ]
 
 
 def _strength(rank: float) -> str:
-    return (
-        "strongest"
-        if rank == 1
-        else "strong"
-        if rank > 2 / 3
-        else "middling"
-        if rank > 1 / 3
-        else "weak"
-    )
+    if rank == 1:
+        return "strongest"
+    if rank > 2 / 3:
+        return "strong"
+    return "middling" if rank > 1 / 3 else "weak"

@@ -23,7 +23,7 @@ _SAMPLED_FOR_LIFE = 50_000
 
 
 @dataclass(frozen=True)
-class Study:
+class LayerStudy:
     """A `dictionary` that was fitted to so many `frames`, and what was `found` of it.
 
     `recurrence` and `descent` are of its live features. `untrained` is None if the untrained
@@ -48,7 +48,7 @@ class Study:
 class Studies:
     """Each layer's study. `speakers` lists those who fit, validate and score."""
 
-    layers: dict[str, Study]
+    layers: dict[str, LayerStudy]
     tokens: Tokens
     tape: Tape | None
     split: str

@@ -3,13 +3,13 @@
 from itertools import chain, zip_longest
 
 from phonecnn.analyses.dictionary.kinship import ALIKE
-from phonecnn.analyses.dictionary.listening import SIDE_MS, Heard, Portrait, Tape
+from phonecnn.analyses.dictionary.listening import SIDE_MS, Firing, Portrait, Tape
 from phonecnn.analyses.dictionary.naming import DEAD, UNEXPLAINED, Name
 from phonecnn.analyses.dictionary.report.tables import Row
-from phonecnn.analyses.dictionary.study import Studies, Study
+from phonecnn.analyses.dictionary.study import LayerStudy, Studies
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens, labels_at
-from phonecnn.report.section import Card, Example, Excerpt, Fact, Picture
+from phonecnn.report.section import Card, Example, Fact, Picture, TapeExcerpt
 
 _FEWEST_AVERAGED = 20
 """A mean of fewer tokens may still show a recording."""
@@ -82,7 +82,7 @@ def _name_facts(name: Name | None) -> list[Fact]:
     return facts
 
 
-def _output_facts(study: Study, feature: int) -> list[Fact]:
+def _output_facts(study: LayerStudy, feature: int) -> list[Fact]:
     return [
         Fact(
             "Switched off",
@@ -102,7 +102,7 @@ def _examples(portrait: Portrait, tokens: Tokens, tape: Tape) -> list[Example]:
     return [mean, *(_example(each, tokens, tape) for each in portrait.examples)]
 
 
-def _example(heard: Heard, tokens: Tokens, tape: Tape) -> Example:
+def _example(heard: Firing, tokens: Tokens, tape: Tape) -> Example:
     utterance, span = tokens.utterances[tokens.utterance[heard.token]], tokens.spans[[heard.token]]
     (word,) = labels_at(utterance.words, span)
     source = f"{utterance.speaker}, {utterance.id}, {span[0, 0] / SAMPLE_RATE:.2f} s"
@@ -111,5 +111,5 @@ def _example(heard: Heard, tokens: Tokens, tape: Tape) -> Example:
         label=tokens.classes.scored[tokens.phone[heard.token]],
         detail=heard.strength,
         source=source,
-        excerpt=Excerpt(word or "play", start, end),
+        excerpt=TapeExcerpt(word or "play", start, end),
     )

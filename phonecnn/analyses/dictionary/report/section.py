@@ -4,15 +4,14 @@ from phonecnn.analyses.dictionary.kinship import ALIKE, Descent
 from phonecnn.analyses.dictionary.report.cards import feature_cards
 from phonecnn.analyses.dictionary.report.figures import figures
 from phonecnn.analyses.dictionary.report.tables import Row, feature_rows, layer_row, tables
-from phonecnn.analyses.dictionary.study import Studies, Study, detects_better
+from phonecnn.analyses.dictionary.study import LayerStudy, Studies, detects_better
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.report.estimates import listed, worded
+from phonecnn.report.estimates import SYMBOLS, listed, worded
 from phonecnn.report.section import Section
 from phonecnn.report.sounds import as_tape
 from phonecnn.report.table_files import is_missing
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 
-_UNITS = {"class": "classes", "character": "characters"}
 _COMPARED = ("explained_variance", "feature_f1")
 _METRICS = ("pca_explained_variance", "l0", "dead", "unit_f1", "untrained_f1", "named", "recurring")
 _PRIVATE = {"speaker": "one speaker's voice", "word": "a word"}
@@ -54,7 +53,7 @@ def _metrics(row: Row, split: str) -> dict[str, float]:
     return {key: value for key, value in found.items() if not is_missing(value)}
 
 
-def _finding(study: Study, row: Row, result: Studies) -> str:
+def _finding(study: LayerStudy, row: Row, result: Studies) -> str:
     own, blank = study.found.held_out.detection, study.untrained
     controls = {"the layer's units": study.units}
     controls |= {"an untrained network's features": blank.held_out.detection} if blank else {}
@@ -76,7 +75,7 @@ def _finding(study: Study, row: Row, result: Studies) -> str:
     )
 
 
-def _controls(study: Study, row: Row) -> str:
+def _controls(study: LayerStudy, row: Row) -> str:
     sentences = [
         f"In layer {row['layer']}, with {row['l0']:.0f} features active in a frame, the "
         f"dictionary keeps {row['explained_variance']:.0%} of the held-out variance, and "
@@ -88,7 +87,7 @@ def _controls(study: Study, row: Row) -> str:
     if outputs := study.outputs:
         sentences.append(
             f"With the reconstruction in the layer's place, {row['spliced_changed']:.1%} of the "
-            f"output's {_UNITS[outputs.unit]} change in {outputs.seconds:.0f} s of held-out "
+            f"output's {SYMBOLS[outputs.unit]} change in {outputs.seconds:.0f} s of held-out "
             f"speech. The components change {row['pca_spliced_changed']:.1%}, and the mean frame "
             f"{row['mean_spliced_changed']:.1%}."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from phonecnn.analyses.dictionary.effects import Changed
 from phonecnn.analyses.dictionary.labels import KINDS
 from phonecnn.analyses.dictionary.naming import DEAD, UNEXPLAINED, Name
-from phonecnn.analyses.dictionary.study import Studies, Study
+from phonecnn.analyses.dictionary.study import LayerStudy, Studies
 from phonecnn.report.estimates import cells
 from phonecnn.report.section import Table
 
@@ -23,7 +23,7 @@ def kind_of(name: Name | None, alive: bool = True) -> str:
     return name.label.kind if name and name.named else UNEXPLAINED if alive else DEAD
 
 
-def kind_shares(study: Study) -> dict[str, dict[str, float]]:
+def kind_shares(study: LayerStudy) -> dict[str, dict[str, float]]:
     """Give the live features' kinds, for the dictionary and for each control."""
     found, blank = study.found, study.untrained
     named = {"trained": (found.names, found.alive)}
@@ -40,7 +40,7 @@ def named_share(shares: dict[str, float] | None) -> float | None:
     return sum(shares[kind] for kind in KINDS) if shares else None
 
 
-def layer_row(layer: str, study: Study) -> Row:
+def layer_row(layer: str, study: LayerStudy) -> Row:
     found, blank, outputs, shares = study.found, study.untrained, study.outputs, kind_shares(study)
     own, tuning = found.held_out, found.validation
     row: Row = {"layer": layer}
@@ -72,7 +72,7 @@ def layer_row(layer: str, study: Study) -> Row:
     return row | {"size": recipe.size, "k": recipe.k, "steps": recipe.steps, "frames": study.frames}
 
 
-def feature_rows(layer: str, study: Study) -> list[Row]:
+def feature_rows(layer: str, study: LayerStudy) -> list[Row]:
     found, tree, rows = study.found, study.descent, []
     among_live = np.cumsum(found.alive) - 1
     for feature, (name, alive) in enumerate(zip(found.names, found.alive.tolist(), strict=True)):
@@ -153,7 +153,7 @@ def rewritten(changed: Changed) -> str:
     )
 
 
-def _phone_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
+def _phone_rows(layer: str, study: LayerStudy, names: list[str]) -> list[Row]:
     own, blank, rows = study.found.held_out.detection, study.untrained, []
     for place, phone in enumerate(own.phones.tolist()):
         division = study.divisions.get(phone)
@@ -172,7 +172,7 @@ def _phone_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
     return rows
 
 
-def _off_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
+def _off_rows(layer: str, study: LayerStudy, names: list[str]) -> list[Row]:
     return [
         {"layer": layer, "feature": str(each.feature), "best_for": names[each.phone]}
         | cells("changed", each.changed.share.estimate)
@@ -181,7 +181,7 @@ def _off_rows(layer: str, study: Study, names: list[str]) -> list[Row]:
     ]
 
 
-def _genealogy_rows(layer: str, study: Study) -> list[Row]:
+def _genealogy_rows(layer: str, study: LayerStudy) -> list[Row]:
     return [
         {"layer": layer, "statistic": statistic, "value": test.value, "null": null}
         | {"expected": expected, "p": test.p_values[null]}

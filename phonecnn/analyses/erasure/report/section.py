@@ -4,12 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 from phonecnn.analyses.erasure.effects import Erased, Erasure
-from phonecnn.report.estimates import MEASURES, cells, line, named_layers, percent, worded
+from phonecnn.report.estimates import MEASURES, SYMBOLS, cells, line, named_layers, percent, worded
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 
 _CONFUSIONS = 5
-_UNITS = {"class": "classes", "character": "characters"}
 
 
 def erasure_section(found: Erasure) -> Section:
@@ -92,7 +91,7 @@ def _finding(own: list[Erased], found: Erasure) -> str:
         ]
     effect = (
         f"Erasing it {where} changes {percent(shown.effect.changed.estimate)} of the output's "
-        f"{_UNITS[found.unit]}, and erasing shuffled labels {shown.control.changed.value:.1%}."
+        f"{SYMBOLS[found.unit]}, and erasing shuffled labels {shown.control.changed.value:.1%}."
     )
     if used:
         what = "it" if shown.concept == "phone" else "it or on what goes with it"
