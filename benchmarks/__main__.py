@@ -1,14 +1,16 @@
 """`python -m benchmarks [names] [--device cuda] [--root CORPUS]`. Run nothing else beside it."""
 
 import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import training
+from benchmarks import commands, training
 from benchmarks.dictionary import dictionary
 from benchmarks.mixtures import mixtures
 from benchmarks.preparation import preparation
-from benchmarks.timing import HEADER
+from benchmarks.timing import header
 from phonecnn.progress import console
 from phonecnn.run.job.assembling import quieten_lightning
 
@@ -19,14 +21,31 @@ RACES = {
     "mixtures": mixtures,
     "dictionary": dictionary,
 }
+COMMANDS = {
+    "mistakes": commands.mistakes,
+    "sweep": commands.sweep,
+    "analysis": commands.analysis,
+    "edits": commands.edits,
+    "logistic": commands.logistic,
+    "resnet": commands.resnet,
+}
+KNOWN = ["preparation", *RACES, *COMMANDS]
+LONG = ("edits", "logistic", "resnet")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", help=f"any of: preparation, {', '.join(RACES)}")
+parser.add_argument(
+    "names", nargs="*", help=f"any of {', '.join(KNOWN)}; the last three only by name"
+)
 parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-parser.add_argument("--root", help="the corpus to prepare; by default a synthetic one")
+parser.add_argument("--root", help="the corpus; by default a synthetic one")
+parser.add_argument("--utterances", type=int, help="how many of them are analysed")
+parser.add_argument("--model", default="facebook/wav2vec2-base-960h", help="the one analysed")
+parser.add_argument("--commit", default="4d2d4a9", help="that which commands are set against")
+parser.add_argument("--option", action="append", default=[], help="one more for train.py")
 options = parser.parse_args()
-names = options.names or ["preparation", *RACES]
-if unknown := set(names) - {"preparation", *RACES}:
+options.root = options.root and str(Path(options.root).expanduser().resolve())
+names = options.names or [name for name in KNOWN if name not in LONG]
+if unknown := set(names) - {*KNOWN}:
     parser.error(f"there is no benchmark {unknown.pop()}")
 
 quieten_lightning()
@@ -35,7 +54,14 @@ where = torch.cuda.get_device_name() if options.device == "cuda" else "CPU"
 print(f"torch {torch.__version__}, {where}, {torch.get_num_threads()} threads")
 if "preparation" in names:
     print(preparation(options.root))
-print(HEADER)
-for name in names:
-    for row in RACES[name](options.device) if name in RACES else ():
-        print(row, flush=True)
+if races := [RACES[name] for name in names if name in RACES]:
+    print(header("ms"))
+    for race in races:
+        for row in race(options.device):
+            print(row, flush=True)
+if whole := [COMMANDS[name] for name in names if name in COMMANDS]:
+    print(header("s"))
+    for command in whole:
+        with TemporaryDirectory() as folder:
+            for row in command(options, Path(folder)):
+                print(row, flush=True)

@@ -15,7 +15,7 @@ from phonecnn.models.dense import dense_outputs
 
 @dataclass(frozen=True)
 class Row:
-    """Medians in ms. `floor` is the arithmetic alone, at the machine's matrix rate."""
+    """Times in one unit. `floor` is the arithmetic alone, at the machine's matrix rate."""
 
     job: str
     stock: float
@@ -31,7 +31,8 @@ class Row:
         )
 
 
-HEADER = f"{'job (ms)':<34}{'stock':>10}{'ours':>9}{'ratio':>8}{'floor':>8}"
+def header(unit: str) -> str:
+    return f"{f'job ({unit})':<34}{'stock':>10}{'ours':>9}{'ratio':>8}{'floor':>8}"
 
 
 def now() -> float:

@@ -17,7 +17,7 @@ from phonecnn.encoders.base import Encoder, TokenBatch
 from phonecnn.encoders.heads import ClassHead, Head
 from phonecnn.layers.layer import Layer
 from phonecnn.report.section import Section
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import ProbeSettings
 from phonecnn.subject.subject import Subject
 
 # Two each of back and front vowels, and of back and front consonants.

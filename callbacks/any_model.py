@@ -23,7 +23,7 @@ from phonecnn.report.placing import results_folder
 from phonecnn.report.section_files import save_section
 from phonecnn.report.sections.corpus import corpus_section
 from phonecnn.report.writing import clear_files, write_report
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import ProbeSettings
 from phonecnn.subject.subject import Subject
 
 from .analyze import Analyze

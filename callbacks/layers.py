@@ -7,7 +7,7 @@ from typing import Any
 
 from phonecnn.analyses.profile.analysis import LayerProfile
 from phonecnn.analyses.profile.probing import Profile
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import ProbeSettings
 from phonecnn.subject.subject import Subject
 
 from .analyze import Named

@@ -21,7 +21,7 @@ weights_prefix: null # what its keys start with
 
 data:
   max_utterances: null # evenly over the speakers
-  batch_size: 1 # pieces of a hub model's audio that run together, if they need no padding
+  batch_size: null # pieces that run together if they need no padding; null: 30 s for a hub model
   new_speakers: false # true: speakers who only share a name with a run's are other people
 
 features:
@@ -41,6 +41,7 @@ probes:
   # height, backness, word, previous, next, f0, f1, f2, duration, intensity, tiers and speaker columns.
   targets: null
   folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
+  control_tokens: 16000 # that a hub model's or your module's untrained copy hears; null: all
 
 # A list of the analyses below, or all; null: [layers, units, tokens], and a run's own callbacks.
 ask: null

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Collection
+from pathlib import Path
 
 
 class UserError(Exception):
@@ -37,6 +38,14 @@ def require_number(option: str, value: object, least: float, below: float = floa
         isinstance(value, int | float) and not isinstance(value, bool) and least <= value < below,
         f"{option} is {value!r}. Give a number of at least {least:g}{limit}.",
     )
+
+
+def require_path(option: str, path: Path) -> None:
+    require(path.exists(), f"{option} is {path}, which does not exist. Check the path.")
+
+
+def require_file(option: str, path: Path) -> None:
+    require(path.is_file(), f"{option} is {path}, which is not a file. Check the path.")
 
 
 def explain(error: Exception) -> str:

@@ -20,7 +20,7 @@ from phonecnn.seeding import generator
 from phonecnn.stats.intervals import Estimate, side
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import ProbeSettings
 
 _LAYERS, _UNITS, _RECORDINGS = 4, 8, 4
 _Made = tuple[Any, np.ndarray]

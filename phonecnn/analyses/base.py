@@ -25,6 +25,8 @@ class Analysis(Generic[Result]):
     """The names of analyses whose tables this one writes itself."""
     spans_training: ClassVar[bool] = False
     """Whether it also observes a training's first and last weights, and several checkpoints."""
+    is_shown_at_once: ClassVar[bool] = False
+    """Whether a job prints its findings and writes a page before it goes on to the others."""
 
     @property
     def exports_the_corpus(self) -> bool:

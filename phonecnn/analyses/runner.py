@@ -84,8 +84,12 @@ def run_analyses(
     histories: Mapping[str, History],
     origin: dict[str, str] | None = None,
     loggers: Sequence[Any] = (),
+    show: Callable[[list[str]], None] | None = None,
 ) -> None:
-    """Save each one's sections in the folder, or else a line that says why there are none."""
+    """Save each one's sections in the folder, or else a line that says why there are none.
+
+    After an analysis that `is_shown_at_once`, `show` gets the titles of any that are still to run.
+    """
     taken = {name for section in load_sections(folder) for name in _names(section)}
     encoder, covered = subject.encoder, dict[str, str]()
 
@@ -120,9 +124,14 @@ def run_analyses(
         instead = f"{analysis.title} did this on its own layers. For others, run this without it."
         covered.update(dict.fromkeys(analysis.covers, instead))
 
-    for analysis in sorted(analyses, key=lambda each: not each.covers):
+    waiting = sorted(analyses, key=lambda each: not each.covers)
+    while waiting:
+        analysis = waiting.pop(0)
         history = histories.get(analysis.name, History())
         attempt(analysis.name, analysis.title, partial(run, analysis, history), save)
+        to_come = [each.title for each in waiting if each.name not in covered]
+        if show and to_come and analysis.is_shown_at_once:
+            show(to_come)
 
 
 def attempt(

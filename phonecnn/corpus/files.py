@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phonecnn.corpus.account import Account
-from phonecnn.errors import UserError, require
+from phonecnn.errors import UserError, require, require_path
 
 # In order of preference, where a recording is there in several formats.
 _LOSSLESS = ("wav", "flac", "sph", "nist", "aiff", "aif", "aifc", "w64", "caf", "au")
@@ -76,7 +76,7 @@ def beside(file: File) -> tuple[Path, str]:
 
 def find_files(root: Path, option: str, account: Account) -> list[File]:
     """List the files under a folder in a fixed order. Each folder is entered once."""
-    require(root.exists(), f"{option} is {root}, which does not exist. Check the path.")
+    require_path(option, root)
     require(root.is_dir(), f"{option} is {root}, a file. Give a folder; unpack an archive first.")
     return _ordered(_walk(root, account))
 

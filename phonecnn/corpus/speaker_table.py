@@ -13,7 +13,7 @@ from phonecnn.corpus.exclusions import Exclusions, read_exclusions
 from phonecnn.corpus.files import File, stem_of
 from phonecnn.corpus.labels.tiers import Track
 from phonecnn.corpus.table_cells import HEADINGS, channel_index, folded_name
-from phonecnn.errors import require
+from phonecnn.errors import require, require_file
 from phonecnn.store.own_files import digest_of
 from phonecnn.store.spreadsheet import Row, read_table
 
@@ -40,9 +40,7 @@ class SpeakerTable:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         if path is not None:
-            require(
-                path.is_file(), f"data.speakers is {path}, which is not a file. Check the path."
-            )
+            require_file("data.speakers", path)
         rows = read_table(path, "speaker", _COLUMNS, _ALIASES) if path else []
         require(rows or not path, f"{path} has no rows. Fill it in, or leave data.speakers out.")
         self.digest = digest_of(path) if path else ""

@@ -6,7 +6,6 @@ from http.client import HTTPException
 from pathlib import Path
 
 from filelock import FileLock
-from torch.hub import download_url_to_file
 
 from phonecnn.errors import UserError, require
 from phonecnn.progress import console
@@ -42,6 +41,8 @@ def _check(archive: Path, sha256: str) -> None:
 
 
 def _fetch(url: str, sha256: str, archive: Path) -> None:
+    from torch.hub import download_url_to_file  # Reading a corpus should not wait for torch.
+
     console.print(f"Fetching {url} to {archive}")
     try:
         download_url_to_file(url, str(archive), sha256, progress=console.is_terminal)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -101,6 +101,11 @@ class Tokens:
     def digest(self) -> str:
         """Hash which stretches of which of the corpus's utterances these are."""
         return hashlib.sha256(np.column_stack([self.utterance, self.spans]).tobytes()).hexdigest()
+
+    def at(self, chosen: np.ndarray) -> "Tokens":
+        """Keep these tokens, which are rising indices."""
+        names = "utterance", "spans", "label", "split", "rows"
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
     def items(self, chosen: np.ndarray) -> Items:
         """Give these tokens as items, each with its first stored row."""

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from phonecnn.layers.untrained import untrained_copy
 from phonecnn.models.autoencoders.base import Autoencoder
 from phonecnn.models.base import SpeechModel
 from phonecnn.seeding import derive_seed
+from phonecnn.stats.device import CPU
 
 Vectors = dict[str, Tensor]
 """By layer, (tokens, units) as float32 on the CPU."""
@@ -103,6 +105,16 @@ class Encoder:
     def public_name(self) -> str:
         """Leave out the name of a folder, which follows in brackets."""
         return self.name.partition(" (")[0]
+
+    @property
+    def device(self) -> torch.device:
+        tensors = chain(self.network.parameters(), self.network.buffers())
+        return next((each.device for each in tensors), CPU)
+
+    @property
+    def gpu_or_cpu(self) -> torch.device:
+        """Give the device for statistics, which need float64: its own, if that is CUDA's."""
+        return self.device if self.device.type == "cuda" else CPU
 
     @property
     def depths(self) -> list[float] | None:

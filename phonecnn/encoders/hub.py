@@ -39,6 +39,7 @@ class HubEncoder(SequenceEncoder):
     """
 
     network: Any
+    batch_seconds = 30
 
     def __init__(self, name: str, loaded: Loaded, chunking: Chunking, release: Release) -> None:
         model, self.extractor, self.release = loaded.model, loaded.extractor, release

@@ -33,15 +33,19 @@ _SHARP: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Chunking:
-    """How recordings reach a network. Only pieces that need no padding share a batch."""
+    """How recordings reach a network. Only pieces that need no padding share a batch.
+
+    A `batch_size` of None leaves it to the encoder.
+    """
 
     piece_seconds: float = 30
-    batch_size: int = 1
+    batch_size: int | None = None
     level: str = "relative"
 
     def __post_init__(self) -> None:
         require_number("piece_seconds", self.piece_seconds, least=1, below=600)
-        require_count("data.batch_size", self.batch_size)
+        if self.batch_size is not None:
+            require_count("data.batch_size", self.batch_size)
         require_choice("features.level", self.level, LEVELS)
 
 
@@ -49,6 +53,8 @@ class SequenceEncoder(Encoder):
     """A network on waveforms. `window` is the number of samples that it always takes, if any."""
 
     costly = takes_waveforms = True
+    batch_seconds = 0
+    """How much audio a batch holds by default. A user's module may mix the items of a batch."""
 
     def __init__(
         self,
@@ -95,8 +101,10 @@ class SequenceEncoder(Encoder):
 
     def batches(self, tokens: Tokens, chosen: np.ndarray) -> Iterator[TokenBatch]:
         pieces = self._pieces(tokens, chosen)
-        for _, alike in groupby(pieces, lambda piece: self.window or len(piece[0])):
-            while batch := list(islice(alike, self.batch_size)):
+        window = self.window and self._own_samples(self.window)
+        for length, alike in groupby(pieces, lambda piece: window or len(piece[0])):
+            size = self.batch_size or max(self.batch_seconds * self.sample_rate // length, 1)
+            while batch := list(islice(alike, size)):
                 waveforms, spans = zip(*batch, strict=True)
                 yield self._batch(waveforms, spans, self.sample_rate)
 

@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from phonecnn.corpus.account import some
-from phonecnn.errors import UserError, require
+from phonecnn.errors import UserError, require, require_file
 
 # Only training uses it, and many checkpoints leave it out.
 UNUSED = "masked_spec_embed"
@@ -46,7 +46,7 @@ def load_weights(network: nn.Module, path: str | Path, prefix: str = "") -> None
 
 def read_saved(path: Path) -> object:
     """Give all that a file of weights holds, without running any code."""
-    require(path.is_file(), f"weights is {path}, which is not a file. Check the path.")
+    require_file("weights", path)
     try:
         return (
             load_file(path)

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-POOLINGS = ("middle_third", "centre", "whole")
-
 
 class Timing(NamedTuple):
     """The receptive field of frame p has its centre `first + p * hop` samples into the input."""

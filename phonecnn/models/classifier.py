@@ -130,8 +130,7 @@ class Classifier(SpeechModel):
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Any) -> None:
         if self._replay is None:
-            # Freed together, a CPU's gradients go back to the system and are paged in every step.
-            optimizer.zero_grad(set_to_none=self.device.type != "cpu")
+            optimizer.zero_grad()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._step("val", self.fitting_logits(batch.stored), batch)

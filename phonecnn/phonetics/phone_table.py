@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from phonecnn.errors import UserError, require
+from phonecnn.errors import UserError, require, require_file
 from phonecnn.phonetics.classes import describe
 from phonecnn.phonetics.folding import training_label
 from phonecnn.phonetics.ipa import describe_ipa
@@ -50,7 +50,7 @@ def read_phone_table(
     With them come the table's phones that are not among the labels, and its columns that are not
     read. An empty cell keeps the built-in class, or that of the row's `ipa` cell.
     """
-    require(path.is_file(), f"data.phones is {path}, which is not a file. Check the path.")
+    require_file("data.phones", path)
     rows = read_table(path, "phone", (*_READ, *_WRITTEN))
     require(rows, f"{path} has no rows. Fill it in, or leave data.phones out.")
     require(

@@ -11,7 +11,6 @@ from matplotlib.image import imsave
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.report.section import Picture, Sound
 from phonecnn.report.style import SIGNED_MAP
-from phonecnn.store.atomic import replacing
 
 
 def sound_path(folder: Path, sound: Sound) -> Path:
@@ -19,8 +18,10 @@ def sound_path(folder: Path, sound: Sound) -> Path:
 
 
 def write_sound(folder: Path, sound: Sound) -> None:
-    with replacing(sound_path(folder, sound)) as partial:
-        soundfile.write(partial, np.clip(sound.samples, -1, 1), SAMPLE_RATE, subtype="PCM_16")
+    path, wav = sound_path(folder, sound), BytesIO()
+    soundfile.write(wav, np.clip(sound.samples, -1, 1), SAMPLE_RATE, "PCM_16", format="WAV")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(wav.getvalue())
 
 
 def picture_png(picture: Picture) -> bytes:

@@ -5,11 +5,11 @@ from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from phonecnn.report.plot_names import find_plot
 from phonecnn.report.section import Figure
 from phonecnn.report.style import Style
-from phonecnn.store.atomic import replacing
 
 _UNDATED: dict[str, Any] = {".png": {}, ".pdf": {"CreationDate": None}}
 
@@ -24,15 +24,18 @@ def write_figure(folder: Path, figure: Figure, style: Style, synthetic: bool) ->
     assert draw
     width, height = (inches * style.scale for inches in figure.size)
     with matplotlib.style.context(["default", style.matplotlib_settings()]):
-        canvas = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
+        canvas = matplotlib.figure.Figure((width, height), style.dpi, layout="constrained")
+        FigureCanvasAgg(canvas)
         draw(canvas, **_renamed(figure.data, style.names))
         if synthetic:
             canvas.suptitle("synthetic speech", x=0.995, ha="right", size="small", color="0.35")
+        # While it has a layout engine, Matplotlib draws a figure twice for each file.
+        if engine := canvas.get_layout_engine():
+            engine.execute(canvas)
+            canvas.set_layout_engine(None)
+        (folder / "figures").mkdir(parents=True, exist_ok=True)
         for path in figure_paths(folder, figure):
-            with replacing(path) as partial:
-                canvas.savefig(partial, metadata=_UNDATED[path.suffix])
-            # The layout is the slow part, and the second format can use the first one's.
-            canvas.set_layout_engine("none")
+            canvas.savefig(path, metadata=_UNDATED[path.suffix])
 
 
 def _renamed(value: Any, names: dict[str, str]) -> Any:

@@ -1,6 +1,7 @@
 """A folder's results as W&B panels."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,7 +27,11 @@ def log_panels(
     """
     import wandb
 
-    run, style, saved = logger.experiment, Style(**saved_style(folder)), load_sections(folder)
+    run, style = logger.experiment, Style(**saved_style(folder))
+    saved = [
+        replace(section, cards=[], tables=[table for table in section.tables if table.shown])
+        for section in load_sections(folder)
+    ]
     public = shareable(saved)
     drawn = public if style.shareable else saved
     on_disk = {figure.name: figure for section in drawn for figure in section.figures}
@@ -39,7 +44,7 @@ def log_panels(
                 if _texts(figure) != _texts(on_disk[figure.name]):
                     write_figure(home := Path(scratch), figure, style, section.synthetic)
                 panels[f"figures/{figure.name}"] = _image(home, figure)
-            for table in (each for each in section.tables if each.shown):
+            for table in section.tables:
                 panels[f"tables/{table.name}"] = _table(table, run)
         if upload_audio:
             private = (figure for figure in on_disk.values() if figure.private)

@@ -33,8 +33,15 @@ def find_plot(plot: str | Plot) -> Plot | None:
     """Give a plot's function, or None for one of the user's that this process was not given."""
     if callable(plot):
         return plot
-    name = plot if ":" in plot else f"phonecnn.report.plots.{plot}:draw"
-    return resolve_name(name) if _OURS.fullmatch(name) else _given.get(name)
+    return resolve_name(_in_full(plot)) if is_our_plot(plot) else _given.get(plot)
+
+
+def is_our_plot(plot: str | Plot) -> bool:
+    return isinstance(plot, str) and bool(_OURS.fullmatch(_in_full(plot)))
+
+
+def _in_full(name: str) -> str:
+    return name if ":" in name else f"phonecnn.report.plots.{name}:draw"
 
 
 def import_trusted(name: str, packages: Sequence[str]) -> None:

@@ -4,19 +4,22 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from phonecnn.errors import UserError, require
-from phonecnn.progress import console, track
+from phonecnn.progress import console
 from phonecnn.report.card_files import sound_path, write_sound
 from phonecnn.report.figure_files import figure_paths, write_figure
 from phonecnn.report.format_1_files import FORMAT_1_LIST, is_format_1_report, recognise
 from phonecnn.report.page import write_page
-from phonecnn.report.plot_names import find_plot, import_trusted
+from phonecnn.report.plot_names import find_plot, import_trusted, is_our_plot
 from phonecnn.report.saved_style import save_style, saved_style
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_section, load_sections, section_files
 from phonecnn.report.sharing import shareable
+from phonecnn.report.side_by_side import side_by_side
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_path, write_table
 from phonecnn.report.written_files import DRAWN, EXPORTED, holds_a_run
@@ -62,8 +65,8 @@ def write_report(
         wanted = _files(output, sections)
         _remove(own, sorted({*earlier} - {*wanted}))
         for path in wanted:
-            with own.writing(path) as partial:
-                (draft / path.relative_to(output)).replace(partial)
+            with own.writing(path) as new:
+                (draft / path.relative_to(output)).replace(new)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     own.forget_the_gone()
@@ -73,6 +76,19 @@ def write_report(
     save_style(output, asdict(style), folder)
     (output / FORMAT_1_LIST).unlink(missing_ok=True)
     return output / "report.html"
+
+
+def write_page_so_far(folder: Path, style: Style, to_come: Sequence[str]) -> Path:
+    """Write `report.html` alone, with the titles of the analyses that it still lacks."""
+    lack = f"This page is not complete. Still to come: {'; '.join(to_come)}."
+    saved = [*load_sections(folder), Section("to-come", "Still to come", 99, findings=[lack])]
+    sections = shareable(saved) if style.shareable else saved
+    with TemporaryDirectory() as name:
+        draft = Path(name) / "report"
+        _draw(draft, [_drawable(each, folder, style, ()) for each in sections], style, folder)
+        with OwnFiles(folder).writing(folder / "report.html") as new:
+            shutil.copyfile(draft / "report.html", new)
+    return folder / "report.html"
 
 
 def clear_report(folder: Path) -> None:
@@ -120,17 +136,24 @@ def _drawable(section: Section, source: Path, style: Style, trust: Sequence[str]
 
 def _draw(folder: Path, sections: list[Section], style: Style, source: Path) -> None:
     folder.mkdir(parents=True)
-    for section in track(sections, "Writing the report"):
-        for table in section.tables:
-            write_table(table_path(folder, table), table, section.synthetic)
-        for figure in section.figures:
-            if find_plot(figure.plot):
-                write_figure(folder, figure, style, section.synthetic)
-                continue
-            for path in figure_paths(source, figure):
-                write_bytes(folder / path.relative_to(source), path.read_bytes())
-        for sound in section.all_sounds:
-            write_sound(folder, sound)
+    figures = [(figure, section.synthetic) for section in sections for figure in section.figures]
+    ours = [
+        partial(write_figure, folder, x, style, marked)
+        for x, marked in figures
+        if is_our_plot(x.plot)
+    ]
+    with side_by_side(ours):
+        for section in sections:
+            for table in section.tables:
+                write_table(table_path(folder, table), table, section.synthetic)
+            for sound in section.all_sounds:
+                write_sound(folder, sound)
+        for figure, synthetic in figures:
+            if not find_plot(figure.plot):
+                for path in figure_paths(source, figure):
+                    write_bytes(folder / path.relative_to(source), path.read_bytes())
+            elif not is_our_plot(figure.plot):
+                write_figure(folder, figure, style, synthetic)
     write_page(folder, sections, style)
 
 
@@ -145,8 +168,8 @@ def _files(folder: Path, sections: list[Section]) -> list[Path]:
 
 def _remove(own: OwnFiles, files: list[Path]) -> None:
     for name in DRAWN:  # An interrupted report may have left a recording there.
-        for partial in list((own.folder / name).glob(".partial-*")):
-            partial.unlink()
+        for leftover in list((own.folder / name).glob(".partial-*")):
+            leftover.unlink()
     for file in files:
         own.remove(file)
     for parent in {file.parent for file in files} - {own.folder}:

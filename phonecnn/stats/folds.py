@@ -7,6 +7,9 @@ import numpy as np
 
 from phonecnn.seeding import derive_seed
 
+CYCLE = (2, 0, 1, 0)
+"""The groups of a speaker's recordings, from the last back: it is scored, one fits, one tunes."""
+
 
 class Round(NamedTuple):
     """The `scored` group is tested on a probe that was fitted to all the others.
@@ -104,8 +107,7 @@ def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray)
         own = np.flatnonzero(usable & (speaker == name))
         recordings, place = np.unique(recording[own], return_inverse=True)
         if len(recordings) > 1:
-            # The last is scored, the one before it fits, and the one before that tunes.
-            group[own] = np.array([2, 0, 1, 0])[(len(recordings) - 1 - place) % 4]
+            group[own] = np.array(CYCLE)[(len(recordings) - 1 - place) % len(CYCLE)]
             speakers += 1
     method = (
         f"It tells {speakers} speakers apart, and is scored on recordings that it was not fitted "

@@ -3,33 +3,26 @@
 Discriminant analysis and ridge need only sums over the tokens, so their memory is that of a
 covariance matrix for each group of speakers, and all folds, penalties and targets share one pass
 over the activations. Logistic regression also holds the layer's vectors. A number is always fitted
-by ridge regression.
+by ridge regression. All products and solutions are computed on the device that is given.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from phonecnn.stats.device import CPU, on_device
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.intervals import Range
-from phonecnn.stats.linear_fits import (
-    Linear,
-    discriminant,
-    logistic,
-    penalised_root,
-    ridge,
-)
+from phonecnn.stats.linear_fits import Linear, Logistic, discriminant, ridge_weights
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
 
-METHODS = {
-    "lda": "shrunk linear discriminant analysis",
-    "logistic": "logistic regression",
-    "ridge": "ridge regression",
-}
 # For standardised units and a mean over tokens. Of equals, the first wins.
 PENALTIES = (10.0, 1.0, 0.1, 0.01, 0.001, 0.0001)
 _UNTUNED = {"lda": 0.1, "logistic": 0.01, "ridge": 0.1}
@@ -37,7 +30,7 @@ _BLOCK = 4096
 
 
 class VectorRows(Protocol):
-    """Vectors (tokens, units), such as an array, from which rows can be taken."""
+    """Vectors (tokens, units), such as an array, from which copies of rows can be taken."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -56,7 +49,7 @@ class Probe:
     """
 
     target: Target
-    fitted: dict[int, Linear]
+    fitted: dict[int, Linear[np.ndarray]]
     penalties: dict[int, float]
     guess: np.ndarray
     truth: np.ndarray
@@ -77,8 +70,13 @@ class Probe:
         return Scored.of(self.loss, speaker[self.used], numbers, self.target.owner is not None)
 
 
+@torch.no_grad()
 def fit_probes(
-    vectors: VectorRows, targets: Sequence[Target], folds: Folds, method: str = "lda"
+    vectors: VectorRows,
+    targets: Sequence[Target],
+    folds: Folds,
+    method: str = "lda",
+    device: torch.device = CPU,
 ) -> list[Probe]:
     """Fit each target to vectors (tokens, units), standardised on the speakers that fit.
 
@@ -91,7 +89,7 @@ def fit_probes(
     probes: dict[int, Probe] = {}
     for indices in alike.values():
         together = [targets[index] for index in indices]
-        problem = _Problem(vectors, together, together[0].folds or folds, method)
+        problem = _Problem(vectors, together, together[0].folds or folds, method, device)
         probes |= zip(indices, problem.solve(), strict=True)
     return [probes[index] for index in range(len(targets))]
 
@@ -103,9 +101,14 @@ class _Problem:
     """
 
     def __init__(
-        self, vectors: VectorRows, targets: list[Target], folds: Folds, method: str
+        self,
+        vectors: VectorRows,
+        targets: list[Target],
+        folds: Folds,
+        method: str,
+        device: torch.device,
     ) -> None:
-        self.vectors, self.targets, self.folds = vectors, targets, folds
+        self.vectors, self.targets, self.folds, self.device = vectors, targets, folds, device
         self.methods = ["ridge" if target.numeric else method for target in targets]
         self.group = np.where(targets[0].applies, folds.group, -1)
         self.labels = np.stack([_one_hot_index(target) for target in targets], axis=1)
@@ -116,7 +119,8 @@ class _Problem:
         self.edges = np.cumsum([0, *widths])
         # Products are taken in float32, which is exact enough once the means are roughly gone.
         rows = np.flatnonzero(self.group >= 0)
-        self.shift = np.median(vectors[rows[:: len(rows) // 256 + 1]], axis=0).astype(np.float32)
+        some = on_device(vectors[rows[:: len(rows) // 256 + 1]], device, np.float32)
+        self.shift = some.median(0).values
         self.centres = {k: np.median(x.values[rows]) for k, x in enumerate(targets) if x.numeric}
         self.sums = {number: self._sums(number) for number in np.unique(self.group[rows]).tolist()}
 
@@ -126,7 +130,7 @@ class _Problem:
         guess = [np.full(len(self.group), each) for each in unscored]
         truth = [x.values if x.strata is None else x.values.copy() for x in self.targets]
         merit, tuned = np.zeros(count), 0
-        fitted: list[dict[int, Linear]] = [{} for _ in range(count)]
+        fitted: list[dict[int, Linear[np.ndarray]]] = [{} for _ in range(count)]
         penalties: list[dict[int, float]] = [{} for _ in range(count)]
         for scored, tuning in self.folds.rounds:
             chosen = [_UNTUNED[method] for method in self.methods]
@@ -136,38 +140,48 @@ class _Problem:
                 merit, tuned = merit + merits.max(1), tuned + np.isin(self.group, groups).sum()
             solutions = self._fit((scored,), [[penalty] for penalty in chosen])
             for index, (linear,) in enumerate(solutions):
-                fitted[index][scored], penalties[index][scored] = linear, chosen[index]
+                weights, bias = linear.weights, linear.bias - self.shift.double() @ linear.weights
+                fitted[index][scored] = Linear(weights.cpu().numpy(), bias.cpu().numpy())
+                penalties[index][scored] = chosen[index]
                 if self.targets[index].strata is not None:
                     own = self.group == scored
                     truth[index][own] = self._truth(index, (scored,))[own]
             limits = [self._limits(index, (scored,)) for index in range(count)]
             for rows, values in self._blocks(scored):
-                for index in range(count):
-                    guess[index][rows] = _answers(fitted[index][scored], values, limits[index])
+                precise = values.double()
+                for answers, solution, within in zip(guess, solutions, limits, strict=True):
+                    answers[rows] = _answers(solution, precise, within)[0]
         merit /= max(tuned, 1)
         return list(map(Probe, self.targets, fitted, penalties, guess, truth, merit))
 
     def _can_tune(self, scored: int, tuning: int) -> bool:
         return tuning in self.group and not np.isin(self.group, [-1, scored, tuning]).all()
 
-    def _blocks(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _blocks(self, number: int) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Give a group's rows bit by bit, with their values less the `shift`."""
         rows = np.flatnonzero(self.group == number)
         for start in range(0, len(rows), _BLOCK):
             block = rows[start : start + _BLOCK]
-            yield block, np.asarray(self.vectors[block], dtype=np.float32)
+            yield block, self._shifted(block)
 
-    def _sums(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        """Give X'X and X'Y, where X has a last column of ones."""
+    def _shifted(self, rows: np.ndarray) -> Tensor:
+        return on_device(self.vectors[rows], self.device, np.float32).sub_(self.shift)
+
+    def _sums(self, number: int) -> tuple[Tensor, Tensor]:
+        """Give X'X and X'Y in float64, where X has a last column of ones."""
         width = self.vectors.shape[1] + 1
-        gram, cross = np.zeros((width, width)), np.zeros((width, self.edges[-1]))
+        gram, cross = (
+            torch.zeros(width, columns, dtype=torch.float64, device=self.device)
+            for columns in (width, self.edges[-1])
+        )
         for rows, values in self._blocks(number):
-            x = np.column_stack([values - self.shift, np.ones(len(rows), np.float32)])
+            x = torch.nn.functional.pad(values, (0, 1), value=1)
             y = np.zeros((len(rows), self.edges[-1]), np.float32)
             np.put_along_axis(y, self.labels[rows] + self.edges[:-1], 1, axis=1)
             for index, centre in self.centres.items():
                 y[:, self.edges[index + 1] - 1] = self.targets[index].values[rows] - centre
             gram += x.T @ x
-            cross += x.T @ y
+            cross += x.T @ on_device(y, self.device)
         return gram, cross
 
     def _means(self, index: int, without: tuple[int, ...]) -> np.ndarray:
@@ -196,51 +210,52 @@ class _Problem:
 
     def _fit(
         self, without: tuple[int, ...], penalties: Sequence[Sequence[float]]
-    ) -> list[list[Linear]]:
-        """Fit each target with each of its own penalties, which fall, on all but some groups."""
+    ) -> list[list[Linear[Tensor]]]:
+        """Fit each target with each of its own penalties, which fall, on all but some groups.
+
+        The fits take values less the `shift`.
+        """
         used = [sums for number, sums in self.sums.items() if number not in without]
         gram, cross = (sum(parts[1:], parts[0]) for parts in zip(*used, strict=True))
-        count = gram[-1, -1]
+        count = float(gram[-1, -1])
         mean, prior = gram[-1, :-1] / count, cross[-1] / count
-        covariance = gram[:-1, :-1] / count - np.outer(mean, mean)
+        covariance = torch.addr(gram[:-1, :-1], mean, mean, beta=1 / count, alpha=-1)
         variance = covariance.diagonal()
-        varies = variance > 1e-5 * mean**2 + 1e-12 * self.shift.astype(float) ** 2 + 1e-30
-        factor = varies / np.sqrt(np.where(varies, variance, 1))
-        correlation = covariance * np.outer(factor, factor)
-        cross = factor[:, None] * (cross[:-1] / count - np.outer(mean, prior))
-        centre = mean + self.shift
+        varies = variance > 1e-5 * mean**2 + 1e-12 * self.shift.double() ** 2 + 1e-30
+        factor = variance.rsqrt().where(varies, 0)
+        correlation = covariance.mul_(factor).mul_(factor[:, None])
+        cross = factor[:, None] * (cross[:-1] / count - mean.outer(prior))
+        regressed = cache(partial(ridge_weights, correlation, cross))
         if "logistic" in self.methods:
             rows = np.flatnonzero(~np.isin(self.group, [-1, *without]))
-            values = np.asarray(self.vectors[rows], dtype=np.float32)
-            values -= centre
-            values *= factor
+            values = self._shifted(rows).sub_(mean.float()).mul_(factor.float())
+            logistic = Logistic(values, correlation)
 
-        found: list[list[Linear]] = [[] for _ in penalties]
-        for penalty in sorted(set().union(*penalties), reverse=True):
-            root = penalised_root(correlation, penalty)
-            for index in (index for index, own in enumerate(penalties) if penalty in own):
-                columns = np.arange(*self.edges[index : index + 2])
-                seen = prior[columns] > 0
-                if self.targets[index].numeric:
-                    fit, seen = self._regress(index, without, root, cross[:, columns]), [True]
-                elif self.methods[index] == "logistic":
-                    label = np.unique(self.labels[rows, index], return_inverse=True)[1]
-                    fit = logistic(values, label, correlation, penalty)
-                else:
-                    from_sums = discriminant if self.methods[index] == "lda" else ridge
-                    fit = from_sums(root, cross[:, columns[seen]], prior[columns[seen]])
-                found[index].append(_of_raw_units(fit, centre, factor, np.asarray(seen)))
+        found = []
+        for index, own in enumerate(penalties):
+            columns = torch.arange(*self.edges[index : index + 2], device=self.device)
+            seen = prior[columns] > 0
+            fits: Iterable[Linear[Tensor]]
+            if self.targets[index].numeric:
+                fits = [self._regress(index, without, regressed(x)[:, columns]) for x in own]
+                seen = seen.new_ones(1)
+            elif self.methods[index] == "logistic":
+                label = np.unique(self.labels[rows, index], return_inverse=True)[1]
+                fits = logistic.path(on_device(label, self.device), own)
+            else:
+                columns = columns[seen]
+                fits = [Linear(regressed(x)[:, columns], prior[columns]) for x in own]
+                if self.methods[index] == "lda":
+                    fits = [discriminant(x.weights, cross[:, columns], x.bias) for x in fits]
+            found.append([_unstandardised(fit, mean, factor, seen) for fit in fits])
         return found
 
-    def _regress(
-        self, index: int, without: tuple[int, ...], root: np.ndarray, cross: np.ndarray
-    ) -> Linear:
+    def _regress(self, index: int, without: tuple[int, ...], regressed: Tensor) -> Linear[Tensor]:
         """Fit a number. What is left of it within the strata is a mixture of its columns."""
         means = self._means(index, without)
         mixture = np.append(self.centres[index] - means, 1)[:, None]
-        return ridge(
-            root, cross @ mixture, means if self.targets[index].strata is None else np.zeros(1)
-        )
+        bias = means if self.targets[index].strata is None else np.zeros(1)
+        return Linear(regressed @ on_device(mixture, self.device), on_device(bias, self.device))
 
     def _merits(self, scored: int, tuning: int) -> np.ndarray:
         """Give the right answers in the tuning group, or minus its squared error, by penalty."""
@@ -249,10 +264,10 @@ class _Problem:
         limits = [self._limits(index, (scored, tuning)) for index in range(len(candidates))]
         merits = np.zeros((len(candidates), len(PENALTIES)))
         for rows, values in self._blocks(tuning):
-            precise = values.astype(float)
+            precise = values.double()
             for row, own, truth, within in zip(merits, candidates, truths, limits, strict=True):
-                losses = [_loss(_answers(x, precise, within), truth[rows]).sum() for x in own]
-                row += (0 if within else len(rows)) - np.array(losses)
+                losses = _loss(_answers(own, precise, within), truth[rows]).sum(1)
+                row += (0 if within else len(rows)) - losses
         return merits
 
 
@@ -262,18 +277,22 @@ def _one_hot_index(target: Target) -> np.ndarray:
     return np.zeros(len(target.label), int) if target.strata is None else target.strata
 
 
-def _answers(linear: Linear, values: np.ndarray, limits: Range | None) -> np.ndarray:
-    """Give a number within its `limits`, or else a class."""
-    return linear(values)[:, 0].clip(*limits) if limits else linear(values).argmax(1)
+def _answers(fits: Sequence[Linear[Tensor]], values: Tensor, limits: Range | None) -> np.ndarray:
+    """Give (fits, tokens) numbers within their `limits`, or else classes."""
+    weights, bias = torch.cat([x.weights for x in fits], 1), torch.cat([x.bias for x in fits])
+    scores = torch.addmm(bias, values, weights).unflatten(1, (len(fits), -1))
+    return (scores[..., 0].clamp(*limits) if limits else scores.max(2).indices).T.cpu().numpy()
 
 
 def _loss(guess: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (guess - truth) ** 2 if truth.dtype.kind == "f" else guess != truth
 
 
-def _of_raw_units(fit: Linear, centre: np.ndarray, factor: np.ndarray, seen: np.ndarray) -> Linear:
-    """Undo the standardising. A class that the fitting speakers lack is never the answer."""
-    weights, bias = np.zeros((len(factor), len(seen))), np.full(len(seen), -np.inf)
+def _unstandardised(
+    fit: Linear[Tensor], mean: Tensor, factor: Tensor, seen: Tensor
+) -> Linear[Tensor]:
+    """A class that the fitting speakers lack, and so is not `seen`, is never the answer."""
+    weights, bias = mean.new_zeros(len(factor), len(seen)), mean.new_full(seen.shape, -np.inf)
     weights[:, seen] = factor[:, None] * fit.weights
-    bias[seen] = fit.bias - centre @ weights[:, seen]
+    bias[seen] = fit.bias - mean @ weights[:, seen]
     return Linear(weights, bias)

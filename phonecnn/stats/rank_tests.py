@@ -1,9 +1,14 @@
 """AUCs within speakers, and a test of them that holds for rare classes and sparse units."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy.special import ndtri, stdtr
+from torch import Tensor
+
+from phonecnn.stats.device import CPU, on_device
 
 SMALLEST_BLOCK = 50
 LEAST_ITEMS, LEAST_SPEAKERS = 20, 3
@@ -33,54 +38,72 @@ def speaker_blocks(speakers: np.ndarray) -> np.ndarray:
     return np.minimum(block, max(current - 1, 0))[speaker]
 
 
-def centred_ranks(values: np.ndarray) -> np.ndarray:
-    """Rank along the last axis of (rows, n), ties sharing their mean, and subtract the mean rank.
+def levels_of(values: Tensor) -> Tensor:
+    """Number the different values in each row of (rows, n) from 0 up, in rising order."""
+    # On a CPU, NumPy's sort is the faster, since it need not be stable.
+    order = torch.from_numpy(values.numpy().argsort(1)) if values.is_cpu else values.argsort(1)
+    ordered = values.gather(1, order)
+    rises = torch.zeros_like(order)
+    rises[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    return torch.empty_like(order).scatter_(1, order, rises.cumsum_(1))
 
-    This is several times faster than `scipy.stats.rankdata`, whose sort has to be stable.
-    """
-    rows, count = values.shape
-    order = (np.argsort(values, axis=1) + count * np.arange(rows)[:, None]).ravel()
-    ordered = values.ravel()[order]
-    new = np.ones(len(ordered), dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-    new[::count] = True
-    starts = np.flatnonzero(new)
-    lengths = np.diff(starts, append=len(ordered))
-    ranks = np.empty(len(ordered), dtype=np.float32)
-    ranks[order] = np.repeat(starts + lengths * 0.5, lengths) - np.repeat(
-        count * (np.arange(rows) + 0.5), count
-    )
-    return ranks.reshape(rows, count)
+
+def centred_ranks(values: np.ndarray) -> np.ndarray:
+    """Rank within each row of (rows, n), ties sharing their mean, and subtract the mean rank."""
+    return _ranks_of(levels_of(on_device(values, CPU)), values.shape[1]).numpy()
+
+
+def _ranks_of(levels: Tensor, most: int) -> Tensor:
+    """Give `centred_ranks` of any columns of `levels_of` rows of `most` values, without a sort."""
+    counts = torch.zeros(len(levels), most, dtype=torch.float32, device=levels.device)
+    counts.scatter_add_(1, levels, counts.new_ones(1).expand(levels.shape))
+    return counts.cumsum(1).sub_(counts, alpha=0.5).gather(1, levels).sub_(levels.shape[1] / 2)
 
 
 def rank_test(
-    values: np.ndarray, member: np.ndarray, blocks: list[np.ndarray], least_auc: float
+    levels: Sequence[Tensor],
+    blocks: Sequence[np.ndarray],
+    among: np.ndarray,
+    member: np.ndarray,
+    least_auc: float,
 ) -> RankTest:
-    """Test whether values (units, n) are higher for each group's members, `member` (n, groups).
+    """Test whether units are higher for each group's members, `member` (n, groups).
 
-    Items are compared only with others of their block, which lists one speaker's items. The
-    p-value is the larger of two, so that both must be small. One asks whether the labels matter
+    They are compared with the other items that are marked in `among` (n,), and only within their
+    block, which lists one speaker's items. `levels` holds `levels_of` each block's (units, items).
+
+    The p-value is the larger of two, so that both must be small. One asks whether the labels matter
     at all: Bennett's bound on the rank sum under shuffling within speakers, which unlike the
     normal approximation holds far into the tail. The other asks whether the effect carries over
     to other speakers: Student's t on the probits of the speakers' AUCs, since the AUCs themselves
     crowd together near 1 and would seem to agree.
     """
-    shape = len(values), member.shape[1]
+    shape = len(levels[0]), member.shape[1]
     wins, variance, largest, first, second, agreeing = np.zeros((6, *shape))
     pairs, speakers, members, others = np.zeros((4, shape[1]))
-    for items in filter(len, blocks):
-        ranks = centred_ranks(values.take(items, axis=1)) / np.float32(len(items))
+    for level, block in zip(levels, blocks, strict=True):
+        if not len(items := block[among[block]]):
+            continue
+        if len(items) < len(block):
+            columns = on_device(np.flatnonzero(among[block]), level.device)
+            level = level.gather(1, columns.expand(len(level), -1))
+        ranks = _ranks_of(level, len(block))
+        totals = ranks @ on_device(member[items], level.device, np.float32)
+        sums, square, furthest = (
+            each.cpu().numpy().astype(float) / len(items)
+            for each in (totals, ranks.square().mean(1) / len(items), ranks.abs_().amax(1))
+        )
         inside = member[items].sum(0)
         outside = len(items) - inside
         has = (inside > 0) & (outside > 0)
-        excess = (ranks @ member[items].astype(np.float32)).astype(float) * has
+        excess = sums * has
         lead = excess * len(items) / np.maximum(inside * outside, 1)
         wins += excess
         pairs += inside * outside / len(items)
         members, others = members + inside * has, others + outside * has
         # The members' ranks and the others' sum to zero, so the smaller side may stand for both.
-        variance += np.outer(np.square(ranks).mean(1), np.minimum(inside, outside))
-        largest = np.maximum(largest, np.outer(np.abs(ranks).max(1), has))
+        variance += np.outer(square, np.minimum(inside, outside))
+        largest = np.maximum(largest, np.outer(furthest, has))
         # Half a pair is added to each side, so that a perfect AUC stays finite.
         effect = ndtri(0.5 + lead.clip(-0.5, 0.5) * inside * outside / (inside * outside + 1))
         first, second, speakers = first + effect, second + effect**2, speakers + has

@@ -49,6 +49,16 @@ class Target:
         """Give `label` on the scale on which it is fitted."""
         return np.log(self.label) if self.logarithmic else self.label
 
+    def at(self, rows: np.ndarray) -> "Target":
+        """Keep these tokens, which are rising indices. A word that loses one is left out."""
+        label, ends = self.label[rows], None
+        if self.ends is not None:
+            ends = np.searchsorted(rows, self.ends[rows])
+            label = np.where(ends - np.arange(len(rows)) == self.ends[rows] - rows, label, -1)
+        strata, owner = (None if x is None else x[rows] for x in (self.strata, self.owner))
+        folds = self.folds and replace(self.folds, group=self.folds.group[rows])
+        return replace(self, label=label, strata=strata, folds=folds, owner=owner, ends=ends)
+
     def over_all_tokens(self) -> "Target":
         """Give a word's label to all its tokens, and not only to its first."""
         if self.ends is None:

@@ -65,7 +65,7 @@ _ADDED: dict[str, Plain] = {
     "Continua": {"stimuli": None, "ends": None, "symbols": None},
     "Generation": {"required": False},
     "TanhAutoencoder": {"init": "orthogonal"},
-    "probes": {"method": "ridge"},
+    "probes": {"method": "ridge", "control_tokens": None},
     "LayerRemoval": {"fit_tokens": 1000, "layers": None},
     "UnitAblation": {"layers": None},
     "UnitSelectivity": {"layers": None},
@@ -76,6 +76,7 @@ _REMOVED = {"LayerProfile": ("kl_components",)}
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
     "BottleneckKL": {"split": (None, "train")},
     "Continua": {"vowels": (["ih", "eh"], ["iy", "eh"])},
+    "data": {"batch_size": (None, 1)},
     "probes": {"targets": (None, ["phone", "manner", "place", "voicing"])},
 }
 # What each `experiment=` sets now, and left to the other choices then.

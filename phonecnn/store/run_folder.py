@@ -156,3 +156,21 @@ def locked(folder: Path, name: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def run_of(source: Path) -> RunFolder:
+    """Give the run that a source is, or in whose folder it lies as a checkpoint."""
+    require(
+        source.exists(),
+        f"source is {source}, which is not a folder or a checkpoint. A model on the hub starts "
+        "with hf:.",
+    )
+    if source.is_dir():
+        return RunFolder(source)
+    runs = [run for run in map(RunFolder, source.parents) if run.checkpoint("last").is_file()]
+    require(
+        runs,
+        f"{source} is not in the folder of one of our runs, which alone says whom it was trained "
+        "on. Put it there or, for another model, name that as source and this file as weights.",
+    )
+    return runs[0]

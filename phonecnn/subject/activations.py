@@ -1,8 +1,9 @@
 """Every token's vector in every layer, in a file, so that memory does not grow with them."""
 
 import json
+import mmap
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -10,9 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from phonecnn.data.rows import writing_rows
 from phonecnn.data.tokens import Tokens
 from phonecnn.encoders.base import Encoder, TokenBatch, Vectors
 from phonecnn.errors import require
@@ -22,7 +21,33 @@ from phonecnn.store.atomic import write_json
 from phonecnn.store.cache import cached_folder, scratch_folder
 
 WIDEST = 8192
-_VERSION = 2
+_VERSION = 3
+
+
+class StoredVectors(Mapping[str, np.ndarray]):
+    """By layer, read-only (tokens, units) as float32, mapped from a file that has them in turn."""
+
+    def __init__(self, folder: Path) -> None:
+        with (folder / "vectors.f32").open("rb") as file:
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        widths, values = (
+            json.loads((folder / "widths.json").read_bytes()),
+            np.frombuffer(self._map, np.float32),
+        )
+        tokens = len(values) // sum(widths.values())
+        parts = np.split(values, tokens * np.cumsum(list(widths.values()))[:-1])
+        self._layers = {x: part.reshape(tokens, -1) for x, part in zip(widths, parts, strict=True)}
+
+    def __getitem__(self, layer: str) -> np.ndarray:
+        """Let go of the pages read so far, which would count as this process's memory."""
+        self._map.madvise(mmap.MADV_DONTNEED)
+        return self._layers[layer]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
 
 
 def stored_activations(
@@ -31,8 +56,8 @@ def stored_activations(
     tokens: Tokens,
     poolings: Sequence[str],
     corpus: str | None,
-) -> dict[str, dict[str, np.ndarray]]:
-    """Give, by pooling, each layer's (tokens, units) as float32, mapped from the disk.
+) -> dict[str, StoredVectors]:
+    """Give the layers' vectors, by pooling.
 
     One pass serves all the poolings. Each is cached by itself, under the fingerprint of the
     `corpus`, if that is given.
@@ -40,7 +65,7 @@ def stored_activations(
     with scratch_folder() as scratch:  # A mapped file outlives its name.
         if corpus is None:
             _write(encoder, layers, tokens, poolings, scratch)
-            return {pooling: _mapped(scratch / pooling) for pooling in poolings}
+            return {pooling: StoredVectors(scratch / pooling) for pooling in poolings}
 
         def build(index: int, folder: Path) -> None:
             made = scratch / poolings[index]
@@ -51,7 +76,9 @@ def stored_activations(
 
         key = {"version": _VERSION} | cache_key(encoder, layers, tokens, corpus)
         return {
-            x: _mapped(cached_folder("activations", key | {"pooling": x}, partial(build, index)))
+            x: StoredVectors(
+                cached_folder("activations", key | {"pooling": x}, partial(build, index))
+            )
             for index, x in enumerate(poolings)
         }
 
@@ -74,13 +101,6 @@ def tracked(batches: Iterable[TokenBatch], tokens: int, label: str) -> Iterator[
             bar.advance(task, len(batch.item))
 
 
-def _mapped(folder: Path) -> dict[str, np.ndarray]:
-    widths = json.loads((folder / "widths.json").read_bytes())
-    whole = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
-    parts = np.split(whole, np.cumsum(list(widths.values()))[:-1], axis=1)
-    return dict(zip(widths, parts, strict=True))
-
-
 def _write(
     encoder: Encoder, layers: Sequence[Layer], tokens: Tokens, poolings: Sequence[str], root: Path
 ) -> None:
@@ -89,17 +109,21 @@ def _write(
     first = next(blocks)
     widths = {layer: values.shape[1] // len(poolings) for layer, values in first.items()}
     require_room(widths, len(tokens) * len(poolings), root)
-    shape, writers = (len(tokens), sum(widths.values())), []
+    starts, done = len(tokens) * np.cumsum([0, *widths.values()]), 0
     with ExitStack() as stack:
+        files = []
         for folder in (root / pooling for pooling in poolings):
             folder.mkdir()
             write_json(folder / "widths.json", widths)
-            file = writing_rows(folder / "vectors.npy", shape, np.float32)
-            writers.append(stack.enter_context(file))
+            files.append(stack.enter_context((folder / "vectors.f32").open("wb")))
         for block in chain([first], blocks):
-            by_layer = [values.chunk(len(poolings), dim=1) for values in block.values()]
-            for write, *parts in zip(writers, *by_layer, strict=True):
-                write(torch.cat(parts, dim=1).numpy())
+            for start, (layer, width) in zip(starts, widths.items(), strict=False):
+                assert block[layer].shape[1] == width * len(poolings)
+                for file, part in zip(files, block[layer].split(width, dim=1), strict=True):
+                    file.seek(4 * (start + done * width))
+                    file.write(part.contiguous().numpy().data)
+            done += len(block[layer])
+    assert done == len(tokens)
 
 
 def _blocks(

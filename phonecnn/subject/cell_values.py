@@ -12,7 +12,6 @@ from phonecnn.errors import require
 from phonecnn.stats.target import Target
 
 MOST_CLASSES = 1000
-KINDS = ("number", "class")
 _MOST_CODES = 12
 # How Praat, R, pandas, spreadsheets and people write that a value is not known.
 _UNKNOWN = frozenset({"--undefined--", "n/a", "n.a.", "#n/a", "<na>"})

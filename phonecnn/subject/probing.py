@@ -1,53 +1,12 @@
-"""Which speakers and targets a subject's probes get."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Whether a target has enough tokens and speakers for a probe."""
 
 import numpy as np
 
-from phonecnn.errors import require, require_choice, require_count
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
-from phonecnn.stats.probes import METHODS
 from phonecnn.stats.target import Target
-from phonecnn.subject.targets import name_and_kind
 
-USUAL_FEATURES = ("manner", "place", "voicing")
-"""Probed by default, and left out with a note where the labels do not allow it."""
 FEWEST_FITTED, FEWEST_SCORED = 50, 10
-
-
-@dataclass(frozen=True)
-class ProbeSettings:
-    """The `probes.*` options.
-
-    `targets` of None are the phone, `USUAL_FEATURES`, and the speaker if each has several
-    recordings. `folds` of 1 scores the test speakers. None does so too, unless they are too few.
-    """
-
-    targets: Sequence[str] | None = None
-    folds: int | None = None
-    method: str = "lda"
-
-    def __post_init__(self) -> None:
-        require_choice("probes.method", self.method, METHODS)
-        require(
-            isinstance(self.targets, list | tuple | None),
-            "probes.targets is a list, as in probes.targets=[phone,voicing].",
-        )
-        names = [name_and_kind(each)[0] for each in self.asked]
-        require(
-            len(set(names)) == len(names),
-            "probes.targets asks for one name in two ways. Keep one of them.",
-        )
-        if self.folds is not None:
-            require_count("probes.folds", self.folds)
-
-    @property
-    def asked(self) -> list[str]:
-        """Name each target once, the phone first."""
-        others = [*USUAL_FEATURES, "speaker"] if self.targets is None else map(str, self.targets)
-        return list(dict.fromkeys(["phone", *others]))
 
 
 def shortage(target: Target, folds: Folds) -> str | None:

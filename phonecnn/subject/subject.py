@@ -1,11 +1,12 @@
 """A model and a corpus, with their activations computed once and shared by all analyses."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import torch
@@ -20,7 +21,6 @@ from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import require, require_choice
 from phonecnn.layers.layer import Layer, layer_names
 from phonecnn.layers.modes import analysing
-from phonecnn.layers.timing import POOLINGS
 from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds
@@ -29,8 +29,10 @@ from phonecnn.stats.probes import Probe, VectorRows, fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
 from phonecnn.subject.activations import stored_activations, tracked
+from phonecnn.subject.control_sample import control_sample
+from phonecnn.subject.options import POOLINGS, USUAL_FEATURES, ProbeSettings
 from phonecnn.subject.passages import Passages
-from phonecnn.subject.probing import USUAL_FEATURES, ProbeSettings, shortage
+from phonecnn.subject.probing import shortage
 from phonecnn.subject.splitting import Splitter
 from phonecnn.subject.targets import TargetFinder
 from phonecnn.subject.token_table import token_rows
@@ -46,7 +48,8 @@ class Subject:
 
     The speakers of `split` are scored. One that scores "val", as during training, has no tokens of
     the test speakers. `reading` holds the `data.*` options with which the corpus was read, and
-    `options` those that `phonecnn.open` was given. `variant` says how the model has been altered.
+    `options` those that `phonecnn.open` was given. `variant` says how the model has been altered,
+    and `rows` which of the corpus's tokens it keeps, if not all.
     """
 
     encoder: Encoder
@@ -59,7 +62,8 @@ class Subject:
     reading: Mapping[str, Any] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
     variant: str = ""
-    _stored: dict[tuple[str, str, str], dict[str, np.ndarray]] = field(default_factory=dict)
+    rows: np.ndarray | None = None
+    _stored: dict[tuple[str, str, str], ChainMap[str, np.ndarray]] = field(default_factory=dict)
     _found: dict[tuple[str, str], Target] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -81,7 +85,8 @@ class Subject:
 
     @cached_property
     def token_arrays(self) -> Tokens:
-        return Tokens.of(self.data, ("train", "val", "test")[: 2 if self.split == "val" else 3])
+        whole = Tokens.of(self.data, ("train", "val", "test")[: 2 if self.split == "val" else 3])
+        return whole if self.rows is None else whole.at(self.rows)
 
     @cached_property
     def tokens(self) -> "pd.DataFrame":
@@ -151,7 +156,7 @@ class Subject:
         wanted = encoder.layer(layer)
         of_words = ["whole"] * ("word" in self.probing.asked and wanted in encoder.usual)
         stored = {
-            each: self._stored.setdefault((self.variant, self.split, each), {})
+            each: self._stored.setdefault((self.variant, self.split, each), ChainMap())
             for each in (pooling, *of_words)
         }
         if wanted.name not in stored[pooling]:
@@ -164,7 +169,7 @@ class Subject:
                     corpus=self.cached_under,
                 )
             for each, vectors in found.items():
-                stored[each] |= vectors
+                stored[each].maps.append(cast(Any, vectors))
         return stored[pooling][wanted.name]
 
     def frames(self, audio: Audio, layer: str | int, sample_rate: int | None = None) -> np.ndarray:
@@ -254,6 +259,20 @@ class Subject:
         variant = f"untrained ({seed}) {self.variant}".strip()
         return replace(self, encoder=self.encoder.untrained(seed), variant=variant)
 
+    def on(self, rows: np.ndarray) -> Self:
+        """Give the subject whose model hears only these tokens, which are rising indices."""
+        if len(rows) == len(self.token_arrays):
+            return self
+        variant = f"{self.variant} on {self.token_arrays.at(rows).digest}".strip()
+        kept = rows if self.rows is None else self.rows[rows]
+        return replace(self, rows=kept, variant=variant, _found={})
+
+    @cached_property
+    def control_rows(self) -> np.ndarray:
+        """Give the tokens that an untrained copy hears. A model that is cheap hears them all."""
+        most = self.probing.control_tokens if self.encoder.costly else None
+        return control_sample(self.token_arrays, self.folds.scored, most, self.seed)
+
     def of_input(self) -> Self:
         """Give the subject with the one layer `LOG_MEL`: the control for what the input tells."""
         return replace(self, encoder=log_mel_encoder(), variant=LOG_MEL)
@@ -265,16 +284,20 @@ class Subject:
 
     def fit(self, vectors: VectorRows, targets: Sequence[Target]) -> list[Probe]:
         """Probe any vectors (tokens, units) just as the layers are probed."""
-        return fit_probes(vectors, targets, self.folds, self.probing.method)
+        return fit_probes(
+            vectors, targets, self.folds, self.probing.method, self.encoder.gpu_or_cpu
+        )
 
-    def probe(self, layer: str, targets: Sequence[Target]) -> list[Probe]:
-        """Probe a layer for each target."""
-        vectors = self.activations(layer)
+    def probe(
+        self, layer: str, targets: Sequence[Target], rows: np.ndarray | slice = slice(None)
+    ) -> list[Probe]:
+        """Probe a layer for each target. With `rows`, the targets are of those tokens alone."""
+        vectors = self.activations(layer)[rows]
         of_phones = iter(self.fit(vectors, [each for each in targets if each.ends is None]))
         words, of_words = [each for each in targets if each.ends is not None], iter(list[Probe]())
         if words and (ends := words[0].ends) is not None:
-            durations = np.diff(self.token_arrays.spans)[:, 0]
-            whole = WordVectors(self.activations(layer, "whole"), ends, durations)
+            durations = np.diff(self.token_arrays.spans[rows])[:, 0]
+            whole = WordVectors(self.activations(layer, "whole")[rows], ends, durations)
             of_words = iter(self.fit(whole, words))
         return [next(of_phones if each.ends is None else of_words) for each in targets]
 

@@ -8,25 +8,26 @@ from typing import Any
 import numpy as np
 
 from phonecnn.corpus.closures import with_closures
-from phonecnn.corpus.formats import FORMATS
-from phonecnn.corpus.reading import has_tier, read_corpus
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus
 from phonecnn.data.tokens import Tokens, labels_at, places_at
-from phonecnn.errors import UserError, require
+from phonecnn.errors import require
 from phonecnn.phonetics.folding import SILENCE
 from phonecnn.stats.folds import by_recording
 from phonecnn.stats.target import Target
 from phonecnn.subject import acoustics
-from phonecnn.subject.cell_values import KINDS, MOST_CLASSES, cell_target, class_target, tidy_column
+from phonecnn.subject.cell_values import MOST_CLASSES, cell_target, class_target, tidy_column
+from phonecnn.subject.options import (
+    BUILT_IN,
+    FEATURES,
+    FREQUENCIES,
+    MEASURES,
+    NEIGHBOURS,
+    name_and_kind,
+)
+from phonecnn.subject.user_labels import UserLabels
 from phonecnn.subject.words import word_target
 
-FEATURES = ("manner", "place", "voicing", "height", "backness")
-NEIGHBOURS = ("previous", "next")
-_FREQUENCIES = ("f0", "f1", "f2")
 _LEAST_HERTZ = 60  # Values that all lie below it are semitones, Bark or z-scores.
-MEASURES = (*_FREQUENCIES, "duration", "intensity")
-BUILT_IN = ("phone", *FEATURES, "speaker", "word", *NEIGHBOURS, *MEASURES)
-_READING = ("labels", "format", "speaker_pattern", "speakers", "keep_sa", "skip_bad")
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,13 @@ class TargetFinder:
     def find(self, asked: str) -> Target:
         name, kind = name_and_kind(asked)
         if self.is_users(asked):
-            heading = self._heading(name)
+            heading = self._users.heading(name)
             target = self._column(name, heading, kind) if heading else self._tier(name, kind)
-            return _as_frequency(target) if name.lower() in _FREQUENCIES else target
+            return _as_frequency(target) if name.lower() in FREQUENCIES else target
         if name.lower() in MEASURES:
             return replace(self._measure(name.lower()), name=name)
         require(
-            name not in ("height", "backness") or not self._heading(name),
+            name not in ("height", "backness") or not self._users.heading(name),
             f"The probe target {name!r} may be the vowel's, or the speaker column of that name. "
             f"Ask for {name}:number or {name}:class to get the column. For the vowel's, rename it.",
         )
@@ -69,10 +70,9 @@ class TargetFinder:
         """Tell a column or a tier. One called f0, say, stands in place of our own measurement."""
         if asked not in NEIGHBOURS and asked.lower() not in MEASURES:
             return asked not in BUILT_IN
-        if (heading := self._heading(asked)) and _is_whole(self._cells(heading)):
+        if (heading := self._users.heading(asked)) and _is_whole(self._users.cells(heading)):
             return True
-        options = {key: self.reading.get(key) for key in ("labels", "format")}
-        return self._has_tiers and has_tier(self.corpus.root, asked, **options)
+        return self._users.has_tier(asked)
 
     @property
     def has_recordings_to_spare(self) -> bool:
@@ -83,22 +83,8 @@ class TargetFinder:
         return 1 < len(counts) <= MOST_CLASSES and min(counts.values()) > 1
 
     @property
-    def _columns(self) -> list[str]:
-        return sorted({column for each in self.corpus.speaker_columns.values() for column in each})
-
-    def _heading(self, name: str) -> str | None:
-        """Find the speaker column of this name, whatever its case."""
-        alike = (each for each in self._columns if each.casefold() == name.casefold())
-        return name if name in self._columns else next(alike, None)
-
-    def _cells(self, heading: str) -> dict[str, str | None]:
-        """Give the cells that are not empty, by speaker."""
-        cells = {k: row.get(heading, "") for k, row in self.corpus.speaker_columns.items()}
-        return {speaker: cell for speaker, cell in cells.items() if cell != ""}
-
-    @property
-    def _has_tiers(self) -> bool:
-        return self.corpus.format in FORMATS and FORMATS[self.corpus.format].has_tiers
+    def _users(self) -> UserLabels:
+        return UserLabels(self.corpus, self.reading)
 
     def _feature(self, name: str, kind: str) -> list[str | None]:
         classes = self.tokens.classes
@@ -164,7 +150,7 @@ class TargetFinder:
         return Target(name, [], hertz, about, True)
 
     def _column(self, name: str, heading: str, kind: str) -> Target:
-        cells, source = self._cells(heading), f"the speaker column {heading!r}"
+        cells, source = self._users.cells(heading), f"the speaker column {heading!r}"
         require(
             all(cells.values()),
             f"In {source}, {sum(not x for x in cells.values())} speaker(s) have rows that differ. "
@@ -175,20 +161,7 @@ class TargetFinder:
         return self._owned(cell_target(name, kind, texts, len(known), source))
 
     def _tier(self, name: str, kind: str) -> Target:
-        choices = ", ".join([*BUILT_IN, *self._columns])
-        unknown = (
-            f"The probe target {name!r} is not one of {choices}, nor a tier of every TextGrid."
-        )
-        require(self._has_tiers, f"{unknown} Choose one of those.")
-        options = {key: self.reading[key] for key in _READING if key in self.reading}
-        try:
-            tier = read_corpus(
-                self.corpus.root, tier=name, phone_set="other", of_phones=False, **options
-            )
-        except UserError as error:
-            reason = str(error).partition(" Name the phone tier")[0]
-            raise UserError(f"{unknown} {reason}") from None
-        intervals = {each.id: each.intervals for each in tier.utterances}
+        intervals = {each.id: each.intervals for each in self._users.tier(name).utterances}
         texts = [
             None if label == SILENCE else label
             for utterance, own in self.tokens.by_utterance()
@@ -219,9 +192,3 @@ def _as_frequency(target: Target) -> Target:
     label = np.where(target.label > 0, target.label, np.nan)
     about = f"{target.about} Its logarithm is probed, where it is above zero."
     return replace(target, label=label, logarithmic=True, about=about)
-
-
-def name_and_kind(asked: str) -> tuple[str, str]:
-    """Split "tone:number" into the name of a column or tier, and how to read it."""
-    name, _, kind = asked.rpartition(":")
-    return (name, kind) if name and kind in KINDS else (asked, "")

@@ -10,7 +10,7 @@ from phonecnn.analyses.profile.comparing import Answers, compare
 from phonecnn.data.tokens import TokenData, Tokens
 from phonecnn.encoders.base import weights_digest
 from phonecnn.encoders.hub import open_hub_model
-from phonecnn.encoders.sequence import Chunking
+from phonecnn.encoders.sequence import Chunking, SequenceEncoder
 from phonecnn.errors import UserError
 from phonecnn.layers.hooks import SKIP
 from phonecnn.layers.measuring import noise
@@ -82,6 +82,15 @@ def test_the_batch_size_changes_no_vector(folder):
     one, three = (batch_vectors(opened(folder, batch_size=n), tokens, "2") for n in (1, 3))
     assert len(three) == (1 if folder.name.startswith("whisper") else 3)
     torch.testing.assert_close(torch.cat(one), torch.cat(three), atol=1e-4, rtol=1e-4)
+
+
+def test_by_default_equally_long_clips_share_a_batch_of_30_seconds(folder, monkeypatch):
+    waves = [noise(16000 * seconds)[0].numpy() / k for k, seconds in enumerate([12, 12, 12, 1], 1)]
+    pieces = [(wave, np.array([[2000, 5000]])) for wave in waves]
+    monkeypatch.setattr(SequenceEncoder, "_pieces", lambda *_: iter(pieces))
+    one, usual = (batch_vectors(opened(folder, batch_size=n), waves, "1") for n in (1, None))
+    assert list(map(len, usual)) == ([1] * 4 if folder.name.startswith("whisper") else [2, 1, 1])
+    torch.testing.assert_close(torch.cat(one), torch.cat(usual), atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()

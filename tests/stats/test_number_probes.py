@@ -7,9 +7,10 @@ from sklearn.preprocessing import StandardScaler
 
 from phonecnn.stats.accuracy import score
 from phonecnn.stats.folds import by_recording, cross_validated, held_out, tuned_on_all
-from phonecnn.stats.probes import METHODS, PENALTIES, fit_probes
+from phonecnn.stats.probes import PENALTIES, fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target, shuffled
+from phonecnn.subject.options import METHODS
 
 
 @pytest.fixture

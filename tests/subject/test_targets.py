@@ -14,7 +14,7 @@ from phonecnn.data.tokens import TokenData
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import UserError
 from phonecnn.report.section_files import load_sections
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import ProbeSettings
 from phonecnn.subject.subject import Subject
 from phonecnn.subject.words import WordVectors
 from tests.any_models import OWN, analyze, blank_figures  # noqa: F401

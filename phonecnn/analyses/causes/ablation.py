@@ -1,7 +1,7 @@
 """Whether a model needs the units that prefer a phone, in order to recognise that phone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from phonecnn.progress import track
 from phonecnn.seeding import generator
 from phonecnn.stats.folds import Folds, held_out
 from phonecnn.stats.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife, above_zero
-from phonecnn.stats.probes import fit_probes
 from phonecnn.stats.rank_tests import centred_ranks
 from phonecnn.stats.ranking import ALPHA
 from phonecnn.subject.probing import shortage
@@ -136,7 +135,7 @@ def _judge(subject: Subject, folds: Folds) -> tuple[Layer, Callable[[np.ndarray]
         return output, lambda logits: subject.token_arrays.classes.fold[logits.argmax(1)]
     last, phones = subject.encoder.layer(subject.layers[-1]), subject.target("phone")
     require(not (reason := shortage(phones, folds)), str(reason))
-    (probe,) = fit_probes(subject.activations(last), [phones], folds, subject.probing.method)
+    (probe,) = subject.fit(subject.activations(last), [replace(phones, folds=folds)])
     (linear,) = probe.fitted.values()
     return last, lambda vectors: linear(vectors).argmax(1)
 

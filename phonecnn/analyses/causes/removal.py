@@ -125,7 +125,8 @@ def _probed_anew(subject: Subject, layers: list[str], chosen: np.ndarray, layer:
     )
     phones = [Target("phone", tokens.classes.scored, tokens.phone[chosen])]
     outputs = _outputs(subject, layers, chosen, subject.encoder.layer(layer))
-    return np.array([fit_probes(each, phones, folds, method)[0].guess for each in outputs])
+    device = subject.encoder.gpu_or_cpu
+    return np.array([fit_probes(x, phones, folds, method, device)[0].guess for x in outputs])
 
 
 def _outputs(subject: Subject, layers: list[str], chosen: np.ndarray, read: Layer) -> np.ndarray:

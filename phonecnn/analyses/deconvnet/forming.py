@@ -33,7 +33,9 @@ def snapshot(
         targets = np.stack([units, *np.unravel_index(tops.position[units, 0], layer.shape[1:])], 1)
         maps = project(encoder, layer, given.read(tops.item[units, 0]), targets, method.rule)
         patches = crop(maps[:, 0].cpu().numpy(), layer.fields, targets[:, 1:])
-        best = selectivity_of(seen.responses[layer.name], given, method).best_auc
+        best = selectivity_of(
+            seen.responses[layer.name], given, method, encoder.gpu_or_cpu
+        ).best_auc
         found[layer.name] = {
             "firing": float(fires.mean()),
             "auc": float(np.median(best[fires])) if fires.any() else float("nan"),

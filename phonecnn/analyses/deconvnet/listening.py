@@ -56,16 +56,16 @@ def projected_part(clip: Clip, projection: np.ndarray, front_end: FrontEnd) -> n
         return_complex=True,
     )
     times = (np.arange(spectrum.shape[1]) * _HOP - clip.origin) * 1000 / SAMPLE_RATE
-    mask = (
-        _interpolation(bin_frequencies(_FFT), front_end.row_centres)
-        @ (strength / np.quantile(strength[strength > 0], 0.9)).clip(max=1)
-        @ _interpolation(times, front_end.frame_centres_ms).T
-    )
-    masked = spectrum * torch.from_numpy(mask).float()
+    # In torch like the transforms, since NumPy's threads and torch's would wait for each other.
+    of_rows = _interpolation(bin_frequencies(_FFT), front_end.row_centres)
+    of_frames = _interpolation(times, front_end.frame_centres_ms)
+    mask = (strength / np.quantile(strength[strength > 0], 0.9)).clip(max=1)
+    masked = spectrum * (of_rows @ torch.from_numpy(mask).float() @ of_frames.T)
     return torch.istft(masked, _FFT, _HOP, _WINDOW, window, length=len(heard)).numpy()
 
 
-def _interpolation(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _interpolation(points: np.ndarray, centres: np.ndarray) -> torch.Tensor:
     """Give the weights (points, centres) of linear interpolation, which holds the end values."""
     index = np.interp(points, centres, np.arange(len(centres)))
-    return (1 - np.abs(index[:, None] - np.arange(len(centres)))).clip(0)
+    weights = (1 - np.abs(index[:, None] - np.arange(len(centres)))).clip(0)
+    return torch.from_numpy(weights).float()

@@ -58,10 +58,12 @@ class CorpusStudy(Study):
         return self.convnet.front_end.settings.kind != "mfcc"
 
 
-def selectivity_of(responses: np.ndarray, given: Spectrograms, method: Method) -> Selectivity:
+def selectivity_of(
+    responses: np.ndarray, given: Spectrograms, method: Method, device: torch.device
+) -> Selectivity:
     labels, speakers = given.labels[given.sampled], given.speakers[given.sampled]
     settings = given.covariates, given.phones, method.fdr, method.least_auc
-    return selectivity(responses, labels, given.names, speakers, *settings)
+    return selectivity(responses, labels, given.names, speakers, *settings, device)
 
 
 @torch.no_grad()
@@ -93,11 +95,14 @@ def study(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method
     """Run both experiments and the checks on the convolutions, and test all layers' units."""
     copies = [encoder.untrained(seed) for seed in range(max(map(_draws, layers)))]
     untrained = {
-        name: selectivity_of(values, given, method)
+        name: selectivity_of(values, given, method, encoder.gpu_or_cpu)
         for name, values in untrained_responses(copies, layers, given).items()
     }
     seen = survey(encoder, layers, given, method.top)
-    tuned = {name: selectivity_of(values, given, method) for name, values in seen.responses.items()}
+    tuned = {
+        name: selectivity_of(values, given, method, encoder.gpu_or_cpu)
+        for name, values in seen.responses.items()
+    }
     averages, count = unit_range(seen.averages), len(seen.classes)
     means = replace(given, read=lambda x: averages[x], labels=seen.classes, sampled=np.arange(0))
     rankings, untrained_rankings = (survey(x, layers, means, count) for x in (encoder, copies[0]))

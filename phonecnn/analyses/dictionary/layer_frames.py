@@ -15,7 +15,6 @@ from phonecnn.analyses.dictionary.naming import Coded
 from phonecnn.analyses.dictionary.parts import Parts, frame_parts, token_parts
 from phonecnn.analyses.dictionary.variance import Spread, explained_variance
 from phonecnn.analyses.workplace import Workplace
-from phonecnn.encoders.sequence import example_tensor
 from phonecnn.models.dictionary.model import Recipe
 from phonecnn.stats.scoring import Scored
 from phonecnn.subject.stored_frames import StoredFrames
@@ -86,4 +85,4 @@ class LayerFrames:
 
     @property
     def _device(self) -> torch.device:
-        return example_tensor(self.subject.encoder.network).device
+        return self.subject.encoder.device

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from phonecnn.seeding import derive_seed, generator
+from phonecnn.stats.device import CPU, on_device
 from phonecnn.stats.intervals import SHARE, Estimate, SpeakerJackknife, leaving_one_out
 from phonecnn.stats.ranking import Ranking, rank
 
@@ -41,7 +44,7 @@ def draw_cells(
     return cells
 
 
-def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
+def abx(vectors: np.ndarray, cells: np.ndarray, device: torch.device = CPU) -> Abx:
     """Give the share of triples in which X is nearer to B than to A, ties counting half.
 
     A and B are one speaker's tokens of two phones. X is another token of A's phone: by the same
@@ -50,28 +53,9 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
     """
     if not cells.size:
         return Abx(None, None)
-    speakers, phones, most = cells.shape
-    present = cells >= 0
-    drawn = np.asarray(vectors[cells.ravel()], dtype=np.float64).reshape(
-        speakers, phones * most, -1
-    )
-    unit = drawn / np.linalg.norm(drawn, axis=-1, keepdims=True).clip(1e-300)
-    errors = np.full((speakers, speakers, phones, phones), np.nan)
-    own = np.arange(phones)
-    for s, t in np.ndindex(speakers, speakers):
-        # Rounding must not decide between two equal vectors.
-        cosine = (unit[t] @ unit[s].T).round(12).reshape(phones, most, phones, most)
-        cosine = np.where(present[t][:, :, None, None] & present[s], cosine, np.nan)
-        to_a = cosine[own, :, own]
-        if s == t:
-            to_a[:, np.arange(most), np.arange(most)] = np.nan
-        to_b, to_a = cosine.transpose(0, 2, 1, 3)[..., None], to_a[:, None, :, None, :]
-        wrong, tied, right = (
-            test(to_b, to_a).reshape(phones, phones, -1).sum(-1) for test in _TESTS
-        )
-        with np.errstate(invalid="ignore"):
-            errors[s, t] = (wrong + tied / 2) / (wrong + tied + right)
-    errors[..., own, own] = np.nan
+    speakers, present = len(cells), cells >= 0
+    drawn = on_device(vectors[cells.ravel()], device, np.float64)
+    errors = _errors(drawn.unflatten(0, cells.shape), present)
     weights = leaving_one_out(speakers)
     same = np.eye(speakers, dtype=bool)
     pairs = (weights[:, :, None] * weights[:, None])[:, ~same]
@@ -87,7 +71,28 @@ def abx(vectors: np.ndarray, cells: np.ndarray) -> Abx:
     )
 
 
-_TESTS = (np.greater, np.equal, np.less)
+def _errors(drawn: Tensor, present: np.ndarray) -> np.ndarray:
+    """Give the error by the speaker of A and B, that of X, the phone of A and that of B.
+
+    `drawn` is (speakers, phones, tokens, units). The error is NaN where there is no triple.
+    """
+    speakers, phones, most = present.shape
+    unit = (drawn / drawn.norm(dim=-1, keepdim=True).clamp(min=1e-300)).flatten(1, 2)
+    unit[on_device(~present.reshape(speakers, -1), unit.device)] = torch.nan
+    leads = unit.new_empty(speakers, speakers, phones, phones)
+    for s, t in np.ndindex(speakers, speakers):
+        # Rounding must not decide between two equal vectors.
+        cosine = (unit[t] @ unit[s].T).mul_(1e12).round_().view(phones, most, phones, most)
+        to_a = cosine.diagonal(dim1=0, dim2=2).permute(2, 0, 1).clone()
+        if s == t:
+            to_a.diagonal(dim1=1, dim2=2).fill_(torch.nan)
+        # A triple counts 1 if it is wrong and -1 if it is right. One that lacks a token counts 0.
+        gaps = cosine.mT.contiguous()[:, :, None] - to_a[..., None, None]
+        leads[s, t] = gaps.nan_to_num_().sign_().sum((1, 2, 3))
+    counts = present.sum(2)
+    of_x = counts[None] - np.eye(speakers, dtype=int)[..., None]
+    triples = (of_x * counts[:, None])[..., None] * counts[:, None, None] * (1 - np.eye(phones))
+    return (1 + leads.cpu().numpy() / np.where(triples > 0, triples, np.nan)) / 2
 
 
 def _means(errors: np.ndarray, weights: np.ndarray) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Which layer knows which sounds."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,22 @@ from phonecnn.stats.cka import FEWEST_TOKENS, cka
 from phonecnn.subject.subject import Subject
 
 
+@dataclass(frozen=True, eq=False)
+class _Vectors(Mapping[str, np.ndarray]):
+    """The log-mel control's and each layer's, of which only the last one read takes memory."""
+
+    subject: Subject
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.subject.log_mel if name == LOG_MEL else self.subject.activations(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([LOG_MEL, *self.subject.layers])
+
+    def __len__(self) -> int:
+        return 1 + len(self.subject.layers)
+
+
 @dataclass(frozen=True)
 class LayerProfile(Analysis[Profile]):
     """Probes, ABX, KL and CKA.
@@ -46,7 +63,7 @@ class LayerProfile(Analysis[Profile]):
 
     name = "layers"
     title = "Layer profile"
-    spans_training = True
+    spans_training = is_shown_at_once = True
 
     abx_tokens: int = 5
     abx_speakers: int = 12
@@ -66,12 +83,14 @@ class LayerProfile(Analysis[Profile]):
     def compute(self, subject: Subject) -> Profile:
         encoder, tokens, seed = subject.encoder, subject.token_arrays, subject.seed
         probed, scored = probe_profile(subject), subject.folds.scored
-        vectors = {LOG_MEL: subject.log_mel} | {x: subject.activations(x) for x in subject.layers}
+        vectors = _Vectors(subject)
         usable = scored & tokens.is_speech
         cells = draw_cells(
             tokens.phone, tokens.speaker, usable, self.abx_tokens, self.abx_speakers, seed
         )
-        errors = {layer: abx(x, cells) for layer, x in track(vectors.items(), "Measuring ABX")}
+        errors = {
+            x: abx(vectors[x], cells, encoder.gpu_or_cpu) for x in track(vectors, "Measuring ABX")
+        }
         least = min(self.kl_min_tokens, self.kl_tokens)
         drawn = generator(seed, "cka").permutation(scored.nonzero()[0])[: self.cka_tokens]
         caveats, notes = ([], []) if encoder.model else exposure(encoder.name, subject.corpus)

@@ -37,7 +37,7 @@ def layer_scores(subject: Subject) -> Scores:
 
 
 def untrained_scores(subject: Subject) -> list[Scores]:
-    """Probe `DRAWS` untrained copies. The first is the profile's own control."""
+    """Probe `DRAWS` untrained copies. The first has the weights of the profile's own control."""
     further = (derive_seed(subject.seed, "forming", number) for number in range(1, DRAWS))
     return [
         layer_scores(replace(subject, cache=False, _stored={}).untrained(seed))

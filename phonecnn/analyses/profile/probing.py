@@ -23,13 +23,14 @@ from phonecnn.stats.probes import Probe, fit_probes
 from phonecnn.stats.ranking import ALPHA, Ranking
 from phonecnn.stats.scoring import Scored, rank_scores
 from phonecnn.stats.target import Target
-from phonecnn.subject.probing import USUAL_FEATURES
+from phonecnn.subject.control_sample import is_fair_sample
+from phonecnn.subject.options import USUAL_FEATURES
 from phonecnn.subject.subject import Subject
 from phonecnn.subject.words import WordVectors
 
 NEAR_CHANCE = 0.4
 _CLEAR_MARGIN = 0.1
-_OF_SCALE = ("untrained", "shuffled", "phones")
+_OF_SCALE = ("shuffled", "phones")
 # One untrained copy is no test of learning: its score differs from draw to draw.
 _TO_BEAT = ("shuffled", "logmel", "phones")
 
@@ -39,7 +40,9 @@ class Probed:
     """One target in one layer.
 
     `scores` holds those of the "probe" and its controls: "untrained", "shuffled", "logmel" and, for
-    some targets, "phones". `balanced` is the probe's mean recall, unless the target is a number.
+    some targets, "phones". If the untrained copy heard only some tokens, "matched" is the score of
+    a probe of the trained layer on the same. `balanced` is the probe's mean recall, unless the
+    target is a number.
     """
 
     layer: str
@@ -48,14 +51,21 @@ class Probed:
     penalty: float
 
     @property
+    def matched(self) -> Scored:
+        """Give the score to set beside the untrained copy's."""
+        return self.scores.get("matched", self.scores["probe"])
+
+    @property
     def gain(self) -> Estimate:
-        return self.scores["probe"].minus(self.scores["untrained"])
+        return self.matched.minus(self.scores["untrained"])
 
     @property
     def scaled(self) -> float:
-        """Give the score's place between the best of its controls, as 0, and a perfect one."""
-        control = max(0, *(self.scores[name].value for name in _OF_SCALE if name in self.scores))
-        return (self.scores["probe"].value - control) / max(1 - control, 1e-9)
+        """Give the score's place between the hardest of its controls, as 0, and a perfect one."""
+        scores, probe = self.scores, self.scores["probe"].value
+        pairs = [(probe, scores[name].value) for name in _OF_SCALE if name in scores]
+        pairs += [(probe, 0), (self.matched.value, scores["untrained"].value)]
+        return min((score - control) / max(1 - control, 1e-9) for score, control in pairs)
 
 
 @dataclass(frozen=True)
@@ -127,23 +137,41 @@ class Profile:
 def probe_profile(subject: Subject) -> list[TargetProfile]:
     """Score each of the subject's targets in every layer, beside its controls."""
     targets, speaker = subject.probed, subject.token_arrays.speaker
-    probes, blank = subject.probes, subject.untrained()
+    probes, untrained = subject.probes, _untrained_scores(subject)
     fixed = [{"logmel": x.score(speaker)} for x in subject.of_input().probe(LOG_MEL, targets)]
     for controls, target in zip(fixed, targets, strict=True):
         if target.follows_from_phones:
             controls["phones"] = _probe_phone_labels(subject, target).score(speaker)
-    blank.activations(subject.layers[0])
     rows: list[list[Probed]] = [[] for _ in targets]
-    for layer in track(probes, "Probing the controls"):
-        untrained = blank.probe(layer, targets)
+    for layer in probes:
         for index, probe in enumerate(probes[layer]):
-            scores = {"probe": probe.score(speaker), "untrained": untrained[index].score(speaker)}
+            scores = {"probe": probe.score(speaker)} | untrained[layer][index]
             scores |= {"shuffled": subject.shuffled_scores[layer][index]} | fixed[index]
             penalty = float(np.median(list(probe.penalties.values())))
             rows[index].append(Probed(layer, scores, _balanced(probe, speaker), penalty))
     found, count = list(map(TargetProfile.of, targets, rows)), len(subject.targets)
     within = dict(zip(subject.within_phones, found[count:], strict=True))
     return [replace(each, within=within.get(each.name)) for each in found[:count]]
+
+
+def _untrained_scores(subject: Subject) -> dict[str, list[dict[str, Scored]]]:
+    """Give, by layer and target, the "untrained" score, and the "matched" one if it needs one."""
+    rows, everything = subject.control_rows, np.arange(len(subject.token_arrays))
+    if not all(is_fair_sample(rows, each) for each in subject.probed):
+        rows = everything
+    targets = [each.at(rows) for each in subject.probed]
+    blank, speaker = subject.untrained().on(rows), subject.token_arrays.speaker[rows]
+    blank.activations(subject.layers[0])  # Its progress cannot be shown inside that of the probes.
+    scores = {}
+    for layer in track(subject.layers, "Probing the controls"):
+        probes = {"untrained": blank.probe(layer, targets)}
+        if len(rows) < len(everything):
+            probes["matched"] = subject.probe(layer, targets, rows)
+        scores[layer] = [
+            {name: own[index].score(speaker) for name, own in probes.items()}
+            for index in range(len(targets))
+        ]
+    return scores
 
 
 def input_caveats(subject: Subject) -> list[str]:

@@ -57,7 +57,10 @@ class UnitSelectivity(Analysis[TestedUnits]):
 
     def compute(self, subject: Subject) -> TestedUnits:
         layers = layer_names(self.layers, subject.layers, "analyses.units.layers")
-        tokens, scored = subject.token_arrays, np.flatnonzero(subject.folds.scored)
+        tokens, heard = subject.token_arrays, subject.control_rows
+        if subject.folds.scored[heard].sum() < min(self.max_tokens, subject.folds.scored.sum()):
+            heard = np.arange(len(tokens))
+        scored = heard[subject.folds.scored[heard]]
         chosen = np.sort(generator(subject.seed, "units").permutation(scored)[: self.max_tokens])
         classes, items = tokens.classes, tokens.items(chosen)
         clips, level = classes.phone_set == "words", subject.encoder.level
@@ -68,8 +71,9 @@ class UnitSelectivity(Analysis[TestedUnits]):
             speakers=items.speaker,
             covariates=loudness_and_duration(items, np.arange(len(items)), level, clips),
             phones=classes.phones,
+            device=subject.encoder.gpu_or_cpu,
         )
-        blank = _untrained_units(subject, layers, chosen)
+        blank = _untrained_units(subject, layers, heard, chosen)
         found, untrained = {}, {}
         for layer in track(layers, "Testing the units"):
             found[layer] = test(subject.activations(layer)[chosen])
@@ -109,17 +113,20 @@ class UnitSelectivity(Analysis[TestedUnits]):
 
 
 def _untrained_units(
-    subject: Subject, layers: list[str], chosen: np.ndarray
+    subject: Subject, layers: list[str], heard: np.ndarray, chosen: np.ndarray
 ) -> Callable[[str], np.ndarray]:
-    """Give a reader of a layer's untrained units, of several copies if one has too few."""
+    """Give a reader of a layer's untrained units, of several copies if one has too few.
+
+    The first hears the tokens `heard`, like the profile's control, and the others `chosen` alone.
+    """
     draws = max(draws_needed(subject.activations(layer).shape[1]) for layer in layers)
     width, read = -(-UNTRAINED_UNITS // draws), [subject.encoder.layer(name) for name in layers]
-    first, further = subject.untrained(), []
+    first, places, further = subject.untrained().on(heard), np.searchsorted(heard, chosen), []
     for draw in range(1, draws):
         twin = replace(subject.untrained(derive_seed(subject.seed, "units", draw)), cache=False)
         narrow = (vectors[:, :width].copy() for vectors in twin.vectors(chosen, read))
         further.append(dict(zip(layers, narrow, strict=True)))
-    return lambda name: np.hstack([first.activations(name)[chosen], *(x[name] for x in further)])
+    return lambda name: np.hstack([first.activations(name)[places], *(x[name] for x in further)])
 
 
 def _best(

@@ -1,11 +1,14 @@
 """Loudness and duration, and what is left of a unit's responses without them."""
 
 import numpy as np
+import torch
 from scipy.interpolate import BSpline
+from torch import Tensor
 
 from phonecnn.corpus.level import read_levelled
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.items import Items
+from phonecnn.stats.device import CPU, on_device
 
 KNOTS, DEGREE = 5, 2
 _BLOCK = SAMPLE_RATE // 100
@@ -46,26 +49,30 @@ class Adjustment:
     line leaves much of a rectified unit. `block` (n,) numbers the speakers.
     """
 
-    def __init__(self, covariates: np.ndarray, block: np.ndarray) -> None:
-        self._block, products = block, np.ones((1, len(block)))
+    def __init__(
+        self, covariates: np.ndarray, block: np.ndarray, device: torch.device = CPU
+    ) -> None:
+        products = np.ones((1, len(block)))
         for column in covariates.T.astype(float):
             products = (products[:, None] * _spline_basis(column)).reshape(-1, len(block))
-        design = self._centred(products)
-        _, sizes, directions = np.linalg.svd(design, full_matrices=False)
-        self._directions = directions[sizes > 1e-8 * sizes[0]]
+        self._block = on_device(block, device)
+        self._averaging = on_device(
+            np.eye(block.max() + 1)[:, block] / np.bincount(block)[:, None], device
+        )
+        design = self._centred(on_device(products.T, device))
+        directions, sizes, _ = torch.linalg.svd(design, full_matrices=False)
+        self._directions = directions[:, sizes > 1e-8 * sizes[0]]
 
-    def residuals(self, values: np.ndarray) -> np.ndarray:
-        """Map responses (units, n) to what is left of them."""
-        centred = self._centred(values.astype(float))
-        left = (centred - centred @ self._directions.T @ self._directions).astype(np.float32)
+    def residuals(self, values: Tensor) -> Tensor:
+        """Map responses (n, units) to what is left of them."""
+        centred = self._centred(values.double())
+        left = centred.addmm_(self._directions, self._directions.T @ centred, alpha=-1).float()
         # What rounding leaves of a unit that the covariates explain would still have ranks.
-        left[left.std(1) <= 1e-6 * np.abs(values).max(1)] = 0
-        return left
+        return left.mul_(left.square().mean(0).sqrt() > 1e-6 * values.abs().amax(0))
 
-    def _centred(self, values: np.ndarray) -> np.ndarray:
-        shifted, block = values - values[:, :1], self._block
-        means = np.stack([np.bincount(block, row) for row in shifted]) / np.bincount(block)
-        return shifted - means.take(block, axis=1)
+    def _centred(self, values: Tensor) -> Tensor:
+        shifted = values - values[:1]
+        return shifted.sub_((self._averaging @ shifted)[self._block])
 
 
 def _spline_basis(values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from scipy.stats import false_discovery_control
 
 from phonecnn.analyses.selectivity.contrasts import CLASS, Contrast, list_contrasts
@@ -14,11 +15,12 @@ from phonecnn.analyses.selectivity.index import equal_draw, selectivity_index
 from phonecnn.errors import require
 from phonecnn.phonetics.classes import Phone
 from phonecnn.seeding import generator
-from phonecnn.stats.rank_tests import rank_test, speaker_blocks
+from phonecnn.stats.device import CPU, on_device
+from phonecnn.stats.rank_tests import levels_of, rank_test, speaker_blocks
 
 FDR = 0.05
 LEAST_AUC = 0.7
-_UNITS = 64
+_VALUES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,7 @@ def selectivity(
     phones: Mapping[str, Phone | None] | None = None,
     fdr: float = FDR,
     least_auc: float = LEAST_AUC,
+    device: torch.device = CPU,
 ) -> Selectivity:
     """Test every unit of `activations` (n, units) for every class and phonetic feature.
 
@@ -107,35 +110,37 @@ def selectivity(
     assert len(activations) == len(labels) == len(speakers) > 0
     require(np.isfinite(activations).all(), "The network's activations are not finite.")
     contrasts, block = list_contrasts(names, phones), speaker_blocks(speakers)
-    adjustment = None if covariates is None else Adjustment(covariates, block)
-    groups = _groups(contrasts, labels, block)
+    adjustment = None if covariates is None else Adjustment(covariates, block, device)
+    groups = _groups(contrasts, labels)
+    blocks = [np.flatnonzero(block == number) for number in range(block.max() + 1)]
     # Half the units of a dense layer may be constant. One of them stands in for the others.
     varies = np.ptp(activations, axis=0) > 0
     tested = np.append(np.flatnonzero(varies), np.flatnonzero(~varies)[:1])
     back = np.where(varies, np.cumsum(varies) - 1, len(tested) - 1)
     found = np.full((2, 3, len(tested), len(contrasts)), np.nan)
-    for start in range(0, len(tested), _UNITS):
-        units = slice(start, start + _UNITS)
-        versions = [np.ascontiguousarray(activations.take(tested[units], 1).T, dtype=np.float32)]
-        if adjustment:
-            versions.append(adjustment.residuals(versions[0]))
-        for version, values in enumerate(versions):
-            for columns, member, blocks in groups:
-                found[version, :, units][..., columns] = rank_test(
-                    values, member, blocks, least_auc
-                )
+    step = max(_VALUES_AT_ONCE // len(labels), 1)
+    for start in range(0, len(tested), step):
+        units = slice(start, start + step)
+        values = on_device(activations.take(tested[units], 1), device, np.float32)
+        versions = [values, adjustment.residuals(values)] if adjustment else [values]
+        for version, each in enumerate(versions):
+            levels = [levels_of(each[torch.from_numpy(x)].T.contiguous()) for x in blocks]
+            for columns, among, member in groups:
+                tests = rank_test(levels, blocks, among, member, least_auc)
+                found[version, :, units][..., columns] = tests
     raw = _tuning(found[0][:, back], fdr)
     classes, draw = equal_draw(labels, generator(0, "selectivity index"))
     index = np.full((activations.shape[1], len(names)), np.nan)
-    index[:, classes] = selectivity_index(activations[draw].transpose(2, 0, 1)[tested])[back]
+    drawn = on_device(activations[draw].transpose(2, 0, 1)[tested], device)
+    index[:, classes] = selectivity_index(drawn)[back]
     adjusted = _tuning(found[1][:, back], fdr) if adjustment else raw
     counts = draw.shape[1], int(block.max()) + 1
     return Selectivity(contrasts, raw, adjusted, index, *counts, fdr, least_auc, varies)
 
 
 def _groups(
-    contrasts: list[Contrast], labels: np.ndarray, block: np.ndarray
-) -> list[tuple[list[int], np.ndarray, list[np.ndarray]]]:
+    contrasts: list[Contrast], labels: np.ndarray
+) -> list[tuple[list[int], np.ndarray, np.ndarray]]:
     """Gather the contrasts that compare the same items, which then need ranking only once."""
     columns = defaultdict(list)
     for column, contrast in enumerate(contrasts):
@@ -143,8 +148,7 @@ def _groups(
     groups = []
     for among, chosen in columns.items():
         member = np.stack([np.isin(labels, contrasts[each].members) for each in chosen], axis=1)
-        items = np.flatnonzero(np.isin(labels, among))
-        groups.append((chosen, member, [items[block[items] == b] for b in range(block.max() + 1)]))
+        groups.append((chosen, np.isin(labels, among), member))
     return groups
 
 

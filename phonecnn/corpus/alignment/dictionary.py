@@ -7,7 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from phonecnn.errors import require
+from phonecnn.errors import require, require_file
 from phonecnn.store.user_text import read_user_text
 
 Dictionary = dict[str, tuple[str, ...]]
@@ -54,7 +54,7 @@ def _built_in() -> Dictionary:
 
 def _read(path: Path) -> Dictionary:
     """Read `word PHONE PHONE ...` as CMU, MFA or a spreadsheet writes it."""
-    require(path.is_file(), f"dictionary is {path}, which is not a file. Check the path.")
+    require_file("dictionary", path)
     words = defaultdict(set)
     for index, line in enumerate(read_user_text(path).split("\n"), 1):
         cells = re.findall(r'[^\s,;"]+', re.sub(r"(^|\s)#.*|^\s*;;;.*[^;\s].*", "", line))

@@ -15,15 +15,18 @@ _ITERATIONS = 5
 _MOMENTUM = 0.95
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Bring the singular values near 1 and keep the singular vectors, by Newton-Schulz steps."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring the singular values of (n, rows, columns) near 1, by Newton-Schulz steps.
+
+    The singular vectors stay.
+    """
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalise(matrices.mT).mT
     a, b, c = _QUINTIC
-    x = matrix / matrix.norm().clamp(min=1e-7)
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     for _ in range(_ITERATIONS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
@@ -43,13 +46,19 @@ class Muon(torch.optim.Optimizer):
         return loss
 
     def _muon(self, weights: list[Any], lr: float, weight_decay: float) -> None:
-        for weight in weights:
-            state = self.state[weight]
-            if not state:
-                state["momentum"] = torch.zeros_like(weight)
-            momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-            update = orthogonalise(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))
-            weight.mul_(1 - lr * weight_decay).sub_(update.reshape(weight.shape), alpha=lr)
+        for shape in {weight.shape for weight in weights}:
+            alike = [weight for weight in weights if weight.shape == shape]
+            updates = orthogonalise(torch.stack([self._direction(weight) for weight in alike]))
+            for weight, update in zip(alike, updates, strict=True):
+                weight.mul_(1 - lr * weight_decay).sub_(update.reshape(shape), alpha=lr)
+
+    def _direction(self, weight: Any) -> Tensor:
+        """Advance a weight's momentum, and give its Nesterov step as a matrix."""
+        state = self.state[weight]
+        if not state:
+            state["momentum"] = torch.zeros_like(weight)
+        momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
+        return weight.grad.lerp(momentum, _MOMENTUM).flatten(1)
 
     def _adamw(self, weights: list[Any], lr: float, weight_decay: float) -> None:
         states = [self.state[weight] for weight in weights]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
-from phonecnn.models.dense import dense_outputs
+from phonecnn.models.phone_cnn.live_units import outputs_from_live_units
 
 
 def sliding_axis(network: nn.Sequential, input_shape: tuple[int, int]) -> int | None:
@@ -34,7 +34,7 @@ def one_axis_logits(network: nn.Sequential, inputs: Tensor, axis: int) -> Tensor
             pool: Any = layer
             x = max_pool2d(x, (1, pool.kernel_size[axis - 2]), (1, pool.stride[axis - 2]))
         elif isinstance(layer, nn.Linear):
-            x = dense_outputs(layer, x)
+            x = outputs_from_live_units(layer, x)
         else:
             x = layer(x)
     return x

@@ -9,6 +9,7 @@ from phonecnn.report.style import COLOURS
 
 _CONTROLS = {
     "untrained": ("0.35", "--"),
+    "probe, on as few tokens": ("#56B4E9", "--"),
     "log-mel input": ("#D55E00", "-."),
     "phone labels alone": ("#009E73", "--"),
     "shuffled": ("0.6", ":"),

@@ -1,6 +1,7 @@
 """The flags and the help that all commands share."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -46,5 +47,7 @@ def command(
         info=flags.info,
         package=flags.package,
     )
+    # Each full collection walks all that torch and Lightning define, and finds next to nothing.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     with ending_cleanly():
         run(arguments)

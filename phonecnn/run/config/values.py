@@ -6,6 +6,9 @@ from phonecnn.building import build
 from phonecnn.errors import require
 from phonecnn.run.config.arguments import NOTHING, InMemory
 
+NOT_OF_CORPUS = ("max_utterances", "batch_size", "new_speakers")
+"""The `data.*` options of an analysis that do not say how its corpus is read."""
+
 
 def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}

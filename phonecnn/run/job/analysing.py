@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 from typing import Any
-
-import torch
 
 from phonecnn.analyses.base import Analysis
 from phonecnn.analyses.runner import History, add_row, as_analyses, check_analyses
@@ -20,7 +18,13 @@ from phonecnn.run.config.arguments import InMemory
 from phonecnn.run.config.values import build_each
 from phonecnn.run.devices import device_name
 from phonecnn.run.job.assembling import quieten_lightning
-from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
+from phonecnn.run.job.concluding import (
+    analyses_of,
+    conclude,
+    examine,
+    require_shareable,
+    show_so_far,
+)
 from phonecnn.run.job.provenance import record_provenance
 from phonecnn.run.job.tracking import Tracker, tracking
 from phonecnn.run.sources.opening import (
@@ -47,9 +51,7 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: 
     check_analyses(subject, analyses_of(callbacks, asked))
     for analysis in asked:
         analysis.require_room(subject, folder.path)
-    tensors = chain(encoder.network.parameters(), encoder.network.buffers())
-    device = next((each.device for each in tensors), torch.device("cpu"))
-    config = record_provenance(folder, config, subject.data, device_name(device), subject)
+    config = record_provenance(folder, config, subject.data, device_name(encoder.device), subject)
     with tracking(folder.path, config, "analyze") as tracker:
         histories = {}
         if has_checkpoints(config):
@@ -59,7 +61,8 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: 
         redactions = found.redactions | {encoder.name: encoder.public_name}
         heading = f"What {encoder.name} learned"
         save_section(folder.path, replace(found, heading=heading, redactions=redactions))
-        examine(subject, callbacks, folder.path, tracker, asked, histories)
+        show = partial(show_so_far, folder.path, style)
+        examine(subject, callbacks, folder.path, tracker, asked, histories, show)
         conclude(folder, style, tracker)
 
 

@@ -1,6 +1,6 @@
 """How every job ends: its analyses on the test speakers, its report and its metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ import pytorch_lightning as pl
 from phonecnn.analyses.base import Analysis
 from phonecnn.analyses.runner import History, as_analyses, run_analyses
 from phonecnn.callbacks.analyze import Analyze
-from phonecnn.errors import require
+from phonecnn.errors import explain, require
 from phonecnn.layers.modes import full_precision
 from phonecnn.models.side_trainer import side_trainer
 from phonecnn.progress import console
+from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.style import Style
-from phonecnn.report.writing import write_report
+from phonecnn.report.writing import write_page_so_far, write_report
 from phonecnn.run.job.foreign_callbacks import is_lightnings
 from phonecnn.run.job.tracking import Tracker
 from phonecnn.store.atomic import json_text
@@ -46,6 +47,7 @@ def examine(
     tracker: Tracker,
     others: Sequence[Analysis] = (),
     of_checkpoints: Mapping[str, History] | None = None,
+    show: Callable[[list[str]], None] | None = None,
 ) -> None:
     """Run all analyses on the one subject. A callback of the user's gets a test of Lightning's.
 
@@ -56,7 +58,9 @@ def examine(
     for analysis in others:
         histories.pop(analysis.name, None)
     histories |= of_checkpoints or {}
-    run_analyses(subject, analyses_of(ours, others), folder, histories, loggers=tracker.loggers)
+    run_analyses(
+        subject, analyses_of(ours, others), folder, histories, loggers=tracker.loggers, show=show
+    )
     foreign: list[pl.Callback] = [
         each for each in callbacks if not (each in ours or is_lightnings(each))
     ]
@@ -70,11 +74,25 @@ def examine(
         model.to(device).eval()  # Lightning hands it back on the CPU.
 
 
+def show_so_far(folder: Path, style: Style, to_come: list[str]) -> None:
+    """Print the findings and write the page. If that fails, the analyses go on."""
+    _print_findings(load_sections(folder))
+    try:
+        console.print(f"The report so far: {write_page_so_far(folder, style, to_come)}")
+    except Exception as error:
+        console.print(f"The report so far could not be written: {explain(error)}")
+
+
+def _print_findings(sections: list[Section]) -> None:
+    console.print("\n".join(finding for section in sections for finding in section.findings))
+
+
 def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:
     """Write the report and, if no analysis failed, the metrics that mark the job as finished."""
+    console.print("Writing the report")
     page = write_report(folder.path, style)
     sections = load_sections(folder.path)
-    console.print("\n".join(finding for section in sections for finding in section.findings))
+    _print_findings(sections)
     console.print(f"Report{' (synthetic speech)' * sections[0].synthetic}: {page}")
     tracker.publish()
     failed = [f"{section.title} failed: {section.error}" for section in sections if section.error]

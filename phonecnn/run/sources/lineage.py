@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from phonecnn.encoders.base import weights_digest
 from phonecnn.errors import UserError, require
-from phonecnn.run.sources.runs import run_of
 from phonecnn.run.sources.series import Checkpoint
 from phonecnn.run.sources.trainer_state import logged_losses
+from phonecnn.store.run_folder import run_of
 
 _INSTEAD = (
     "Give the checkpoints of one training. To compare models, part them by commas, without "

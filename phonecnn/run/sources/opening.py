@@ -22,17 +22,16 @@ from phonecnn.encoders.own import OwnEncoder
 from phonecnn.encoders.sequence import Chunking
 from phonecnn.encoders.weights import load_weights
 from phonecnn.errors import UserError, require, require_choice, require_count
-from phonecnn.layers.timing import POOLINGS
 from phonecnn.layers.untrained import snapshot
 from phonecnn.run.config.arguments import NOTHING, InMemory
-from phonecnn.run.config.values import build_each
+from phonecnn.run.config.values import NOT_OF_CORPUS, build_each
 from phonecnn.run.devices import choose_device
 from phonecnn.run.sources.lineage import of_one_training
 from phonecnn.run.sources.runs import open_run, run_callbacks, run_encoder
 from phonecnn.run.sources.series import Checkpoint, at_last_checkpoint, find_checkpoints
 from phonecnn.seeding import seeded
 from phonecnn.store.user_text import read_user_text
-from phonecnn.subject.probing import ProbeSettings
+from phonecnn.subject.options import POOLINGS, ProbeSettings
 from phonecnn.subject.subject import Subject
 
 _WAS_IN_MEMORY = "This job's model was in memory. Call phonecnn.analyze again."
@@ -40,7 +39,6 @@ _OWN = ("frame_rate", "first_frame_ms", "normalize")
 _OF_MODEL = ("source", "layers", *_OWN, "weights", "weights_prefix")
 _OF_HUB = ("revision", "language")
 _IN_FILE = (*_OF_MODEL, *_OF_HUB)
-_NOT_OF_CORPUS = ("max_utterances", "batch_size", "new_speakers")
 
 
 def open_subject(
@@ -70,7 +68,7 @@ def open_subject(
     )
     require("in_memory" not in config, _WAS_IN_MEMORY)
     require_choice("pooling", config["pooling"], POOLINGS)
-    reading = {key: value for key, value in options.items() if key not in _NOT_OF_CORPUS}
+    reading = {key: value for key, value in options.items() if key not in NOT_OF_CORPUS}
     chunking = _chunking(config)
     if isinstance(source, str):
         _refuse(config, _OWN, "your own nn.Module")

@@ -21,7 +21,7 @@ from phonecnn.run.config.composing import single_config
 from phonecnn.run.config.values import build_each, flatten
 from phonecnn.run.sources.run_corpus import asked_options, open_corpus, own_corpus
 from phonecnn.store.checkpoints import read_checkpoint, restore_callbacks
-from phonecnn.store.run_folder import RunFolder
+from phonecnn.store.run_folder import RunFolder, run_of
 from phonecnn.subject.subject import Subject
 
 
@@ -46,24 +46,6 @@ def open_run(
     if data.corpus.fingerprint != trained["provenance"]["corpus"]:
         _restore_training_level(model, run, trained)
     return encoder, data, options
-
-
-def run_of(source: Path) -> RunFolder:
-    """Give the run that a source is, or in whose folder it lies as a checkpoint."""
-    require(
-        source.exists(),
-        f"source is {source}, which is not a folder or a checkpoint. A model on the hub starts "
-        "with hf:.",
-    )
-    if source.is_dir():
-        return RunFolder(source)
-    runs = [run for run in map(RunFolder, source.parents) if run.checkpoint("last").is_file()]
-    require(
-        runs,
-        f"{source} is not in the folder of one of our runs, which alone says whom it was trained "
-        "on. Put it there or, for another model, name that as source and this file as weights.",
-    )
-    return runs[0]
 
 
 def run_encoder(config: dict[str, Any], device: torch.device) -> Encoder:

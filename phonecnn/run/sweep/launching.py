@@ -1,5 +1,6 @@
 """Running a sweep's jobs through the launcher that Hydra's config names."""
 
+import gc
 import traceback
 from functools import partial
 from pathlib import Path
@@ -72,6 +73,7 @@ def _run(folders: dict[int, RunFolder], side_by_side: bool, config: DictConfig) 
         console.print(f"Job {folder.path.name} failed: {error}")
     if leader:
         _state_file(folder).unlink(missing_ok=True)
+    gc.collect()  # A model and its trainer hold each other, and the next job needs their memory.
 
 
 def _submitit_jobs(error: Exception) -> list[Any]:

@@ -16,9 +16,10 @@ from phonecnn.layers.timing import Timing
 from phonecnn.stats.cka import cka
 from phonecnn.stats.folds import cross_validated, held_out
 from phonecnn.stats.intervals import SHARE, leaving_one_out
-from phonecnn.stats.probes import METHODS, PENALTIES, fit_probes
+from phonecnn.stats.probes import PENALTIES, fit_probes
 from phonecnn.stats.ranking import rank
 from phonecnn.stats.target import Target, shuffled
+from phonecnn.subject.options import METHODS
 
 
 def slow_abx(vectors, phone, speaker, across):

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from scipy.stats import mannwhitneyu, rankdata
 from sklearn.preprocessing import SplineTransformer
 
@@ -115,7 +116,7 @@ def test_the_index_matches_scipys_rank_sum_test():
         ]
         for u in values
     ]
-    assert selectivity_index(values).tolist() == expected and np.any(expected)
+    assert selectivity_index(torch.from_numpy(values)).tolist() == expected and np.any(expected)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,8 @@ def test_the_adjustment_matches_a_regression_on_scikit_learns_splines():
     products = (level[:, :, None] * duration[:, None]).reshape(500, -1)
     design = np.hstack([products, np.eye(3)[block]])
     expected = values - (design @ np.linalg.lstsq(design, values.T)[0]).T
-    np.testing.assert_allclose(Adjustment(covariates, block).residuals(values), expected, atol=1e-4)
+    left = Adjustment(covariates, block).residuals(torch.from_numpy(values.T))
+    np.testing.assert_allclose(left.T, expected, atol=1e-4)
 
 
 def test_the_bar_is_an_upper_limit_for_the_95th_percentile():

@@ -21,10 +21,11 @@ def moved(start, make):
 def test_orthogonalising_keeps_the_singular_vectors_and_evens_the_values(shape):
     matrix = random(*shape) * 100
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    middle = left.T @ orthogonalise(matrix) @ right.T
+    found, of_zeros = orthogonalise(torch.stack([matrix, matrix * 0]))
+    middle = left.T @ found @ right.T
     torch.testing.assert_close(middle, middle.diag().diag(), rtol=0, atol=1e-4)
     assert middle.diag().min() > 0.65 and middle.diag().max() < 1.25
-    assert not orthogonalise(matrix * 0).any()
+    assert not of_zeros.any()
 
 
 def test_a_convolution_moves_as_its_matrix_does_under_torchs_muon():

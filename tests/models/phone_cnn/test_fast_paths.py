@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from phonecnn.models.dense import dense_outputs
+from phonecnn.models.phone_cnn.live_units import outputs_from_live_units
 from phonecnn.models.phone_cnn.network import convnet
 from phonecnn.models.phone_cnn.one_axis import one_axis_logits, sliding_axis
 from tests.commands import TINY, assert_same_weights, train
@@ -35,6 +36,21 @@ def test_a_dense_layer_has_the_same_outputs_and_gradients(items):
         for outputs in (layer(inputs), dense_outputs(layer, inputs))
     ]
     torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("shift", [0, 0.7, 50], ids=["half", "most", "all"])
+def test_leaving_out_the_silent_units_changes_no_output_or_gradient(shift):
+    torch.manual_seed(0)
+    first, second = torch.nn.Linear(19, 30).double(), torch.nn.Linear(30, 7).double()
+    inputs = torch.randn(3, 19).double().requires_grad_()
+    results = []
+    for dense in (torch.nn.Linear.forward, outputs_from_live_units):
+        hidden = (dense(first, (inputs - shift).relu()) - shift / 2).relu()
+        outputs = dense(second, hidden)
+        weights = [inputs, *first.parameters(), *second.parameters()]
+        results.append((outputs, torch.autograd.grad(outputs.sin().sum(), weights)))
+    assert not hidden.any(0).all() and hidden.any() == (shift < 50)
+    torch.testing.assert_close(*results, rtol=0, atol=1e-12)
 
 
 def test_a_whole_run_gives_the_same_weights_without_it(tmp_path):

@@ -9,6 +9,7 @@ from phonecnn.analyses.profile.kl import LayerKL
 from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed, Profile
 from phonecnn.analyses.profile.report.targets import (
     CONDITIONS,
+    against_untrained,
     probe_figure,
     score_cells,
     targets_section,
@@ -24,7 +25,7 @@ from phonecnn.report.estimates import (
 )
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
-from phonecnn.stats.probes import METHODS
+from phonecnn.subject.options import METHODS
 
 _BRIEF = ("layer", *(f"{name}_accuracy" for name in CONDITIONS), "abx_within", "abx_across")
 _BEST_CAPTION = (
@@ -43,6 +44,7 @@ def profile_sections(found: Profile) -> list[Section]:
     method = (
         found.folds.method,
         f"They use {METHODS[found.method]}, and score {best.scores['probe'].tokens:,} tokens.",
+        *_sample_note(best),
         _intervals(found.speakers),
     )
     first = Section(
@@ -52,9 +54,8 @@ def profile_sections(found: Profile) -> list[Section]:
         findings=[
             f"A linear probe of layer {best.layer} identifies {percent(ranking.top)} "
             f"of {unit}s.{rivals(ranking, layers, 'That beats every other layer.')} "
-            f"An untrained copy of the network gives {values['untrained']:.1%} there, "
-            f"log-mel features {values['logmel']:.1%} and shuffled labels "
-            f"{values['shuffled']:.1%}.",
+            f"Log-mel features give {values['logmel']:.1%}, and shuffled labels "
+            f"{values['shuffled']:.1%}. {against_untrained(best)}",
             *_abx_finding(found, layers),
             *found.answers.caveats,
         ],
@@ -109,6 +110,16 @@ def _details(found: Profile) -> Section:
             ),
         ],
     )
+
+
+def _sample_note(best: Probed) -> list[str]:
+    if "matched" not in best.scores:
+        return []
+    return [
+        "The untrained copy heard a sample of every speaker, in which "
+        f"{best.matched.tokens:,} tokens are scored. So it is compared with a probe of the trained "
+        "layer that was fitted and scored on that same sample."
+    ]
 
 
 def _intervals(speakers: int) -> str:

@@ -12,6 +12,7 @@ from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 CONDITIONS = {
     "probe": "probe",
     "untrained": "untrained",
+    "matched": "probe, on as few tokens",
     "shuffled": "shuffled",
     "logmel": "log-mel input",
     "phones": "phone labels alone",
@@ -63,7 +64,8 @@ def score_cells(found: Probed) -> dict[str, Any]:
     if found.balanced:
         row |= cells("probe_balanced_accuracy", found.balanced)
     row |= cells("gain", found.gain)
-    return row | {"tokens": found.scores["probe"].tokens, "penalty": found.penalty}
+    tokens = {"tokens": found.scores["probe"].tokens, "untrained_tokens": found.matched.tokens}
+    return row | tokens | {"penalty": found.penalty}
 
 
 def probe_figure(
@@ -92,7 +94,9 @@ def _row(found: TargetProfile, index: int) -> dict[str, Any]:
     row = {"target": found.name, "layer": probed.layer} | score_cells(probed)
     if found.measure == "r2":
         within = found.within.layers[index].scores if found.within else {}
-        for name, column in (("probe", "within_phone_r2"), ("untrained", "untrained_within_r2")):
+        columns = {"probe": "within_phone_r2", "untrained": "untrained_within_r2"}
+        columns |= {"matched": "matched_within_r2"} if "matched" in probed.scores else {}
+        for name, column in columns.items():
             row |= cells(column, within[name].estimate if within else None)
     return row
 
@@ -124,6 +128,17 @@ def target_finding(found: TargetProfile, layers: list[str]) -> str:
     return " ".join(filter(None, sentences))
 
 
+def against_untrained(found: Probed) -> str:
+    """Give the untrained copy's score, beside the layer's on the same tokens if it heard fewer."""
+    control = found.scores["untrained"]
+    untrained, matched = (worded(Estimate(x.value), x.measure) for x in (control, found.matched))
+    if "matched" not in found.scores:
+        return f"An untrained copy gives {untrained}."
+    return (
+        f"On a sample of the tokens the layer gives {matched}, and an untrained copy {untrained}."
+    )
+
+
 def _top(found: TargetProfile) -> str:
     score = worded(found.ranking.top, found.measure)
     if found.measure == "r2":
@@ -136,7 +151,7 @@ def _against_controls(found: TargetProfile) -> str:
     named = {
         name: f"{words} ({scores[name]})" for name, words in _CONTROLS.items() if name in scores
     }
-    untrained = f"An untrained copy gives {scores['untrained']}."
+    untrained = against_untrained(found.best)
     if found.ranking.tied is None:
         controls = listed([*named.values()], "or")
         return f"It takes {FEWEST_SPEAKERS} speakers to tell that from {controls}. {untrained}"

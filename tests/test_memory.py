@@ -1,0 +1,43 @@
+"""What was read or freed does not stay in the process's memory."""
+
+import json
+import platform
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from phonecnn.memory import reusing_memory
+from phonecnn.subject.activations import StoredVectors
+
+pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it reads /proc")
+MEGABYTE = 1 << 20
+
+
+def resident():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / MEGABYTE
+
+
+def test_freed_tensors_are_kept_until_the_outermost_block_ends():
+    with reusing_memory():
+        with reusing_memory():
+            tensor = torch.ones(100 * MEGABYTE, dtype=torch.uint8)
+            full = resident()
+        del tensor
+        assert resident() > full - 20
+    assert resident() < full - 80
+
+
+def test_only_the_layer_last_read_is_resident(tmp_path):
+    layers = {name: np.full((10_000, 500), k, np.float32) for k, name in enumerate("abcdef")}
+    (tmp_path / "widths.json").write_text(json.dumps(dict.fromkeys(layers, 500)))
+    (tmp_path / "vectors.f32").write_bytes(b"".join(x.tobytes() for x in layers.values()))
+    stored, before = StoredVectors(tmp_path), resident()
+    held = []
+    for number, name in enumerate(layers):
+        held.append(stored[name])
+        assert held[-1].min() == held[-1].max() == number
+    assert resident() - before < 50
+    assert (held[1] == 1).all()
