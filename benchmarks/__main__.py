@@ -8,6 +8,7 @@ import torch
 
 from benchmarks import commands, training
 from benchmarks.dictionary import dictionary
+from benchmarks.long_corpus import long_corpus
 from benchmarks.mixtures import mixtures
 from benchmarks.preparation import preparation
 from benchmarks.timing import header
@@ -28,13 +29,14 @@ COMMANDS = {
     "edits": commands.edits,
     "logistic": commands.logistic,
     "resnet": commands.resnet,
+    "long": long_corpus,
 }
 KNOWN = ["preparation", *RACES, *COMMANDS]
-LONG = ("edits", "logistic", "resnet")
+LONG = ("edits", "logistic", "resnet", "long")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
-    "names", nargs="*", help=f"any of {', '.join(KNOWN)}; the last three only by name"
+    "names", nargs="*", help=f"any of {', '.join(KNOWN)}; the last four only by name"
 )
 parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
 parser.add_argument("--root", help="the corpus; by default a synthetic one")

@@ -31,6 +31,6 @@ workspaces:
   layers:
     tags: [analysis]
     curves: []
-    scores: [probe/best_probe_accuracy, probe/best_untrained_accuracy, probe/best_logmel_accuracy]
+    scores: [probe/best_probe_accuracy, probe/best_matched_accuracy, probe/best_untrained_accuracy, probe/best_logmel_accuracy]
     figures: [layers, probes, abx, cka, selectivity]
     tables: [layers_in_brief]

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 _MOST_PROCESSES = 8
+_PATIENCE = 10.0
 Task = Callable[[], None]
 
 
@@ -19,8 +21,8 @@ Task = Callable[[], None]
 def side_by_side(tasks: Sequence[Task]) -> Iterator[None]:
     """Run the tasks, which only write files, in forked processes while the block runs.
 
-    This process then takes up those that are left, and repeats any that failed, so that it raises
-    their errors itself. A task must not use torch, whose threads do not survive a fork.
+    This process then takes up those that are left, and repeats any that failed or stalled, so that
+    it raises their errors. A task must not use torch, whose threads do not survive a fork.
     """
     with TemporaryDirectory() as name:
         marks, helpers = Path(name), []
@@ -38,8 +40,10 @@ def side_by_side(tasks: Sequence[Task]) -> Iterator[None]:
                     helpers.append(helper)
             yield
             _take_up(tasks, marks)
+            # A helper waits for ever on a lock that another thread held at the fork.
+            deadline = time.monotonic() + _PATIENCE
             for helper in helpers:
-                helper.join()
+                helper.join(max(deadline - time.monotonic(), 0))
         finally:
             for helper in helpers:
                 helper.kill()

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from phonecnn.errors import require
 from phonecnn.stats.device import CPU, on_device
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.intervals import Range
@@ -182,6 +183,7 @@ class _Problem:
                 y[:, self.edges[index + 1] - 1] = self.targets[index].values[rows] - centre
             gram += x.T @ x
             cross += x.T @ on_device(y, self.device)
+        require(gram.diagonal().isfinite().all(), "The vectors to be probed are not finite.")
         return gram, cross
 
     def _means(self, index: int, without: tuple[int, ...]) -> np.ndarray:

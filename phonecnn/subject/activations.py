@@ -3,6 +3,7 @@
 import json
 import mmap
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -40,8 +41,13 @@ class StoredVectors(Mapping[str, np.ndarray]):
 
     def __getitem__(self, layer: str) -> np.ndarray:
         """Let go of the pages read so far, which would count as this process's memory."""
-        self._map.madvise(mmap.MADV_DONTNEED)
+        if sys.platform != "win32":
+            self._map.madvise(mmap.MADV_DONTNEED)
         return self._layers[layer]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the values themselves, since the file may be gone."""
+        return dict, (self._layers,)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._layers)
@@ -122,7 +128,7 @@ def _write(
                 for file, part in zip(files, block[layer].split(width, dim=1), strict=True):
                     file.seek(4 * (start + done * width))
                     file.write(part.contiguous().numpy().data)
-            done += len(block[layer])
+            done += len(next(iter(block.values())))
     assert done == len(tokens)
 
 

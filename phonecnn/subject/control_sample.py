@@ -1,6 +1,7 @@
 """The part of a large corpus that an untrained copy hears, which saves most of a pass."""
 
 from collections import defaultdict
+from itertools import zip_longest
 
 import numpy as np
 
@@ -42,20 +43,21 @@ def is_fair_sample(rows: np.ndarray, target: Target) -> bool:
 
 
 def _in_turns(tokens: Tokens, random: np.random.Generator) -> list[tuple[int, np.ndarray]]:
-    """Give the tokens of each piece, with its place among its speaker's, in the order of those.
-
-    A speaker's pieces are drawn from the recordings that score, fit and tune a probe of who
-    speaks, in turn.
-    """
+    """Give every piece's tokens with its turn: first one of each speaker's, then a second."""
     recordings: dict[str, dict[int, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     for utterance, _, own in tokens.by_piece(np.arange(len(tokens)), _LONGEST_PIECE):
         recordings[utterance.speaker][tokens.recording[own[0]]].append(own)
-    turns: list[tuple[int, np.ndarray]] = []
-    for own_recordings in recordings.values():
-        from_last = [own_recordings[x] for x in sorted(own_recordings, reverse=True)]
-        places: list[tuple[int, np.ndarray]] = []
-        for part in range(len(CYCLE)):
-            pieces = [piece for each in from_last[part :: len(CYCLE)] for piece in each]
-            places += zip(random.permutation(len(pieces)), pieces, strict=True)
-        turns += enumerate(piece for _, piece in sorted(places, key=lambda each: each[0]))
+    turns = [x for own in recordings.values() for x in enumerate(_spread(own, random))]
     return sorted((turns[x] for x in random.permutation(len(turns))), key=lambda each: each[0])
+
+
+def _spread(pieces: dict[int, list[np.ndarray]], random: np.random.Generator) -> list[np.ndarray]:
+    """Order one speaker's pieces, which are given by recording.
+
+    They are drawn in turn from the recordings that score, fit and tune a probe of who speaks.
+    """
+    from_last, piles = sorted(pieces, reverse=True), []
+    for place in range(len(CYCLE)):
+        pile = [piece for each in from_last[place :: len(CYCLE)] for piece in pieces[each]]
+        piles.append([pile[index] for index in random.permutation(len(pile))])
+    return [piece for turn in zip_longest(*piles) for piece in turn if piece is not None]

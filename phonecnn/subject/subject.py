@@ -20,7 +20,7 @@ from phonecnn.encoders.base import Edits, Encoder
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import require, require_choice
 from phonecnn.layers.layer import Layer, layer_names
-from phonecnn.layers.modes import analysing
+from phonecnn.layers.modes import analysing, full_precision
 from phonecnn.models.new_audio import Audio, as_levelled
 from phonecnn.progress import track
 from phonecnn.stats.folds import Folds
@@ -155,8 +155,9 @@ class Subject:
         require_choice("pooling", pooling, POOLINGS)
         wanted = encoder.layer(layer)
         of_words = ["whole"] * ("word" in self.probing.asked and wanted in encoder.usual)
+        heard = self.split if self.rows is None else self.token_arrays.digest
         stored = {
-            each: self._stored.setdefault((self.variant, self.split, each), ChainMap())
+            each: self._stored.setdefault((self.variant, heard, each), ChainMap())
             for each in (pooling, *of_words)
         }
         if wanted.name not in stored[pooling]:
@@ -263,7 +264,7 @@ class Subject:
         """Give the subject whose model hears only these tokens, which are rising indices."""
         if len(rows) == len(self.token_arrays):
             return self
-        variant = f"{self.variant} on {self.token_arrays.at(rows).digest}".strip()
+        variant = f"{self.variant} on {len(rows):,} tokens".strip()
         kept = rows if self.rows is None else self.rows[rows]
         return replace(self, rows=kept, variant=variant, _found={})
 
@@ -284,9 +285,10 @@ class Subject:
 
     def fit(self, vectors: VectorRows, targets: Sequence[Target]) -> list[Probe]:
         """Probe any vectors (tokens, units) just as the layers are probed."""
-        return fit_probes(
-            vectors, targets, self.folds, self.probing.method, self.encoder.gpu_or_cpu
-        )
+        with full_precision():
+            return fit_probes(
+                vectors, targets, self.folds, self.probing.method, self.encoder.gpu_or_cpu
+            )
 
     def probe(
         self, layer: str, targets: Sequence[Target], rows: np.ndarray | slice = slice(None)

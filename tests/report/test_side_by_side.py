@@ -46,13 +46,15 @@ def test_each_task_is_done_once_and_while_the_block_runs(tmp_path):
 
 
 @pytest.mark.usefixtures("two_helpers")
-def test_the_task_of_a_killed_helper_is_done_again(tmp_path):
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stalled"])
+def test_the_task_of_a_lost_helper_is_done_again(tmp_path, monkeypatch, fate):
     parent = os.getpid()
+    monkeypatch.setattr(module, "_PATIENCE", 0.2)
 
     def deadly():
         sign(tmp_path / "tried")
         if os.getpid() != parent:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), fate)
 
     with side_by_side([deadly, partial(sign, tmp_path / "other")]):
         wait_for(tmp_path / "tried")

@@ -119,3 +119,8 @@ def test_the_control_hears_only_the_sample_and_the_report_says_so(subject, tmp_p
     matched = f"{float(row['matched_accuracy']):.1%}"
     said = f"On a sample of the tokens the layer gives {matched}, and an untrained copy {matched}."
     assert said in (tmp_path / "report.html").read_text()
+
+
+def test_a_part_of_the_tokens_leaves_the_whole_as_it_is(subject):
+    fresh, some = replace(subject, _stored={}), np.arange(0, len(subject.token_arrays), 2)
+    np.testing.assert_array_equal(fresh.on(some).log_mel, fresh.log_mel[some])

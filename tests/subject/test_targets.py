@@ -1,9 +1,11 @@
 import shutil
 from collections import Counter
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 import phonecnn
 from phonecnn.corpus.labels.textgrid_writing import textgrid_text
@@ -238,3 +240,21 @@ def test_every_target_reaches_the_findings_the_tables_and_a_sweeps_comparison(ro
     found = [float(x["probe_r2"]) for x in compared if x["target"] == "duration"]
     assert min(abs(x - float(duration["probe_r2"])) for x in found) < 1e-6
     assert sum(x.startswith("For ") for x in load_sections(tmp_path)[0].findings) == 7
+
+
+def test_a_callers_autocast_changes_no_score(subject):
+    with torch.autocast("cpu"):
+        inside = subject.scores(LOG_MEL)["phone"]
+    np.testing.assert_array_equal(inside.sums, subject.scores(LOG_MEL)["phone"].sums)
+
+
+def test_vectors_that_are_not_finite_are_refused(subject):
+    vectors = subject.log_mel.copy()
+    vectors[3, 1] = np.inf
+    with pytest.raises(UserError, match="not finite"):
+        subject.fit(vectors, subject.targets[:1])
+
+
+def test_a_subject_can_be_copied_with_its_activations(subject):
+    vectors = subject.activations(LOG_MEL)
+    np.testing.assert_array_equal(deepcopy(subject).activations(LOG_MEL), vectors)

@@ -54,7 +54,12 @@ class LayerFrames:
     def fitter(self) -> Fitter:
         spread = Spread.of(self.frames, self.parts.choosing)
         return Fitter(
-            self.layer, self.frames, self.parts.fitting, spread, self._device, self.workplace
+            self.layer,
+            self.frames,
+            self.parts.fitting,
+            spread,
+            self.subject.encoder.device,
+            self.workplace,
         )
 
     def fit(self, recipe: Recipe, role: str = "") -> Dictionary:
@@ -67,7 +72,7 @@ class LayerFrames:
         return replace(dictionary, threshold=torch.tensor(threshold))
 
     def coded(self, dictionary: Dictionary, chosen: np.ndarray) -> Coded:
-        codes = sparse_codes(dictionary, self.frames, chosen, self._device)
+        codes = sparse_codes(dictionary, self.frames, chosen, self.subject.encoder.device)
         return Coded(codes, self.frames.token[chosen], self.frames.place[chosen])
 
     def pca_variance(self, components: int) -> Scored:
@@ -82,7 +87,3 @@ class LayerFrames:
 
     def speaker(self, chosen: np.ndarray) -> np.ndarray:
         return self.subject.token_arrays.speaker[self.frames.token[chosen]]
-
-    @property
-    def _device(self) -> torch.device:
-        return self.subject.encoder.device

@@ -56,6 +56,11 @@ class Probed:
         return self.scores.get("matched", self.scores["probe"])
 
     @property
+    def all_scores(self) -> dict[str, Scored]:
+        """Give `scores` with the "matched" one, so that tables always have the same columns."""
+        return self.scores | {"matched": self.matched}
+
+    @property
     def gain(self) -> Estimate:
         return self.matched.minus(self.scores["untrained"])
 

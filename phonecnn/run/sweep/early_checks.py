@@ -12,9 +12,27 @@ from phonecnn.store.run_folder import run_of
 from phonecnn.subject.options import BUILT_IN, MEASURES, POOLINGS, ProbeSettings, name_and_kind
 
 _HUB_LAYER = re.compile(r"(conv|res)?\d+|lstm|latent")
+_CORPUS_PATHS = {
+    "root": require_path,
+    "labels": require_path,
+    "speakers": require_file,
+    "phones": require_file,
+}
 
 
-def check_options(config: dict[str, Any]) -> None:
+def check_early(configs: list[dict[str, Any]], runs_here: bool = True) -> None:
+    """Check a command's jobs. A cluster's nodes may see files that this machine does not."""
+    for config in configs:
+        _check_options(config)
+    if runs_here:
+        for config in configs:
+            _check_paths(config)
+        probed = (each for each in configs if _reads_phone_labels(each))
+        for config in {repr([x["data"], x["probes"]["targets"]]): x for x in probed}.values():
+            _check_targets(config)
+
+
+def _check_options(config: dict[str, Any]) -> None:
     require_count("seed", config["seed"], least=0)
     if "source" not in config:
         build("features", config["features"], FeatureSettings)
@@ -27,8 +45,7 @@ def check_options(config: dict[str, Any]) -> None:
                 _check_hub_layers(block.get("layers"))
 
 
-def check_inputs(config: dict[str, Any]) -> None:
-    """Refuse a path that leads nowhere, and a target that the corpus does not have."""
+def _check_paths(config: dict[str, Any]) -> None:
     data, source, weights = config["data"], config.get("source"), config.get("weights")
     if _is_one_path(source) and Path(source).suffix not in (".yaml", ".yml"):
         run_of(Path(source))
@@ -39,17 +56,13 @@ def check_inputs(config: dict[str, Any]) -> None:
     for key, check in _CORPUS_PATHS.items():
         if _is_one_path(data.get(key)) and not (key == "root" and data.get("download")):
             check(f"data.{key}", Path(data[key]))
-    # One of our runs brings the options of its own corpus.
-    if isinstance(source, dict) or str(source).startswith("hf:"):
-        _check_targets(config)
 
 
-_CORPUS_PATHS = {
-    "root": require_path,
-    "labels": require_path,
-    "speakers": require_file,
-    "phones": require_file,
-}
+def _reads_phone_labels(config: dict[str, Any]) -> bool:
+    """One of our runs brings the options of its own corpus, and a data module its own reader."""
+    source, data = config.get("source"), config["data"]
+    is_named = isinstance(source, dict) or str(source).startswith("hf:")
+    return is_named and "_target_" not in data and not data["download"]
 
 
 def _is_one_path(value: Any) -> TypeGuard[str]:
@@ -73,7 +86,7 @@ def _check_hub_layers(names: Any) -> None:
 def _check_targets(config: dict[str, Any]) -> None:
     asked = build("probes", config["probes"], ProbeSettings).asked
     others = [x for x in asked if x not in BUILT_IN and x.lower() not in MEASURES]
-    if not others or config["data"]["download"]:
+    if not others:
         return
     # Only such a target waits for the corpus.
     from phonecnn.data.source import CorpusSource

@@ -16,7 +16,7 @@ from phonecnn.run.config.styling import restyled
 from phonecnn.run.job import cluster
 from phonecnn.run.job.resume import adds_epochs, adopt, forget_corpora
 from phonecnn.run.job.running import run_job
-from phonecnn.run.sweep.early_checks import check_inputs, check_options
+from phonecnn.run.sweep.early_checks import check_early
 from phonecnn.run.sweep.launching import launch
 from phonecnn.run.sweep.objective import grid_objectives, require_validation_metric
 from phonecnn.run.sweep.planning import SweepPlanner, check_run
@@ -47,8 +47,7 @@ def _run_in_folder(composer: Composer, given: InMemory) -> Path | None:
         )
     require(not (composer.multirun and given.objects), "A sweep names callbacks by their _target_.")
     if given.source is None and not composer.multirun:
-        check_options(config)
-        check_inputs(config)
+        check_early([config])
     label = groups.get("experiment") or groups.get("model") or Path(composer.config_name).stem
     with using_cache():
         output = Path(config["output_dir"] or _new_folder(label))
@@ -95,12 +94,8 @@ def _run_sweep(composer: Composer, output: Path) -> None:
         all(each["output_dir"] == first["output_dir"] for each in varied),
         "The sweep's folder depends on a swept option. Each job gets a folder of its own in it.",
     )
-    # A cluster's nodes may see files that this machine does not.
-    runs_here = "submitit" not in composer.with_hydra(composer.first).hydra.launcher._target_
-    for each in varied:
-        check_options(each)
-        if runs_here:
-            check_inputs(each)
+    launcher = composer.with_hydra(composer.first).hydra.launcher._target_
+    check_early(varied, runs_here="submitit" not in launcher)
     if composer.searches:
         search = Search(planner, varied)
         objectives, run = [search.objective], search.run

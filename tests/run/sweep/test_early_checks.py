@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from phonecnn.errors import UserError
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.sweep.running import run_command
 from tests.commands import ROOT, SMALL_CORPUS, TINY, train
 
 HUB = "source=hf:any/model"
@@ -63,3 +65,14 @@ def test_a_sweep_for_a_cluster_may_name_files_that_only_its_nodes_see(tmp_path, 
     with pytest.raises(UserError, match="in the queue"):
         train(tmp_path / "sweep", *typed, multirun=True)
     assert len(launched) == 2
+
+
+@pytest.mark.parametrize("data", ["clips", "segments"])
+def test_a_data_module_is_left_to_find_its_own_targets(tmp_path, monkeypatch, data):
+    monkeypatch.setattr("phonecnn.run.sweep.running._run_single", lambda *_: reached.append(data))
+    reached = []
+    run_command(
+        "analyze",
+        Arguments([HUB, f"data={data}", "probes.targets=[accent]", f"output_dir={tmp_path}"]),
+    )
+    assert reached == [data]

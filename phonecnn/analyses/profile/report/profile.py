@@ -8,7 +8,6 @@ from phonecnn.analyses.profile.abx import Abx
 from phonecnn.analyses.profile.kl import LayerKL
 from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed, Profile
 from phonecnn.analyses.profile.report.targets import (
-    CONDITIONS,
     against_untrained,
     probe_figure,
     score_cells,
@@ -27,7 +26,6 @@ from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.subject.options import METHODS
 
-_BRIEF = ("layer", *(f"{name}_accuracy" for name in CONDITIONS), "abx_within", "abx_across")
 _BEST_CAPTION = (
     "These intervals are wider than a single layer's, since the layer was picked as the best. A "
     "paired test over the speakers cannot tell the tied layers from it."
@@ -38,9 +36,9 @@ def profile_sections(found: Profile) -> list[Section]:
     layers, phones, unit = list(found.modules), found.targets[0], found.unit
     best, ranking = phones.best, phones.ranking
     metrics = {f"layers/{x.layer}/probe_accuracy": x.scores["probe"].value for x in phones.layers}
-    values = {name: each.value for name, each in best.scores.items()}
+    values = {name: each.value for name, each in best.all_scores.items()}
     metrics |= {f"probe/best_{name}_accuracy": value for name, value in values.items()}
-    caption = f"Accuracy of a linear probe of the {unit}, beside its three controls."
+    caption = f"Accuracy of a linear probe of the {unit}, beside its controls."
     method = (
         found.folds.method,
         f"They use {METHODS[found.method]}, and score {best.scores['probe'].tokens:,} tokens.",
@@ -73,7 +71,9 @@ def profile_sections(found: Profile) -> list[Section]:
 def _details(found: Profile) -> Section:
     layers, names = list(found.modules), list(found.abx)
     whole = [_layer_row(each, found) for each in found.targets[0].layers]
-    brief = [{key: x for key, x in row.items() if key in _BRIEF} for row in whole]
+    conditions = (f"{name}_accuracy" for name in found.targets[0].best.scores)
+    shown = {"layer", *conditions, "abx_within", "abx_across"}
+    brief = [{key: x for key, x in row.items() if key in shown} for row in whole]
     likeness = [
         {"layer": names[row], "other": names[column], "cka": value}
         for (row, column), value in np.ndenumerate(found.cka)
@@ -118,7 +118,7 @@ def _sample_note(best: Probed) -> list[str]:
     return [
         "The untrained copy heard a sample of every speaker, in which "
         f"{best.matched.tokens:,} tokens are scored. So it is compared with a probe of the trained "
-        "layer that was fitted and scored on that same sample."
+        "layer that was fitted and scored on that same sample, which tables call matched."
     ]
 
 

@@ -28,6 +28,9 @@ _CAPTION = (
     "is the best of the untrained network's same layer, shuffled labels, an R² of 0 and, for words "
     "and neighbours, the phone labels alone."
 )
+_ON_A_SAMPLE = (
+    " Against the untrained network, it is the score on that network's sample that counts."
+)
 
 
 def targets_section(found: Profile) -> Section:
@@ -58,8 +61,8 @@ def targets_section(found: Profile) -> Section:
 def score_cells(found: Probed) -> dict[str, Any]:
     """Give the scores first, and then their intervals."""
     measure = found.scores["probe"].measure
-    row: dict[str, Any] = {f"{name}_{measure}": x.value for name, x in found.scores.items()}
-    for name, each in found.scores.items():
+    row: dict[str, Any] = {f"{name}_{measure}": x.value for name, x in found.all_scores.items()}
+    for name, each in found.all_scores.items():
         row |= cells(f"{name}_{measure}", each.estimate)
     if found.balanced:
         row |= cells("probe_balanced_accuracy", found.balanced)
@@ -93,9 +96,9 @@ def _row(found: TargetProfile, index: int) -> dict[str, Any]:
     probed = found.layers[index]
     row = {"target": found.name, "layer": probed.layer} | score_cells(probed)
     if found.measure == "r2":
-        within = found.within.layers[index].scores if found.within else {}
+        within = found.within.layers[index].all_scores if found.within else {}
         columns = {"probe": "within_phone_r2", "untrained": "untrained_within_r2"}
-        columns |= {"matched": "matched_within_r2"} if "matched" in probed.scores else {}
+        columns |= {"matched": "matched_within_r2"}
         for name, column in columns.items():
             row |= cells(column, within[name].estimate if within else None)
     return row
@@ -183,7 +186,8 @@ def _overview(targets: list[TargetProfile], layers: list[str]) -> Figure:
     data = {"scaled": np.array([[x.scaled for x in each.layers] for each in targets])}
     labels = {"texts": texts, "targets": [each.name for each in targets], "layers": layers}
     size = (float(np.clip(2.8 + 0.4 * len(layers), 4.5, 10)), max(1.2 + 0.28 * len(targets), 2.4))
-    return Figure("what_is_where", "What is where", "scaled_scores", data | labels, _CAPTION, size)
+    caption = _CAPTION + _ON_A_SAMPLE * ("matched" in targets[0].best.scores)
+    return Figure("what_is_where", "What is where", "scaled_scores", data | labels, caption, size)
 
 
 def _short_r2(value: float) -> str:
