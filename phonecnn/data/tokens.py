@@ -36,6 +36,9 @@ class _NoRows(Rows):
     def __init__(self) -> None:
         """Nothing is stored."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _NoRows, ()
+
 
 @dataclass(frozen=True)
 class Tokens:
