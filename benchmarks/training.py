@@ -15,7 +15,6 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks import stock
 from benchmarks.timing import Row, StepClock, matrix_rate
 from phonecnn.building import build
-from phonecnn.memory import reusing_memory
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.composing import single_config
 from phonecnn.run.job.assembling import training_trainer
@@ -62,7 +61,7 @@ class Race:
         return Row(job, copies * steady[0], steady[1], floor, note)
 
     def _ours(self, model: pl.LightningModule, data: Any, config: dict[str, Any]) -> list[float]:
-        with TemporaryDirectory() as name, reusing_memory():
+        with TemporaryDirectory() as name:
             clock, folder = StepClock(), RunFolder(Path(name))
             callbacks = [clock, EpochLog(), Checkpoints(folder)]
             training_trainer(config["trainer"], folder.path, callbacks, None).fit(model, data)

@@ -8,7 +8,6 @@ import torch
 from torch import nn
 from torch.backends import cuda, cudnn, mkldnn
 
-from phonecnn.memory import reusing_memory
 from phonecnn.seeding import seeded
 
 
@@ -20,7 +19,6 @@ def analysing(network: nn.Module, seed: int, purpose: str) -> Iterator[None]:
         evaluating(network),
         full_precision(),
         seeded(seed, purpose),
-        reusing_memory(),
     ):
         yield
 

@@ -6,11 +6,15 @@ from urllib.parse import quote
 
 import numpy as np
 import soundfile
+from matplotlib import colormaps
 from matplotlib.image import imsave
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.report.section import Picture, Sound
 from phonecnn.report.style import SIGNED_MAP
+
+# By its name, a map would be copied and computed again for each picture.
+_SIGNED, _GREY = colormaps[SIGNED_MAP], colormaps["gray_r"]
 
 
 def sound_path(folder: Path, sound: Sound) -> Path:
@@ -29,7 +33,7 @@ def picture_png(picture: Picture) -> bytes:
     values, png = picture.values, BytesIO()
     if picture.signed:
         limit = float(np.abs(values).max()) or 1.0
-        imsave(png, values, -limit, limit, SIGNED_MAP, format="png", origin="lower")
+        imsave(png, values, -limit, limit, _SIGNED, format="png", origin="lower")
     else:
-        imsave(png, values, cmap="gray_r", format="png", origin="lower")
+        imsave(png, values, cmap=_GREY, format="png", origin="lower")
     return png.getvalue()

@@ -10,15 +10,18 @@ from pytorch_lightning.loggers import WandbLogger
 
 from phonecnn.report.figure_files import figure_paths, write_figure
 from phonecnn.report.saved_style import saved_style
-from phonecnn.report.section import Figure, Table
-from phonecnn.report.section_files import load_sections
+from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sharing import shareable
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import is_missing
 
 
 def log_panels(
-    logger: WandbLogger, folder: Path, upload_audio: bool, upload_names: bool = False
+    logger: WandbLogger,
+    folder: Path,
+    sections: list[Section],
+    upload_audio: bool,
+    upload_names: bool = False,
 ) -> None:
     """Log the metrics, the figures and the page's tables, as a shareable report has them.
 
@@ -30,7 +33,7 @@ def log_panels(
     run, style = logger.experiment, Style(**saved_style(folder))
     saved = [
         replace(section, cards=[], tables=[table for table in section.tables if table.shown])
-        for section in load_sections(folder)
+        for section in sections
     ]
     public = shareable(saved)
     drawn = public if style.shareable else saved

@@ -32,17 +32,18 @@ def write_report(
     style: Style | None = None,
     output: Path | None = None,
     trust: Sequence[str] = (),
+    saved: list[Section] | None = None,
 ) -> Path:
     """Write `tables/`, `figures/`, `audio/` and `report.html` from `sections/`; give the last.
 
     They go into `output`, which is by default the folder itself, and the style is by default the
     saved one. What an earlier report wrote there and this one does not is deleted. If anything
     cannot be drawn or may not be replaced, the earlier report stays whole. `trust` names the
-    packages from which a user's own plots may be imported.
+    packages from which a user's own plots may be imported. `saved` spares reading the sections.
     """
     folder = Path(folder)
     output, style = output or folder, style or Style(**saved_style(folder))
-    saved = load_sections(folder)
+    saved = saved or load_sections(folder)
     sections = shareable(saved) if style.shareable else saved
     sections = [_drawable(section, folder, style, trust) for section in sections]
     own = OwnFiles(output)

@@ -8,7 +8,7 @@ import pytest
 from phonecnn.errors import UserError
 from phonecnn.report.panels import log_panels
 from phonecnn.report.section import Card, Example, Fact, Figure, Picture, Section, Sound, Table
-from phonecnn.report.section_files import save_section
+from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report, write_report
 from phonecnn.run.commands.redraw import _redraw
@@ -82,7 +82,7 @@ def test_the_page_and_private_figures_reach_wandb_only_with_upload_audio(
     panels = {}
     monkeypatch.setattr("wandb.Table.bind_to_run", lambda *_: None)
     run = SimpleNamespace(log=panels.update, step=0)
-    log_panels(SimpleNamespace(experiment=run), folder, upload)
+    log_panels(SimpleNamespace(experiment=run), folder, load_sections(folder), upload)
     assert set(panels) == {"tables/tokens", *(["report", "figures/voice"] if upload else [])}
 
 

@@ -1,11 +1,11 @@
 """The flags and the help that all commands share."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from phonecnn.run.commands.tuning import tune_process
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.exits import ending_cleanly
 
@@ -47,7 +47,6 @@ def command(
         info=flags.info,
         package=flags.package,
     )
-    # Each full collection walks all that torch and Lightning define, and finds next to nothing.
-    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    tune_process()
     with ending_cleanly():
         run(arguments)

@@ -90,11 +90,11 @@ def _print_findings(sections: list[Section]) -> None:
 def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:
     """Write the report and, if no analysis failed, the metrics that mark the job as finished."""
     console.print("Writing the report")
-    page = write_report(folder.path, style)
     sections = load_sections(folder.path)
+    page = write_report(folder.path, style, saved=sections)
     _print_findings(sections)
     console.print(f"Report{' (synthetic speech)' * sections[0].synthetic}: {page}")
-    tracker.publish()
+    tracker.publish(sections)
     failed = [f"{section.title} failed: {section.error}" for section in sections if section.error]
     require(not failed, " ".join([*failed, "The checkpoints and the rest of the report are kept."]))
     metrics = {name: value for section in sections for name, value in section.metrics.items()}

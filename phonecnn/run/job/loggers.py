@@ -11,7 +11,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
 from phonecnn.building import build, find
 from phonecnn.errors import UserError, require
-from phonecnn.report.section_files import load_sections
+from phonecnn.report.section import Section
 from phonecnn.report.sharing import shareable
 
 _MARK = ".phonecnn"
@@ -56,12 +56,12 @@ def open_logger(name: str, block: dict[str, Any], folder: Path, settings: dict[s
     return logger
 
 
-def log_results(logger: Logger, folder: Path) -> None:
+def log_results(logger: Logger, saved: list[Section]) -> None:
     """Log the metrics of a shareable report, at the training's last step.
 
     One that has a curve gets `final/` in front, since the tested epoch need not be the last.
     """
-    sections = shareable(load_sections(folder))
+    sections = shareable(saved)
     tables = [table for section in sections for table in section.tables]
     rows = [row for table in tables if table.name == "learning_curves" for row in table.rows]
     curves = {name for row in rows for name in row}

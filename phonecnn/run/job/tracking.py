@@ -9,6 +9,7 @@ from typing import Any
 from pytorch_lightning.loggers import Logger
 
 from phonecnn.progress import console
+from phonecnn.report.section import Section
 from phonecnn.run.job.loggers import log_results, open_logger, split_loggers
 from phonecnn.run.job.wandb_run import WandbRun, open_wandb, shared_config
 
@@ -34,12 +35,12 @@ class Tracker:
         for logger in self.others:
             logger.save()
 
-    def publish(self) -> None:
+    def publish(self, sections: list[Section]) -> None:
         if self.wandb:
-            self.wandb.publish(self.folder)
+            self.wandb.publish(self.folder, sections)
         for logger in self.others:
             with _optional(logger):
-                log_results(logger, self.folder)
+                log_results(logger, sections)
 
     def finish(self, failed: bool) -> None:
         if self.wandb:

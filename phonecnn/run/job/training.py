@@ -16,7 +16,6 @@ from phonecnn.callbacks.analyze import Analyze
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.families import encoder_of
 from phonecnn.errors import UserError, require_choice
-from phonecnn.memory import reusing_memory
 from phonecnn.models.base import SpeechModel
 from phonecnn.progress import console
 from phonecnn.report.section import Section
@@ -123,7 +122,7 @@ def _fit(
         tracker.replay(journal.replay(log.rows))
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
-        with callbacks_heard(), reusing_memory():
+        with callbacks_heard():
             trainer.fit(
                 model, datamodule=data, ckpt_path=last if resuming else None, weights_only=True
             )

@@ -20,6 +20,7 @@ from phonecnn.errors import require, require_choice
 from phonecnn.progress import console
 from phonecnn.report.panels import log_panels
 from phonecnn.report.redactions import public_config, sweep_redactions
+from phonecnn.report.section import Section
 from phonecnn.store.atomic import write_text
 from phonecnn.store.sweep_folder import SweepRecord
 
@@ -67,9 +68,11 @@ class WandbRun:
     options: WandbOptions
     fresh: bool
 
-    def publish(self, folder: Path) -> None:
+    def publish(self, folder: Path, sections: list[Section]) -> None:
         with _optional("take the results"):
-            log_panels(self.logger, folder, self.options.upload_audio, self.options.upload_names)
+            log_panels(
+                self.logger, folder, sections, self.options.upload_audio, self.options.upload_names
+            )
 
     def finish(self, failed: bool) -> None:
         with _optional("finish"):

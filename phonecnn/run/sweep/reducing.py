@@ -9,7 +9,7 @@ from phonecnn.building import bind, build
 from phonecnn.progress import console
 from phonecnn.report.redactions import sweep_redactions
 from phonecnn.report.section import Section, Table
-from phonecnn.report.section_files import save_section
+from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.sections.sweep import ranking_section, summary_table
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import table_text
@@ -57,7 +57,7 @@ def reduce_sweep(
         from phonecnn.run.job.tracking import tracking
 
         with tracking(output, config, job_type="sweep") as tracker:
-            tracker.publish()
+            tracker.publish(load_sections(output))
     return [
         f"{section.title}: {section.error}" for section in sections if section and section.error
     ]

@@ -21,7 +21,7 @@ PROTOCOL = [
 @pytest.fixture
 def without_figures(monkeypatch):
     """Drawing takes most of a small job's time."""
-    monkeypatch.setattr("phonecnn.run.job.concluding.write_report", lambda folder, style: folder)
+    monkeypatch.setattr("phonecnn.run.job.concluding.write_report", lambda folder, *_, **__: folder)
 
 
 def test_words_stay_text_and_a_loaded_model_labels_as_the_test_did(tmp_path, without_figures):

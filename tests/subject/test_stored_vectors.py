@@ -1,4 +1,4 @@
-"""What was read or freed does not stay in the process's memory."""
+"""Activations that were read do not stay in the process's memory."""
 
 import json
 import platform
@@ -7,9 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
-from phonecnn.memory import reusing_memory
 from phonecnn.subject.activations import StoredVectors
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it reads /proc")
@@ -18,16 +16,6 @@ MEGABYTE = 1 << 20
 
 def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / MEGABYTE
-
-
-def test_freed_tensors_are_kept_until_the_outermost_block_ends():
-    with reusing_memory():
-        with reusing_memory():
-            tensor = torch.ones(100 * MEGABYTE, dtype=torch.uint8)
-            full = resident()
-        del tensor
-        assert resident() > full - 20
-    assert resident() < full - 80
 
 
 def test_only_the_layer_last_read_is_resident(tmp_path):
