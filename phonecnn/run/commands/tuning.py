@@ -1,6 +1,5 @@
 """Settings that make a command's own process faster. Calls from Python leave them to the caller."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -14,7 +13,6 @@ def tune_process() -> None:
     """Call this before torch is imported."""
     # Each full collection walks all that torch and Lightning define, and finds next to nothing.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":
         # A large tensor is paged in anew each time, which huge pages do in far fewer faults.
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
