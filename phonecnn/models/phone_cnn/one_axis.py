@@ -10,7 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
+from phonecnn.models.dense import dense_outputs
 from phonecnn.models.phone_cnn.live_units import outputs_from_live_units
+
+_LARGE = 100_000
+"""A dense layer of fewer weights has little to gain from leaving out its silent units."""
 
 
 def sliding_axis(network: nn.Sequential, input_shape: tuple[int, int]) -> int | None:
@@ -34,7 +38,8 @@ def one_axis_logits(network: nn.Sequential, inputs: Tensor, axis: int) -> Tensor
             pool: Any = layer
             x = max_pool2d(x, (1, pool.kernel_size[axis - 2]), (1, pool.stride[axis - 2]))
         elif isinstance(layer, nn.Linear):
-            x = outputs_from_live_units(layer, x)
+            is_large = layer.weight.numel() >= _LARGE
+            x = outputs_from_live_units(layer, x) if is_large else dense_outputs(layer, x)
         else:
             x = layer(x)
     return x

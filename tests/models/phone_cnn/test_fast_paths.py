@@ -60,3 +60,9 @@ def test_a_whole_run_gives_the_same_weights_without_it(tmp_path):
         for fast in ("true", "false")
     ]
     assert_same_weights(*runs, tolerance=1e-5)
+
+
+def test_so_does_one_whose_dense_layers_leave_out_their_silent_units(tmp_path):
+    options = [*TINY, "model.eps=0.1", "model.dense=[400,300]", "trainer.precision=64-true"]
+    runs = [train(tmp_path / fast, *options, f"model.fast={fast}") for fast in ("true", "false")]
+    assert_same_weights(*runs, tolerance=1e-12)

@@ -79,6 +79,12 @@ def test_ddp_spawn_trains_as_one_device_does(tmp_path, alone):
     assert {"train/loss", "test/accuracy"} <= run.keys
 
 
+def test_ranks_that_leave_out_different_silent_units_still_train_as_one_device(tmp_path):
+    options = [*SAME_STEPS, "model.dense=[400,300]", "trainer.precision=64-true"]
+    finish(start(*options, *TWO, f"output_dir={tmp_path / 'two'}"))
+    assert_same_weights(tmp_path / "two", train(tmp_path / "one", *options), tolerance=1e-12)
+
+
 @pytest.mark.parametrize(
     "shell", [slurm(tasks=1), slurm(tasks=2, srun=False)], ids=["task", "batch"]
 )
