@@ -41,7 +41,7 @@ def token_vectors(model: Any, extractor: Any, questions: Any) -> np.ndarray:
 
 
 def accuracy(vectors: np.ndarray, label: np.ndarray, group: np.ndarray) -> float:
-    """Choose the penalty on group 1, and score group 2."""
+    """Choose the penalty on group 1, if there is one, and score group 2."""
 
     def score(fitting: np.ndarray, scored: np.ndarray, penalty: float) -> float:
         scaler = StandardScaler().fit(vectors[fitting])
@@ -49,7 +49,9 @@ def accuracy(vectors: np.ndarray, label: np.ndarray, group: np.ndarray) -> float
         probe.fit(scaler.transform(vectors[fitting]), label[fitting])
         return probe.score(scaler.transform(vectors[scored]), label[scored])
 
-    best = max(_PENALTIES, key=lambda penalty: score(group == 0, group == 1, penalty))
+    best = 0.01
+    if (group == 1).any():
+        best = max(_PENALTIES, key=lambda penalty: score(group == 0, group == 1, penalty))
     return score(np.isin(group, [0, 1]), group == 2, best)
 
 
