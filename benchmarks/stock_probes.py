@@ -17,7 +17,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 _PENALTIES = (10.0, 1.0, 0.1, 0.01, 0.001, 0.0001)
-_EVERY = 4
 _HOP = 320
 
 
@@ -56,11 +55,11 @@ def accuracy(vectors: np.ndarray, label: np.ndarray, group: np.ndarray) -> float
 
 
 def seconds_of_probes(model: Any, extractor: Any, questions: Any) -> float:
-    """Only every fourth layer is fitted, and stands for the others."""
+    """Only the layers a quarter and three quarters of the way up are fitted, and stand for all."""
     start, random = time.perf_counter(), np.random.default_rng(0)
     untrained = type(model)(model.config).eval()
     trained, blank = (token_vectors(each, extractor, questions) for each in (model, untrained))
-    passes, layers = time.perf_counter() - start, range(0, len(trained), _EVERY)
+    passes, layers = time.perf_counter() - start, [len(trained) // 4, 3 * len(trained) // 4]
     for layer in layers:
         for label, group in zip(questions["labels"], questions["groups"], strict=True):
             dealt = label.copy()
