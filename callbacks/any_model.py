@@ -65,7 +65,7 @@ class AnyModel(Analyze):
         super().__init__(analyses or _USUAL, every_n_epochs, after_fit, every_n_steps=every_n_steps)
         self.layers, self.frame_rate, self.first_frame_ms = layers, frame_rate, first_frame_ms
         self.probing, self.reading = ProbeSettings(targets, method=method), corpus
-        self.data = data = TokenData(seed, root=root and str(root), **corpus)
+        self.data = data = TokenData(seed, max_utterances, root=root and str(root), **corpus)
         data.corpus, data.splits = cap_utterances(data.corpus, data.splits, max_utterances)
         data.setup()
 

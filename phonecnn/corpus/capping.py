@@ -37,10 +37,7 @@ def cap_utterances(corpus: Corpus, splits: Splits, most: int | None) -> tuple[Co
         fingerprint=json_digest([corpus.fingerprint, sorted(chosen)]),
         notes=(*corpus.notes, note),
     )
-    left = set(capped.speakers)
-    train, val, test = (tuple(x for x in names if x in left) for names in splits.by_name().values())
-    subsets = {name: names for name, names in splits.test_subsets.items() if left >= set(names)}
-    return capped, Splits(train, val, test, splits.method, subsets)
+    return capped, splits.among(capped.speakers)
 
 
 def _drawn(name: str) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -117,6 +118,13 @@ class Splits:
 
     def by_name(self) -> dict[str, tuple[str, ...]]:
         return {"train": self.train, "val": self.val, "test": self.test}
+
+    def among(self, speakers: Collection[str]) -> "Splits":
+        """Keep only these speakers, and the subsets that are still whole."""
+        left = set(speakers)
+        train, val, test = (tuple(x for x in own if x in left) for own in self.by_name().values())
+        subsets = {name: own for name, own in self.test_subsets.items() if left >= set(own)}
+        return Splits(train, val, test, self.method, subsets)
 
 
 def json_digest(content: object) -> str:

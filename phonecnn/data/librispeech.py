@@ -1,12 +1,16 @@
 """Free real speech: LibriSpeech's dev-clean (Panayotov et al. 2015, CC BY 4.0)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
 
+from phonecnn.corpus.account import Account
 from phonecnn.corpus.alignment.aligning import align_corpus
 from phonecnn.corpus.alignment.dictionary import require_pocketsphinx
 from phonecnn.corpus.alignment.record import Record
+from phonecnn.corpus.files import find_files
+from phonecnn.corpus.records import Corpus, Utterance, json_digest
 from phonecnn.data.download import fetch_and_unpack
 from phonecnn.store.cache import cache_root
 
@@ -21,11 +25,23 @@ def dev_clean(home: str | None = None) -> Path:
     return fetch_and_unpack(URL, SHA256, folder / "librispeech-dev-clean")
 
 
-def aligned_dev_clean(home: str | None = None) -> Path:
-    """Give it with phone labels. Jobs that ask together wait for the one that aligns."""
+def listed_dev_clean(home: str | None = None) -> Corpus:
+    """Give its recordings and who reads them, without labels."""
     source = dev_clean(home)
-    output = source.with_name(f"{source.name}-aligned")
+    files = (each for each in find_files(source, "data.root", Account()) if each.kind == "flac")
+    utterances = tuple(Utterance(x.name, x.stem.partition("-")[0], x.path, 0, ()) for x in files)
+    return Corpus(source, "librispeech", "arpabet", utterances, fingerprint="")
+
+
+def aligned_dev_clean(home: str | None = None, only: Sequence[Utterance] | None = None) -> Path:
+    """Give it, or `only` some of those that are listed, with phone labels.
+
+    Each choice has a folder of its own. Jobs that ask together wait for the one that aligns.
+    """
+    source = dev_clean(home)
+    choice = f"-{len(only)}-{json_digest(sorted(x.id for x in only))[:8]}" if only else ""
+    output = source.with_name(f"{source.name}-aligned{choice}")
     with FileLock(source.with_name(f".{output.name}.lock")):
         if not ((record := Record.read(output)) and record.finished):
-            align_corpus(source, output)
+            align_corpus(source, output, only={each.id for each in only} if only else None)
     return output

@@ -1,13 +1,15 @@
 """The `data.*` options that choose a corpus and split its speakers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from phonecnn.corpus.capping import cap_utterances
 from phonecnn.corpus.reading import read_corpus
 from phonecnn.corpus.records import Corpus, Splits
 from phonecnn.corpus.splits import split_speakers
 from phonecnn.corpus.synthetic import synthetic_corpus
-from phonecnn.data.librispeech import aligned_dev_clean
+from phonecnn.data.librispeech import aligned_dev_clean, listed_dev_clean
 from phonecnn.errors import require, require_count
 
 
@@ -59,19 +61,35 @@ class CorpusSource(Source):
             "Give data.root too.",
         )
 
-    def open(self) -> tuple[Corpus, Splits]:
-        corpus = self._read()
-        splits = split_speakers(
+    def open(self, most: int | None = None) -> tuple[Corpus, Splits]:
+        """Of a download, align only the `most` utterances that `cap_utterances` would keep."""
+        renamed = self.speakers or self.speaker_pattern or self.labels
+        if not self.download or most is None or renamed:
+            corpus = self._read(aligned_dev_clean(self.root) if self.download else self.root)
+            return corpus, self._split(corpus)
+        listed = listed_dev_clean(self.root)
+        kept, splits = cap_utterances(listed, self._split(listed), most)
+        corpus = self._read(
+            aligned_dev_clean(self.root, None if kept is listed else kept.utterances)
+        )
+        splits = splits.among(corpus.speakers)
+        require(
+            splits.train and splits.test,
+            f"Of the {most} utterances, too few fit their transcripts to leave both a training and "
+            "a test speaker. Raise data.max_utterances.",
+        )
+        return replace(corpus, notes=(*corpus.notes, *kept.notes)), splits
+
+    def _split(self, corpus: Corpus) -> Splits:
+        return split_speakers(
             corpus,
             val_speakers=speaker_list("data.val_speakers", self.val_speakers),
             test_speakers=speaker_list("data.test_speakers", self.test_speakers),
             seed=self.split_seed,
             timit_test=self.timit_test,
         )
-        return corpus, splits
 
-    def _read(self) -> Corpus:
-        root = aligned_dev_clean(self.root) if self.download else self.root
+    def _read(self, root: str | Path | None) -> Corpus:
         if root is None:
             return synthetic_corpus(self.synthetic_speakers, self.synthetic_utterances)
         return read_corpus(

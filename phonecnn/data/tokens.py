@@ -22,8 +22,8 @@ class TokenData(SpeechData):
 
     unit = "tokens"
 
-    def __init__(self, seed: int = 0, **source: Any) -> None:
-        super().__init__(*CorpusSource(**source).open(), seed, batch_size=1, per_class=None)
+    def __init__(self, seed: int = 0, most: int | None = None, **source: Any) -> None:
+        super().__init__(*CorpusSource(**source).open(most), seed, batch_size=1, per_class=None)
 
     def _require_one_level(self) -> None:
         """There is no front end of ours."""

@@ -1,5 +1,6 @@
 """From a folder of recordings with transcripts to a folder that `read_corpus` reads."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +11,7 @@ from phonecnn.corpus.alignment.output import Output, require_apart
 from phonecnn.corpus.alignment.record import Record
 from phonecnn.corpus.alignment.tasks import Failure, Task, find_tasks
 from phonecnn.corpus.alignment.workers import align_each
-from phonecnn.corpus.files import clean_name, find_files
+from phonecnn.corpus.files import AUDIO, clean_name, find_files
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.errors import require, require_count, require_number
 from phonecnn.progress import track
@@ -37,12 +38,14 @@ def align_corpus(
     speakers: str | Path | None = None,
     workers: int | None = None,
     tolerance: float = 1.0,
+    only: Collection[str] | None = None,
 ) -> Outcome:
     """Write a TextGrid and a copy of the audio for each recording whose transcript fits it.
 
     `output` gets the same folders as `root`, and what it already has is not done again.
     `dictionary` is a file of further pronunciations, `tolerance` scales the limits on a misfit,
-    and the speakers are recognised as in `read_corpus`.
+    and the speakers are recognised as in `read_corpus`. `only` chooses recordings, by their paths
+    below `root` without an extension.
     """
     require_pocketsphinx()
     require_number("tolerance", tolerance, least=0.1)
@@ -51,6 +54,8 @@ def align_corpus(
     root, output, account = _path(root), _path(output), Account()
     files = find_files(root, "data.root", account)
     require_apart(output, root, files)
+    if only is not None:
+        files = [each for each in files if each.name in only or each.kind not in AUDIO]
     words = load_dictionary(_path(dictionary) if dictionary else None)
     table = SpeakerTable(_path(speakers) if speakers else None)
     tasks, failures = find_tasks(root, files, words, table, speaker_pattern, tolerance, account)

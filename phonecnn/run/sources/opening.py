@@ -83,7 +83,9 @@ def open_subject(
         encoder, data, reading = open_run(config, reading, device)
     else:
         require(config["weights"] or not config["weights_prefix"], "weights_prefix needs weights.")
-        data = build("data", reading, TokenData, seed=config["seed"])
+        # Format 1 aligned all of a download, and its folders know the corpus by that.
+        most = None if "first_format" in config else options["max_utterances"]
+        data = build("data", reading, TokenData, seed=config["seed"], most=most)
         encoder = _encoder(config, chunking, device, given.source)
     data.corpus, data.splits = cap_utterances(data.corpus, data.splits, options["max_utterances"])
     data.notes += [note for note in data.corpus.notes if note not in data.notes]
