@@ -1,4 +1,4 @@
-"""Print the tables of docs/trust.md, and fail if a claim misses its level or its power."""
+"""Print the tables of calibration/rates.md, and fail if a claim misses its level or its power."""
 
 import argparse
 import sys

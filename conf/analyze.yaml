@@ -43,7 +43,8 @@ probes:
   folds: null # 1: score the test speakers; null: the same, unless they are drawn and under five
   control_tokens: 16000 # that a hub model's or your module's untrained copy hears; null: all
 
-# A list of the analyses below, or all; null: [layers, units, tokens], and a run's own callbacks.
+# A list of the analyses below, or all.
+# null: [layers, units, tokens, lens, recordings], and a run's own callbacks.
 ask: null
 
 # Setting an option of an analysis asks for it too, and analyses.units=null drops it.
@@ -68,7 +69,7 @@ analyses:
   lens:
     _target_: phonecnn.analyses.lens.analysis.Lens
     layers: null # null: all of them
-    seconds: 180 # of the scored speakers
+    seconds: 60 # of the scored speakers
     examples: 3
   erasure:
     _target_: phonecnn.analyses.erasure.analysis.ConceptErasure
@@ -120,6 +121,12 @@ analyses:
     tape_seconds: 900 # of speech in the page, from which the examples come
     switch_off: 8 # features, one at a time
     seconds: 180 # on which the model's output is judged
+  recordings:
+    _target_: phonecnn.analyses.recordings.analysis.Recordings
+    sentences: 3 # of the corpus, each by another of the scored speakers
+    seconds: 6 # of each, at most
+    files: null # audio of your own, which needs no labels, as in [a.wav,b.wav]
+    layers: null # null: all of them
   tokens:
     _target_: phonecnn.analyses.tokens.analysis.TokenFiles
     activations: false # also write activations/<layer>.npy

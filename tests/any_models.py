@@ -19,13 +19,14 @@ WITH_FRONT = (
 TRANSFORMERS = (*WITH_FRONT, "wav2vec2-bert", "whisper", "parakeet_ctc")
 CODECS = ("encodec", "dac", "mimi")
 FAMILIES = (*TRANSFORMERS, *CODECS)
-LAYERS_ONLY = ["analyses.units=null"]
+LAYERS_ONLY = ["analyses.units=null", "analyses.lens=null", "analyses.recordings=null"]
 BRIEF = [
     "ask=all",
     "analyses.ablation.draws=2",
     "analyses.units.cards=2",
     "analyses.units.top=1",
     "analyses.continua.voices=1",
+    "analyses.recordings.sentences=1",
     "analyses.dictionary.steps=5",
     "analyses.dictionary.cards=6",
     "analyses.dictionary.switch_off=1",

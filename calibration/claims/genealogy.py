@@ -10,6 +10,7 @@ import torch
 from scipy.ndimage import gaussian_filter
 
 from calibration.claim import Claim, Trial
+from calibration.first_screen import on_both
 from calibration.made_subjects import sections_of
 from phonecnn.analyses.genealogy.analysis import FirstFilters
 from phonecnn.analyses.genealogy.families import Family, Width, compare_seeds, trace_families
@@ -101,6 +102,7 @@ def findings(source: Source, seed: int, seeds: int, widths: tuple[int, ...] = _W
     trees, repeats = trace_families(families, shifts, draws), compare_seeds(families, shifts, draws)
     section = families_section(trees, repeats, shifts, draws)
     assert section
+    on_both(any("tree appeared" in each for each in section.findings), section.highlights)
     return " ".join(section.findings)
 
 

@@ -11,6 +11,7 @@ from scipy.stats import ortho_group
 from torch import nn
 
 from calibration.claim import Claim
+from calibration.first_screen import on_both
 from calibration.made_subjects import (
     PHONES,
     MadeEncoder,
@@ -48,7 +49,7 @@ def _costly_when_probed(gain: float, seed: int) -> bool:
     layers |= {name: _linear(ortho_group.rvs(_UNITS, random_state=random)) for name in "abc"}
     encoder = MadeEncoder(["c"], ["gain", *"abc"], nn.Sequential(layers), inputs)
     (section,) = sections_of(LayerRemoval(), made_subject(encoder, tokens, seed))
-    return section.findings[0].startswith("Skipping")
+    return on_both(section.findings[0].startswith("Skipping"), section.highlights)
 
 
 def _costly_when_recoded(seed: int) -> bool:
@@ -62,7 +63,7 @@ def _costly_when_recoded(seed: int) -> bool:
     network = nn.Sequential(_linear(np.linalg.inv(mixing).T))
     encoder = MadeEncoder(["0"], ["0"], network, inputs)
     (section,) = sections_of(LayerRemoval(), made_subject(encoder, tokens, seed))
-    return section.findings[0].startswith("Skipping")
+    return on_both(section.findings[0].startswith("Skipping"), section.highlights)
 
 
 _Damage = Callable[[np.random.Generator, np.ndarray, np.ndarray], np.ndarray]
@@ -151,7 +152,7 @@ def _needed(head: str, classifies: bool, seed: int) -> bool:
     network = nn.Sequential(nn.ReLU(), nn.ReLU(), _linear(heads[head]))
     encoder = MadeEncoder(["0", "1" if classifies else "2"], (), network, rows, classifies)
     (section,) = sections_of(UnitAblation(share=1 / 16), made_subject(encoder, tokens, seed))
-    return "lasses need" in section.findings[0]
+    return on_both("lasses need" in section.findings[0], section.highlights)
 
 
 @cache

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from calibration.claim import Claim
+from calibration.first_screen import on_both
 from calibration.made_subjects import (
     PHONES,
     MadeEncoder,
@@ -116,6 +117,7 @@ def _sweep(odds: tuple[tuple[float, ...], ...], seed: int) -> Section:
             )
         section = models_section(jobs)  # type: ignore[arg-type]
     assert section
+    on_both(any(x in text for text in section.findings for x in _DIFFERS), section.highlights)
     return section
 
 

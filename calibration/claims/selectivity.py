@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from calibration.claim import Claim
+from calibration.first_screen import on_both
 from phonecnn.analyses.selectivity.learning import surely_learned
 from phonecnn.analyses.selectivity.report.layers import selectivity_section
 from phonecnn.analyses.selectivity.report.preferences import preference_facts
@@ -125,10 +126,9 @@ def _layers(hidden: int, draws: int, trained: bool, seed: int) -> tuple[bool, bo
         responses[:, :64] = (inputs @ means[np.arange(64) % (len(_NAMES) - 1)].T).clip(0)
     untrained = tokens.test(np.hstack([layer(128 // draws) for _ in range(draws)]), phonetic=False)
     found = tokens.test(responses, phonetic=False)
-    (finding,) = selectivity_section({"x": found}, {"x": untrained}, _ITEMS).findings
-    return finding.startswith("More units are learned than chance gives"), bool(
-        surely_learned(found, untrained).any()
-    )
+    section = selectivity_section({"x": found}, {"x": untrained}, _ITEMS)
+    said = section.findings[0].startswith("More units are learned than chance gives")
+    return on_both(said, section.highlights), bool(surely_learned(found, untrained).any())
 
 
 CLAIMS = [

@@ -8,6 +8,7 @@ from scipy.stats import ortho_group
 from torch import nn
 
 from calibration.claim import Claim
+from calibration.first_screen import on_both
 from calibration.made_subjects import (
     PHONES,
     MadeEncoder,
@@ -52,6 +53,8 @@ def two_concepts(seed: int, held: float = 3.0, reads: str = "phone", tied: float
 def _findings(held: float, reads: str, seed: int, tied: float) -> list[str]:
     erasure = ConceptErasure(["phone", "tone"], layers=["0", "1"])
     (section,) = sections_of(erasure, two_concepts(seed, held, reads, tied))
+    for finding, highlight in zip(section.findings, section.highlights, strict=True):
+        on_both("output depends" in finding, [highlight])
     return section.findings
 
 
@@ -61,7 +64,7 @@ def _says(words: str, concept: str, held: float, reads: str, seed: int, tied: fl
 
 def _follows(reads: str, seed: int) -> bool:
     (section,) = sections_of(Steering(layers=["0", "1"], examples=0), two_concepts(seed, 3, reads))
-    return any("output follows" in finding for finding in section.findings)
+    return on_both(any("output follows" in x for x in section.findings), section.highlights)
 
 
 _claim = partial(Claim, seeds=100, quick_seeds=4)

@@ -23,6 +23,8 @@ class Analysis(Generic[Result]):
     title: ClassVar[str]
     covers: ClassVar[tuple[str, ...]] = ()
     """The names of analyses whose tables this one writes itself."""
+    builds_on: ClassVar[tuple[str, ...]] = ()
+    """The names of analyses that run before it if they run at all, and whose results it gets."""
     spans_training: ClassVar[bool] = False
     """Whether it also observes a training's first and last weights, and several checkpoints."""
     is_shown_at_once: ClassVar[bool] = False
@@ -54,6 +56,10 @@ class Analysis(Generic[Result]):
     def sections(self, result: Result, history: Rows = ()) -> list[Section]:
         """Give words and pictures only."""
         raise NotImplementedError
+
+    def describe(self, subject: Subject) -> str:
+        """Give its sentences for the Methods of a paper. See `report/references.py` for sources."""
+        return ""
 
     def export(self, result: Result, folder: Path) -> None:
         """Write any files that are no part of a report."""

@@ -91,7 +91,7 @@ def run_analyses(
     After an analysis that `is_shown_at_once`, `show` gets the titles of any that are still to run.
     """
     taken = {name for section in load_sections(folder) for name in _names(section)}
-    encoder, covered = subject.encoder, dict[str, str]()
+    encoder, covered, earlier = subject.encoder, dict[str, str](), dict[str, Any]()
 
     def save(section: Section) -> None:
         redactions = section.redactions | {encoder.name: encoder.public_name}
@@ -110,12 +110,18 @@ def run_analyses(
                     Section(f"no-{analysis.name}", analysis.title, 95, notes=[f"Not run. {reason}"])
                 )
                 return
-            result = analysis.compute_in(subject, Workplace(folder, log))
+            result = analysis.compute_in(subject, Workplace(folder, log, earlier))
             sections = analysis.sections(result, history.rows)
             if not type(analysis).sections.__module__.startswith("phonecnn."):
                 rehearse(sections)
+            sections[:1] = [
+                replace(first, method=f"{analysis.describe(subject)} {first.method}".strip())
+                for first in sections[:1]
+            ]
             _require_storable(sections, taken)
             analysis.export(result, folder)
+        if any(analysis.name in each.builds_on for each in analyses):
+            earlier[analysis.name] = result
         stopped = {f"{_STOPPED} {history.error}": _STOPPED} if history.error else {}
         for section in sections:
             outdated = history.outdated.get(section.name, "")
@@ -124,7 +130,7 @@ def run_analyses(
         instead = f"{analysis.title} did this on its own layers. For others, run this without it."
         covered.update(dict.fromkeys(analysis.covers, instead))
 
-    waiting = sorted(analyses, key=lambda each: not each.covers)
+    waiting = sorted(analyses, key=lambda each: (not each.covers, bool(each.builds_on)))
     while waiting:
         analysis = waiting.pop(0)
         history = histories.get(analysis.name, History())

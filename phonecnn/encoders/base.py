@@ -102,6 +102,11 @@ class Encoder:
         self.edits: list[tuple[Layer, AnyEdit]] = []
 
     @property
+    def has_frames(self) -> bool:
+        """Tell whether it gives frames for a whole recording, and not one segment at a time."""
+        return bool(self.takes_waveforms or self.ensemble)
+
+    @property
     def public_name(self) -> str:
         """Leave out the name of a folder, which follows in brackets."""
         return self.name.partition(" (")[0]

@@ -25,9 +25,9 @@ def exposure(name: str, corpus: Corpus) -> tuple[list[str], list[str]]:
         and not held_out
     ):
         finding = (
-            f"{name} was trained on LibriSpeech, and these files have LibriSpeech's names. Unless "
-            "they come from its dev or test sets, the speakers are new to the probes but not to "
-            "the model, and other speech may score lower."
+            f"The model {name} was trained on LibriSpeech, whose names these files have. Unless "
+            "they are of its dev or test sets, it has heard these speakers, and others may score "
+            "lower."
         )
         return [finding], []
     note = (

@@ -1,4 +1,4 @@
-"""A card's sounds as WAV files, and its pictures as PNGs with a pixel for each cell."""
+"""Sounds as WAV files, and small pictures as images with a pixel for each cell."""
 
 from io import BytesIO
 from pathlib import Path
@@ -37,3 +37,10 @@ def picture_png(picture: Picture) -> bytes:
     else:
         imsave(png, values, cmap=_GREY, format="png", origin="lower")
     return png.getvalue()
+
+
+def spectrogram_jpeg(levels: np.ndarray) -> bytes:
+    """Draw bytes (rows, frames). As a PNG, a long recording would be several times as large."""
+    jpeg = BytesIO()
+    imsave(jpeg, levels, 0, 255, _GREY, format="jpeg", origin="lower")
+    return jpeg.getvalue()

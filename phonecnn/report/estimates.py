@@ -38,11 +38,38 @@ def worded(estimate: Estimate, measure: str) -> str:
     return f"{estimate.value:z.2f}{interval}"
 
 
+def roughly(value: float, measure: str = "accuracy") -> str:
+    """Give a share in whole per cent, or another measure, for the first screen.
+
+    A share keeps a decimal where rounding would make it all or nothing.
+    """
+    if measure != "accuracy":
+        return f"{value:z.2f}"
+    return f"{value:.1%}" if 0 < value < 0.03 or 0.99 < value < 1 else f"{value:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Give "1 speaker", or "1,200 tokens"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def points(found: Estimate) -> str:
     """Give a difference between shares, with its interval if it has one."""
     if found.low is None or found.high is None:
         return f"{100 * found.value:+.1f} points"
     return f"{100 * found.value:+.1f} points ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
+
+
+def moves(change: float) -> str:
+    """Give a change in a share as "falls by 0.6 points"."""
+    size = f"{abs(100 * change):.1f}"
+    if size == "0.0":
+        return "stays the same"
+    return f"{'rises' if change > 0 else 'falls'} by {size} points"
 
 
 def named_layers(names: Sequence[str]) -> str:
@@ -66,6 +93,14 @@ def rivals(ranking: Ranking, layers: Sequence[str], alone: str) -> str:
         return f" {alone}"
     named = "any other layer" if len(others) == len(layers) - 1 > 1 else named_layers(others)
     return f" A paired test cannot tell it from {named}."
+
+
+def ties(ranking: Ranking, layers: Sequence[str]) -> str:
+    """Say in a few words which layers may be as good as the one just named."""
+    others = [layers[index] for index in ranking.tied or () if index != ranking.best]
+    if len(others) > 3:
+        return f"{len(others)} other layers may be as good."
+    return f"{capitalised(named_layers(others))} may be as good." if others else ""
 
 
 def tied_cell(ranking: Ranking, layers: Sequence[str]) -> dict[str, str | None]:

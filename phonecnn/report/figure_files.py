@@ -7,7 +7,8 @@ import matplotlib.figure
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from phonecnn.report.plot_names import find_plot
+from phonecnn.report.figure_labels import renamed, without_shared_folder
+from phonecnn.report.plot_names import find_plot, is_our_plot
 from phonecnn.report.section import Figure
 from phonecnn.report.style import Style
 
@@ -26,7 +27,8 @@ def write_figure(folder: Path, figure: Figure, style: Style, synthetic: bool) ->
     with matplotlib.style.context(["default", style.matplotlib_settings()]):
         canvas = matplotlib.figure.Figure((width, height), style.dpi, layout="constrained")
         FigureCanvasAgg(canvas)
-        draw(canvas, **_renamed(figure.data, style.names))
+        data = without_shared_folder(figure.data) if is_our_plot(figure.plot) else figure.data
+        draw(canvas, **renamed(data, style.names))
         if synthetic:
             canvas.suptitle("synthetic speech", x=0.995, ha="right", size="small", color="0.35")
         # While it has a layout engine, Matplotlib draws a figure twice for each file.
@@ -36,15 +38,3 @@ def write_figure(folder: Path, figure: Figure, style: Style, synthetic: bool) ->
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         for path in figure_paths(folder, figure):
             canvas.savefig(path, metadata=_UNDATED[path.suffix])
-
-
-def _renamed(value: Any, names: dict[str, str]) -> Any:
-    """Rename the strings in lists, which is where a figure's data hold labels."""
-    if isinstance(value, dict):
-        return {key: _renamed(each, names) for key, each in value.items()}
-    if isinstance(value, list):
-        return [
-            str(names.get(each, each)) if isinstance(each, str) else _renamed(each, names)
-            for each in value
-        ]
-    return value

@@ -6,11 +6,16 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from phonecnn.report.card_files import picture_png, sound_path
+from phonecnn.report.card_files import picture_png, sound_path, spectrogram_jpeg
 from phonecnn.report.figure_files import figure_paths
+from phonecnn.report.highlights import FirstScreen
+from phonecnn.report.methods import methods_paragraph
+from phonecnn.report.references import references
 from phonecnn.report.section import Card, Figure, Section
 from phonecnn.report.style import Style
 from phonecnn.report.table_files import is_missing, shown
+from phonecnn.report.table_view import columns
+from phonecnn.report.terms import Glossary
 from phonecnn.store.atomic import write_text
 
 
@@ -31,8 +36,11 @@ def write_page(
     )
     templates.filters.update(
         shown=shown,
+        columns=columns,
         picture=picture,
+        references=references,
         cells=lambda each: _embedded("image/png", picture_png(each)),
+        spectrogram=lambda each: _embedded("image/jpeg", spectrogram_jpeg(each)),
         sound=lambda each: _embedded("audio/wav", sound_path(folder, each).read_bytes()),
         tape=lambda each: b64encode(each.tobytes()).decode(),
         spelled=lambda label: str(style.names.get(label, label)),
@@ -41,6 +49,9 @@ def write_page(
     )
     html = templates.get_template("page.html").render(
         sections=sections,
+        first=FirstScreen.of(sections),
+        glossary=Glossary(),
+        methods=methods_paragraph(sections),
         heading=next((each.heading for each in sections if each.heading), "phonecnn report"),
         synthetic=any(section.synthetic for section in sections),
         shareable=style.shareable,

@@ -9,6 +9,7 @@ from typing import Any
 from pytorch_lightning.loggers import WandbLogger
 
 from phonecnn.report.figure_files import figure_paths, write_figure
+from phonecnn.report.highlights import FirstScreen
 from phonecnn.report.saved_style import saved_style
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.report.sharing import shareable
@@ -32,8 +33,8 @@ def log_panels(
 
     run, style = logger.experiment, Style(**saved_style(folder))
     saved = [
-        replace(section, cards=[], tables=[table for table in section.tables if table.shown])
-        for section in sections
+        replace(each, cards=[], timelines=[], tables=[x for x in each.tables if x.shown])
+        for each in sections
     ]
     public = shareable(saved)
     drawn = public if style.shareable else saved
@@ -49,11 +50,18 @@ def log_panels(
                 panels[f"figures/{figure.name}"] = _image(home, figure)
             for table in section.tables:
                 panels[f"tables/{table.name}"] = _table(table, run)
+        panels["tables/findings"] = _table(_first_screen(drawn if upload_names else public), run)
         if upload_audio:
             private = (figure for figure in on_disk.values() if figure.private)
             panels |= {f"figures/{figure.name}": _image(folder, figure) for figure in private}
             panels["report"] = wandb.Html((folder / "report.html").read_text("utf-8"), inject=False)
         run.log(panels)
+
+
+def _first_screen(sections: list[Section]) -> Table:
+    first = FirstScreen.of(sections)
+    rows = [{"finding": line.removeprefix("- ")} for line in first.lines]
+    return Table("findings", "Findings", rows, columns=["finding"])
 
 
 def _texts(figure: Figure) -> str:

@@ -9,7 +9,7 @@ from phonecnn.corpus.records import Corpus
 from phonecnn.store.run_folder import SweepJob
 
 _PRIVATE_SETTING = re.compile(
-    r"(.*[._])?(root|labels|tier|source|path|dir|file|weights|speakers|speaker_pattern|stimuli)"
+    r"(.*[._])?(root|labels|tier|source|path|dir|files?|weights|speakers|speaker_pattern|stimuli)"
 )
 _PUBLIC_SETTING = re.compile(
     r"data\.(format|phone_set|timit_test|version|words|synthetic_speakers)"

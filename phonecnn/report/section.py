@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from phonecnn.report.plot_names import Plot
+from phonecnn.report.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,10 @@ class Table:
     """Becomes `tables/<name>.csv`, and is on the page if `shown`. A cell of None stays empty.
 
     `columns` is needed only by a table that may have no rows. A shareable report leaves out the
-    `private` columns, and any that is called speaker, utterance, file or path.
+    `private` columns, and any that is called speaker, utterance, file or path. On the page,
+    `headings` puts words in the place of a column's name, or with the key "column=value" of a cell;
+    an empty heading leaves the column to the file. The columns in `shares` are shown in per cent,
+    and those in `points` as the differences between such shares.
     """
 
     name: str
@@ -23,6 +27,9 @@ class Table:
     shown: bool = True
     columns: list[str] = field(default_factory=list)
     private: list[str] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
+    shares: list[str] = field(default_factory=list)
+    points: list[str] = field(default_factory=list)
 
     @property
     def header(self) -> list[str]:
@@ -130,15 +137,33 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Section:
-    """Sections stand on the page by `order`, and their `findings` together at its top.
+class Highlight:
+    """A finding in plain words, for the first screen: a `claim`, and what its `control` gives.
 
+    `certainty` is a word on how sure it is, and `basis` says what was tested. `caveat` limits it,
+    and `figure` names the one that would best stand beside it.
+    """
+
+    claim: str
+    control: str = ""
+    certainty: str = ""
+    basis: str = ""
+    caveat: str = ""
+    figure: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One part of a report. Sections stand on the page by `order`, each under its `findings`.
+
+    The first screen takes from its `highlights` or, without any, its first finding. It also has the
+    `caveats`, which limit the whole report. `method` is its part of the paragraph of methods.
     `metrics` go to `metrics.json`. `error` says why the analysis failed, if it did. `heading`,
     if set, is the title of the whole page. `redactions` maps texts that hold a name or a path to
     what a shareable report says in their place, in every section; an empty one drops a note.
     `outdated` says which of its figures came from methods that have since been corrected.
     `origin` names the `analysis` and the `weights`, where a user's own Trainer gave the section.
-    `tape` holds the bytes of an Ogg file for its excerpts. A shareable report has neither.
+    `tape` holds the bytes of an Ogg file for its excerpts and `timelines`, which are never shared.
     """
 
     name: str
@@ -158,6 +183,15 @@ class Section:
     outdated: str = ""
     origin: dict[str, str] = field(default_factory=dict)
     tape: np.ndarray | None = None
+    timelines: list[Timeline] = field(default_factory=list)
+    highlights: list[Highlight] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    method: str = ""
+
+    @property
+    def was_left_out(self) -> bool:
+        """Tell whether it only says why an analysis does not apply."""
+        return self.name.startswith("no-") and not self.error
 
     @property
     def all_sounds(self) -> list[Sound]:

@@ -14,12 +14,14 @@ from phonecnn.report.section import (
     Example,
     Fact,
     Figure,
+    Highlight,
     Picture,
     Section,
     Sound,
     Table,
     TapeExcerpt,
 )
+from phonecnn.report.timeline import Tier, Timeline
 from phonecnn.store.atomic import replacing
 from phonecnn.store.migration import migrate_section
 from phonecnn.store.version import FORMAT_VERSION, require_readable
@@ -80,7 +82,14 @@ def _section(plain: dict[str, Any]) -> Section:
     plain["figures"] = [Figure(**figure) for figure in plain["figures"]]
     plain["sounds"] = [Sound(**sound) for sound in plain["sounds"]]
     plain["cards"] = [_card(card) for card in plain["cards"]]
+    plain["highlights"] = [Highlight(**each) for each in plain.get("highlights", ())]
+    plain["timelines"] = [_timeline(each) for each in plain.get("timelines", ())]
     return Section(**plain)
+
+
+def _timeline(plain: dict[str, Any]) -> Timeline:
+    plain["tiers"] = [Tier(**tier) for tier in plain["tiers"]]
+    return Timeline(**plain)
 
 
 def _card(plain: dict[str, Any]) -> Card:

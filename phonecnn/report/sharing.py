@@ -9,7 +9,7 @@ from phonecnn.report.section import Card, Section, Table
 _PRIVATE_COLUMNS = ("speaker", "utterance", "file", "path")
 _ABSOLUTE_PATH = r"(?<![\w/])~?/[\w.@-]{2,}(?:/[\w.@=+-]+)+"
 # These say which file or code is meant, and never come from a user.
-_OURS = ("name", "plot")
+_OURS = ("name", "plot", "figure")
 
 
 def shareable(sections: list[Section]) -> list[Section]:
@@ -46,6 +46,7 @@ def _public(section: Section, redactions: dict[str, str]) -> Section:
         cards=[_public_card(card) for card in section.cards],
         redactions={},
         tape=None,
+        timelines=[],
     )
 
 

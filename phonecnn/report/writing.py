@@ -82,7 +82,10 @@ def write_report(
 def write_page_so_far(folder: Path, style: Style, to_come: Sequence[str]) -> Path:
     """Write `report.html` alone, with the titles of the analyses that it still lacks."""
     lack = f"This page is not complete. Still to come: {'; '.join(to_come)}."
-    saved = [*load_sections(folder), Section("to-come", "Still to come", 99, findings=[lack])]
+    saved = [
+        *load_sections(folder),
+        Section("to-come", "Still to come", 99, notes=[lack], caveats=[lack]),
+    ]
     sections = shareable(saved) if style.shareable else saved
     with TemporaryDirectory() as name:
         draft = Path(name) / "report"

@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from phonecnn.errors import require
+from phonecnn.report.highlights import FirstScreen
+from phonecnn.report.methods import methods_paragraph
 from phonecnn.report.section import Section, Table
 from phonecnn.report.section_files import load_sections
 from phonecnn.store.sweep_folder import SweepRecord
@@ -37,7 +39,16 @@ class Results:
 
     @property
     def findings(self) -> list[str]:
-        return [finding for section in self._sections for finding in _findings(section)]
+        """Give every section's findings, and the caveats that limit them all."""
+        return [
+            text + " (old method)" * bool(section.outdated)
+            for section in self._sections
+            for text in dict.fromkeys([*section.findings, *section.caveats])
+        ]
+
+    @property
+    def methods(self) -> str:
+        return methods_paragraph(self._sections)
 
     @property
     def tables(self) -> list[str]:
@@ -69,12 +80,12 @@ class Results:
     def _summary(self) -> list[str]:
         heading = next((each.heading for each in self._sections if each.heading), "Results")
         synthetic = " (synthetic speech)" * any(each.synthetic for each in self._sections)
-        lines = [heading + synthetic]
-        for section in self._sections:
-            lines += [f"- {finding}" for finding in _findings(section)]
-            if section.name.startswith("no-"):
-                lines.append(f"- {section.title}: {section.error or section.notes[0]}")
-        return lines
+        missing = (each for each in self._sections if each.name.startswith("no-"))
+        return [
+            heading + synthetic,
+            *FirstScreen.of(self._sections).lines,
+            *(f"- {each.title}: {each.error or each.notes[0]}" for each in missing),
+        ]
 
     @cached_property
     def _sections(self) -> list[Section]:
@@ -83,7 +94,3 @@ class Results:
     @cached_property
     def _tables(self) -> dict[str, Table]:
         return {table.name: table for section in self._sections for table in section.tables}
-
-
-def _findings(section: Section) -> list[str]:
-    return [finding + " (old method)" * bool(section.outdated) for finding in section.findings]

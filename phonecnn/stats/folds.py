@@ -44,12 +44,13 @@ def held_out(speaker: np.ndarray, split: np.ndarray, scored: str = "test") -> Fo
         names = _shuffled(speaker[group == 0])
         group[np.isin(speaker, names[1::5])] = 1
     counts = [len(np.unique(speaker[group == number])) for number in range(3)]
+    fitting = counts[0] + counts[1]
     tuning = (
         f"with a penalty chosen on {counts[1]} of those" if counts[1] else "with a fixed penalty"
     )
     method = (
-        f"Probes are fitted on {counts[0] + counts[1]} speaker(s), {tuning}, and scored on the "
-        f"{counts[2]} {scored} speaker(s)."
+        f"Probes are fitted on {fitting} speaker{'s' * (fitting > 1)}, {tuning}, and scored on the "
+        f"{counts[2]} {scored} speaker{'s' * (counts[2] > 1)}."
     )
     return Folds(group, [Round(2, (1,) if counts[1] else ())], method)
 

@@ -70,7 +70,8 @@ _ADDED: dict[str, Plain] = {
     "UnitAblation": {"layers": None},
     "UnitSelectivity": {"layers": None},
 }
-_NEW_ANALYSES = {"lens", "erasure", "steering", "dictionary"}
+_NEW_ANALYSES = {"lens", "erasure", "steering", "dictionary", "recordings"}
+_CAVEAT = re.compile("was trained on LibriSpeech|phone labels are automatic")
 _REMOVED = {"LayerProfile": ("kl_components",)}
 # Each default of format 2, and then that of format 1.
 _CHANGED: dict[str, dict[str, tuple[Any, Any]]] = {
@@ -174,6 +175,7 @@ def migrate_section(section: Plain) -> Plain:
         return section
     section["redactions"] = section.pop("stand_ins")
     section["metrics"] = migrate_metrics(section["metrics"])
+    section["caveats"] = [text for text in section["findings"] if _CAVEAT.search(text)]
     for figure in section["figures"]:
         if moved := _MOVED_PLOTS.get(figure["plot"]):
             figure["plot"] = "phonecnn.analyses.{}.report.plot_{}:draw".format(*moved)

@@ -5,14 +5,13 @@ from itertools import zip_longest
 
 import numpy as np
 
-from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.tokens import Tokens
 from phonecnn.seeding import generator
 from phonecnn.stats.folds import CYCLE
 from phonecnn.stats.target import Target
+from phonecnn.subject.passages import PIECE
 from phonecnn.subject.probing import shortage
 
-_LONGEST_PIECE = 30 * SAMPLE_RATE
 _PIECES_OF_EACH = 3
 
 
@@ -45,7 +44,7 @@ def is_fair_sample(rows: np.ndarray, target: Target) -> bool:
 def _in_turns(tokens: Tokens, random: np.random.Generator) -> list[tuple[int, np.ndarray]]:
     """Give every piece's tokens with its turn: first one of each speaker's, then a second."""
     recordings: dict[str, dict[int, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    for utterance, _, own in tokens.by_piece(np.arange(len(tokens)), _LONGEST_PIECE):
+    for utterance, _, own in tokens.by_piece(np.arange(len(tokens)), PIECE):
         recordings[utterance.speaker][tokens.recording[own[0]]].append(own)
     turns = [x for own in recordings.values() for x in enumerate(_spread(own, random))]
     return sorted((turns[x] for x in random.permutation(len(turns))), key=lambda each: each[0])

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from phonecnn.errors import require, require_choice, require_count
 
-POOLINGS = ("middle_third", "centre", "whole")
+POOLINGS = {
+    "middle_third": "the mean of the frames in its middle third, or else the nearest frame",
+    "centre": "the frame nearest its middle",
+    "whole": "the mean of its frames",
+}
 METHODS = {
     "lda": "shrunk linear discriminant analysis",
     "logistic": "logistic regression",

@@ -22,6 +22,7 @@ from phonecnn.analyses.lens.analysis import Lens
 from phonecnn.analyses.morphing.analysis import RunMorphing
 from phonecnn.analyses.profile.analysis import LayerProfile
 from phonecnn.analyses.reconstruction.analysis import ExplainedVariance
+from phonecnn.analyses.recordings.analysis import Recordings
 from phonecnn.analyses.runner import run_analyses
 from phonecnn.analyses.scores.analysis import ClassScores
 from phonecnn.analyses.selectivity.analysis import UnitSelectivity
@@ -39,6 +40,7 @@ ANALYSES = [
     UnitSelectivity(cards=1, top=1),
     TokenFiles(),
     Lens(),
+    Recordings(sentences=1),
     ConceptErasure(concepts=["phone"]),
     Steering(),
     UnitAblation(draws=1, tokens_per_class=2),

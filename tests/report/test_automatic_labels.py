@@ -9,5 +9,5 @@ def test_a_sweep_says_if_its_labels_are_automatic(tmp_path, automatic):
     folder = RunFolder(tmp_path)
     folder.write_config({"provenance": {"automatic_labels": automatic}})
     folder.metrics_file.write_text("{}")
-    findings = jobs_section([SweepJob(folder, {})]).findings
-    assert any("labels are automatic" in each for each in findings) == automatic
+    caveats = jobs_section([SweepJob(folder, {})]).caveats
+    assert any("labels are automatic" in each for each in caveats) == automatic

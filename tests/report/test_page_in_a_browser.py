@@ -33,3 +33,23 @@ def test_cards_filter_sort_and_play(tmp_path, browser_page):
     for card in cards.all():
         assert "plosives" in json.loads(card.get_attribute("data-facets"))["Phone class"]
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+@pytest.mark.slow
+def test_the_page_fits_a_narrow_screen_and_its_contents_stay_in_view(analysed_run, browser_page):
+    page = browser_page
+    page.goto((analysed_run / "report.html").as_uri())
+    assert 0 < page.locator("#findings li").count() <= 5 and page.locator("header img").count() == 1
+    missing = "[...document.links].filter((x) => !document.getElementById(x.hash.slice(1))).length"
+    assert page.evaluate(missing) == 0
+    for width in (1280, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.locator("nav a", has_text="Corpus").focus()
+        page.keyboard.press("Enter")
+        page.wait_for_selector("nav a[aria-current]:text('Corpus')")
+        assert page.locator("nav").bounding_box()["y"] == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.evaluate("scrollTo(0, 0)")
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("details:not([open]), nav:visible, button:visible").count() == 0

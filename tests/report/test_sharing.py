@@ -83,7 +83,11 @@ def test_the_page_and_private_figures_reach_wandb_only_with_upload_audio(
     monkeypatch.setattr("wandb.Table.bind_to_run", lambda *_: None)
     run = SimpleNamespace(log=panels.update, step=0)
     log_panels(SimpleNamespace(experiment=run), folder, load_sections(folder), upload)
-    assert set(panels) == {"tables/tokens", *(["report", "figures/voice"] if upload else [])}
+    assert set(panels) == {
+        "tables/tokens",
+        "tables/findings",
+        *(["report", "figures/voice"] if upload else []),
+    }
 
 
 def test_redrawing_a_run_leaves_no_audio_names_or_paths(analysed_run, tmp_path):

@@ -77,7 +77,7 @@ def test_tokens_activations_and_tables_are_those_of_the_files(subject):
     assert np.array_equal(subject.activations(3), np.load(result.folder / "activations" / "3.npy"))
     layers = result.table("layers").set_index("layer")
     assert layers.probe_accuracy["3"] == result.metrics["layers/3/probe_accuracy"]
-    assert "selectivity" not in result.tables and "A linear probe" in repr(result)
+    assert "selectivity" not in result.tables and "of phones. A spectrogram gives" in repr(result)
     with pytest.raises(UserError, match=r"no table 'lyers'\. See: .*layers"):
         result.table("lyers")
 

@@ -52,6 +52,13 @@ class UnitAblation(Analysis[Ablation]):
             layers = [subject.best_layer(layers)]
         return ablate_units(subject, layers, self.share, self.draws, self.tokens_per_class)
 
+    def describe(self, subject: Subject) -> str:
+        return (
+            f"The {100 * self.share:g}% of a layer's units, rounded and at least one, that most "
+            "preferred a class were set to their means, and the fall in its recall was compared "
+            f"with {self.draws} random draws."
+        )
+
     def sections(self, result: Ablation, history: Rows = ()) -> list[Section]:
         return [ablation_section(result, self.draws)]
 
@@ -84,6 +91,9 @@ class LayerRemoval(Analysis[Removal]):
 
     def compute(self, subject: Subject) -> Removal:
         return remove_layers(subject, self._skipped(subject), self.max_tokens, self.fit_tokens)
+
+    def describe(self, subject: Subject) -> str:
+        return "Each layer was skipped in turn (after Ma et al. 2014), without further training."
 
     def sections(self, result: Removal, history: Rows = ()) -> list[Section]:
         return [removal_section(result)]

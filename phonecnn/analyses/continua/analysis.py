@@ -132,6 +132,13 @@ class Continua(Analysis[Listened | ListenedByLayer]):
         judge, centred = subject.predictor if heard else "", not subject.encoder.takes_waveforms
         return Listened(heard, judge, [why for why in obstacles if why], centred)
 
+    def describe(self, subject: Subject) -> str:
+        what = "Our own continua" if self.ends else f"Continua by {self.voices} synthetic voices"
+        return (
+            f"{what} were played step by step, and a boundary was the mean crossover of the voices "
+            "whose ends were heard as meant."
+        )
+
     def sections(self, result: Listened | ListenedByLayer, history: Rows = ()) -> list[Section]:
         if isinstance(result, ListenedByLayer):
             return [stimuli_section(*result)]

@@ -18,7 +18,7 @@ from phonecnn.analyses.deconvnet.spectrograms import Spectrograms, draw_items
 from phonecnn.analyses.deconvnet.study import CorpusStudy, study
 from phonecnn.analyses.deconvnet.verdicts import Method
 from phonecnn.analyses.selectivity.covariates import loudness_and_duration
-from phonecnn.analyses.selectivity.report.layers import selectivity_section
+from phonecnn.analyses.selectivity.report.layers import selectivity_method, selectivity_section
 from phonecnn.corpus.level import read_levelled
 from phonecnn.data.items import Items
 from phonecnn.encoders.base import Convnet
@@ -89,6 +89,16 @@ class FeatureProjection(Method, Analysis[CorpusStudy]):
         found = study(convnet.encoder, convnet.layers, given, method=self)
         inversions = _inversions(convnet, items) if subject.encoder.model else []
         return CorpusStudy(**vars(found), items=items, convnet=convnet, inversions=inversions)
+
+    def describe(self, subject: Subject) -> str:
+        source = {"guided": " (Springenberg et al. 2015)", "deconvnet": " (Zeiler & Fergus 2014)"}
+        return (
+            "Following Kemper's experiments (Kemper 2015), each convolutional feature's "
+            f"{self.top} strongest held-out inputs were projected back by {RULES[self.rule]}"
+            f"{source.get(self.rule, '')}. Each picture was checked against untrained weights "
+            "(Adebayo et al. 2018), its input, the deletion of its cells and the gradient's signs. "
+            + selectivity_method(self.fdr, self.least_auc)
+        )
 
     def sections(self, result: CorpusStudy, history: Rows = ()) -> list[Section]:
         sampled = len(result.spectrograms.sampled)

@@ -10,6 +10,7 @@ from phonecnn.analyses.deconvnet.experiments import Projector, similarities
 from phonecnn.analyses.deconvnet.inversion import Inversion
 from phonecnn.analyses.deconvnet.spectrograms import Spectrograms
 from phonecnn.analyses.deconvnet.survey import survey, unit_outputs, unit_range
+from phonecnn.analyses.deconvnet.twins import Twin, find_twins
 from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures, Method
 from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS, draws_needed
 from phonecnn.analyses.selectivity.tuning import Selectivity, selectivity
@@ -25,7 +26,8 @@ class Study:
     """The features of the convolutional `layers`, and the `selectivity` of every layer.
 
     `untrained` is that of its units in several untrained copies. `classes` are those that occur,
-    and `intensity` is the mean of each one's inputs' maxima.
+    and `intensity` is the mean of each one's inputs' maxima. `twins` holds the features that are
+    nearly the same as a better one.
     """
 
     spectrograms: Spectrograms
@@ -35,6 +37,7 @@ class Study:
     untrained: dict[str, Selectivity]
     classes: np.ndarray
     intensity: np.ndarray
+    twins: dict[Feature, Twin]
 
     @property
     def features(self) -> list[Feature]:
@@ -125,4 +128,5 @@ def study(encoder: Encoder, layers: Sequence[Layer], given: Spectrograms, method
                 method=method,
             )
         )
-    return Study(given, method, found, tuned, untrained, seen.classes, seen.intensity)
+    twins = find_twins([x for layer in found for x in layer.features], seen.responses)
+    return Study(given, method, found, tuned, untrained, seen.classes, seen.intensity, twins)

@@ -98,7 +98,7 @@ class Dictionary:
             encoder.level == self.level,
             f"This dictionary was fitted with features.level={self.level}. Open the model so.",
         )
-        layer, has_frames = encoder.layer(self.layer), encoder.takes_waveforms or encoder.ensemble
+        layer, has_frames = encoder.layer(self.layer), encoder.has_frames
         if intervals is None:
             require(has_frames, f"{encoder.name} takes one segment at a time. Give intervals.")
             return self.encode(subject.frames(audio, self.layer, sample_rate)).numpy()

@@ -57,6 +57,14 @@ class ConceptErasure(Analysis[Erasure]):
         fitting = subject.passages(self.fit_seconds, ~subject.judged)
         return erase(scored, fitting, self._concepts(subject), places, subject.seed)
 
+    def describe(self, subject: Subject) -> str:
+        where = "from a layer onwards" if self.onward else "in one layer at a time"
+        return (
+            f"Concepts were erased {where} with LEACE (Belrose et al. 2023), fitted on other "
+            "speakers than were judged, and the change in the model's own output was compared with "
+            "that from erasing shuffled labels."
+        )
+
     def sections(self, result: Erasure, history: Rows = ()) -> list[Section]:
         return [erasure_section(result)]
 

@@ -28,7 +28,7 @@ class FrameFiles(Analysis[Export]):
         return True
 
     def unsupported(self, subject: Subject) -> str | None:
-        if subject.encoder.takes_waveforms or subject.encoder.ensemble:
+        if subject.encoder.has_frames:
             return None
         return "The model takes one segment at a time, so it has no frames of a whole recording."
 

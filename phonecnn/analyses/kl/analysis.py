@@ -83,6 +83,13 @@ class PhoneSeparation(Analysis[KLResults]):
             unit=subject.data.unit,
         )
 
+    def describe(self, subject: Subject) -> str:
+        return (
+            "The separation of phones (after ten Bosch & Boves 2018) was the variational KL "
+            f"(Hershey & Olsen 2007) between mixtures of up to {self.components} Gaussians with "
+            f"{self.covariance} covariances, and the held-out accuracy of one Gaussian per phone."
+        )
+
     def sections(self, result: KLResults, history: Rows = ()) -> list[Section]:
         return [kl_section(result, weigh_evidence(result, history))]
 

@@ -10,7 +10,6 @@ from phonecnn.analyses.lens.report import lens_section
 from phonecnn.errors import require_count, require_number
 from phonecnn.layers.layer import layer_names
 from phonecnn.report.section import Section
-from phonecnn.subject.passages import SECONDS
 from phonecnn.subject.subject import Subject
 
 
@@ -22,7 +21,7 @@ class Lens(Analysis[LensErrors]):
     title = "Lens"
 
     layers: Sequence[Any] | None = None
-    seconds: float = SECONDS
+    seconds: float = 60
     examples: int = 3
 
     def __post_init__(self) -> None:
@@ -38,6 +37,13 @@ class Lens(Analysis[LensErrors]):
 
     def compute(self, subject: Subject) -> LensErrors:
         return read_layers(subject.passages(self.seconds), self._chosen(subject), self.examples)
+
+    def describe(self, subject: Subject) -> str:
+        return (
+            "Each layer was given to the model's own output as if it were the last (Langedijk et "
+            "al. 2024), and the text was compared with the model's final one, on about "
+            f"{subject.passages(self.seconds).seconds:.0f} s of speech."
+        )
 
     def sections(self, result: LensErrors, history: Rows = ()) -> list[Section]:
         return [lens_section(result)]

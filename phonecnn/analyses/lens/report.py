@@ -1,8 +1,10 @@
 """The lens: each layer's errors, and a few passages layer by layer."""
 
 from phonecnn.analyses.lens.reading import LensErrors
-from phonecnn.report.estimates import cells, line, named_layers, percent
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.estimates import cells, counted, line, named_layers, percent, roughly
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
+from phonecnn.stats.intervals import Estimate
 
 _CLOSE = 0.1
 _SHOWN = 160
@@ -35,11 +37,12 @@ def lens_section(found: LensErrors) -> Section:
         title="Lens",
         order=35,
         findings=[_finding(found)],
+        highlights=[_highlight(found)],
         notes=[
             "Each layer is given to the model's own head, after any final layer norm, as if it "
-            f"were the last. That is done for {found.seconds:.0f} s by {found.speakers} "
-            "speaker(s). An error counts the edits that lead to the model's own transcript, and so "
-            "can pass 100%. "
+            f"were the last. That is done for {found.seconds:.0f} s by "
+            f"{counted(found.speakers, 'speaker')}. An error counts the edits that lead to the "
+            "model's own transcript, and so can pass 100%. "
             "The head was never fitted to the earlier layers, so a layer that it cannot read may "
             "still hold the words."
         ],
@@ -49,9 +52,31 @@ def lens_section(found: LensErrors) -> Section:
     )
 
 
+def _last_far(cer: list[Estimate]) -> int:
+    """Index the last layer whose text is far from the final one, or give -1."""
+    return max((index for index, each in enumerate(cer) if each.value > _CLOSE), default=-1)
+
+
+def _highlight(found: LensErrors) -> Highlight:
+    layers, cer = list(found.errors), [each[0] for each in found.errors.values()]
+    far = _last_far(cer)
+    if far == len(layers) - 1 or (far == len(layers) - 2 >= 0 and cer[-1].value == 0):
+        claim = f"The model's final text cannot yet be read from layer {layers[far]}."
+    else:
+        claim = (
+            f"The model's final text can be read from layer {layers[far + 1]} on, with at most "
+            f"{roughly(max(each.value for each in cer[far + 1 :]))} of characters wrong."
+        )
+    control = (
+        f"In layer {layers[far]}, {roughly(cer[far].value)} of it is wrong." if far >= 0 else ""
+    )
+    caveat = "An earlier layer may hold the words in a form that the output cannot read."
+    return Highlight(claim, control, MEASURED, caveat=caveat, figure="lens")
+
+
 def _finding(found: LensErrors) -> str:
     layers, cer = list(found.errors), [each[0] for each in found.errors.values()]
-    far = max((index for index, each in enumerate(cer) if each.value > _CLOSE), default=-1)
+    far = _last_far(cer)
     if far == len(layers) - 1:
         wrong = percent(cer[far])
         return f"From layer {layers[far]}, the model's own head gets {wrong} of characters wrong."

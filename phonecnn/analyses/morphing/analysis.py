@@ -117,6 +117,13 @@ class RunMorphing(Analysis[ComparedRuns]):
             kinship=related,
         )
 
+    def describe(self, subject: Subject) -> str:
+        return (
+            f"For every ordered pair of runs, maps between their {self.layer} layers (after ten "
+            f"Bosch & Boves 2018) were fitted on up to {self.fit_frames:,} frames of the training "
+            "speakers and scored by Pearson's r on held-out ones, beside untrained runs."
+        )
+
     def sections(self, result: ComparedRuns, history: Rows = ()) -> list[Section]:
         trained, untrained = result.agreement
         trace = trace_figure(*result.trace)

@@ -26,6 +26,7 @@ from phonecnn.analyses.profile.probing import (
     probe_profile,
 )
 from phonecnn.analyses.profile.report.forming import forming_curves, forming_section
+from phonecnn.analyses.profile.report.methods import probing_method
 from phonecnn.analyses.profile.report.profile import profile_sections
 from phonecnn.encoders.exposure import exposure
 from phonecnn.encoders.log_mel import LOG_MEL
@@ -112,7 +113,12 @@ class LayerProfile(Analysis[Profile]):
             speakers=len(np.unique(tokens.speaker[scored])),
             model_notes=encoder.notes,
             exposure_notes=notes,
+            heard_before=caveats,
+            of_duration=input_caveats(subject),
         )
+
+    def describe(self, subject: Subject) -> str:
+        return probing_method(subject)
 
     def sections(self, result: Profile, history: Rows = ()) -> list[Section]:
         over_training = [forming_section(Course.of(history))] if history else []

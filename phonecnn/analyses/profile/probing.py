@@ -118,6 +118,7 @@ class Profile:
     `abx`, `separation` and `cka`, on `compared` tokens, start with the log-mel control. The
     rankings are of the model's own layers. `unit` is "phone" or "word". `method` is that of the
     probes, `folds` says who fitted them, and `speakers` counts those who were scored.
+    `heard_before` limits every score, and `of_duration` that of the duration alone.
     """
 
     modules: dict[str, str]
@@ -137,6 +138,8 @@ class Profile:
     speakers: int
     model_notes: Sequence[str]
     exposure_notes: list[str]
+    heard_before: list[str]
+    of_duration: list[str]
 
 
 def probe_profile(subject: Subject) -> list[TargetProfile]:
@@ -181,8 +184,7 @@ def _untrained_scores(subject: Subject) -> dict[str, list[dict[str, Scored]]]:
 
 def input_caveats(subject: Subject) -> list[str]:
     encoder = subject.encoder
-    cut_out = not (encoder.takes_waveforms or encoder.ensemble)
-    if not cut_out or all(each.name != "duration" for each in subject.targets):
+    if encoder.has_frames or all(each.name != "duration" for each in subject.targets):
         return []
     return [
         f"The input of {encoder.name} is made from each token's own span, which gives the "

@@ -46,5 +46,11 @@ class ExplainedVariance(Analysis[Rebuilt]):
         settings = [model.choice.of(member, network.init_scale) for member in model.members]
         return Rebuilt(kept, settings, subject.split, network.standardize)
 
+    def describe(self, subject: Subject) -> str:
+        return (
+            f"We measured the share of the {subject.split} speakers' variance that each "
+            "autoencoder rebuilt, beside PCA of the bottleneck's width."
+        )
+
     def sections(self, result: Rebuilt, history: Rows = ()) -> list[Section]:
         return [reconstruction_section(*result)]

@@ -1,7 +1,9 @@
 """An autoencoder's explained variance, member by member."""
 
 from phonecnn.analyses.reconstruction.variance import KeptVariance
-from phonecnn.report.section import Section, Table
+from phonecnn.report.estimates import counted
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Highlight, Section, Table
 
 
 def reconstruction_section(
@@ -32,9 +34,25 @@ def reconstruction_section(
             f"The bottleneck of {result.width} keeps {mean:.1%} of the {split} speakers' variance"
             f"{interval}. PCA with {result.width} components keeps {result.pca:.1%}."
         ],
+        highlights=[
+            Highlight(
+                f"A bottleneck of {counted(result.width, 'unit')} keeps {mean:.1%} of the variance "
+                "in new speakers' frames.",
+                f"The best linear summary of that size keeps {result.pca:.1%}.",
+                MEASURED,
+            )
+        ],
         notes=[f"{scaling} PCA is fitted on the frames that the networks were trained on."],
         metrics=metrics,
-        tables=[Table("members", "Members", rows, "Each is an independent run.")],
+        tables=[
+            Table(
+                "members",
+                "Members",
+                rows,
+                "Each is an independent run.",
+                shares=["explained_variance", "share_of_pca"],
+            )
+        ],
         error=_collapse(result, [str(own["member"]) for own in settings]),
     )
 

@@ -57,6 +57,12 @@ class ClassScores(Analysis[Scored]):
         parameters = sum(weight.numel() for weight in encoder.network.parameters())
         return Scored(result, split, encoder.listed, parameters, encoder.model.front_end)
 
+    def describe(self, subject: Subject) -> str:
+        return (
+            f"We scored the {subject.split} speakers by accuracy and by balanced accuracy, which "
+            "is the mean recall of the classes."
+        )
+
     def sections(self, result: Scored, history: Rows = ()) -> list[Section]:
         return [
             scores_section(result.classification, result.split),

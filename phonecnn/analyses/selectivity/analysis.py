@@ -12,8 +12,8 @@ from phonecnn.analyses.selectivity.attribution import attribute
 from phonecnn.analyses.selectivity.covariates import loudness_and_duration
 from phonecnn.analyses.selectivity.learning import UNTRAINED_UNITS, draws_needed, surely_learned
 from phonecnn.analyses.selectivity.report.cards import TopToken, Unit, units_section
-from phonecnn.analyses.selectivity.report.layers import selectivity_section
-from phonecnn.analyses.selectivity.tuning import Selectivity, selectivity
+from phonecnn.analyses.selectivity.report.layers import selectivity_method, selectivity_section
+from phonecnn.analyses.selectivity.tuning import FDR, LEAST_AUC, Selectivity, selectivity
 from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.errors import require_count
 from phonecnn.layers.layer import layer_names
@@ -94,6 +94,9 @@ class UnitSelectivity(Analysis[TestedUnits]):
             for layer, unit, phone in (track(shown, "Attributing") if shown else ())
         ]
         return TestedUnits(found, untrained, len(chosen), units)
+
+    def describe(self, subject: Subject) -> str:
+        return selectivity_method(FDR, LEAST_AUC)
 
     def sections(self, result: TestedUnits, history: Rows = ()) -> list[Section]:
         section = selectivity_section(result.trained, result.untrained, result.tokens)

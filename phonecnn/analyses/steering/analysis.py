@@ -9,6 +9,7 @@ from phonecnn.analyses.steering.examples import SteeringResult, with_examples
 from phonecnn.analyses.steering.pushing import steer
 from phonecnn.analyses.steering.report import steering_section
 from phonecnn.errors import require, require_count, require_number
+from phonecnn.report.estimates import listed
 from phonecnn.report.section import Section
 from phonecnn.subject.pairs import Pair, named_pairs, voicing_pairs
 from phonecnn.subject.passages import FIT_SECONDS, SECONDS
@@ -63,6 +64,14 @@ class Steering(Analysis[SteeringResult]):
             seed=subject.seed,
         )
         return with_examples(found, subject.token_arrays, self.examples)
+
+    def describe(self, subject: Subject) -> str:
+        strengths = listed([f"{each:g}" for each in self.strengths], "or")
+        return (
+            f"Tokens were steered by adding {strengths} times the difference between two phones' "
+            "mean frames, taken from other speakers, and the control added an unrelated difference "
+            "of the same length."
+        )
 
     def sections(self, result: SteeringResult, history: Rows = ()) -> list[Section]:
         return [steering_section(result)]

@@ -5,8 +5,9 @@ from typing import Any
 from phonecnn.analyses.steering.examples import SteeringResult
 from phonecnn.analyses.steering.pushing import APART, Pushed, Steered
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.report.estimates import cells, line, named_layers, percent
-from phonecnn.report.section import Card, Example, Fact, Figure, Section, Sound, Table
+from phonecnn.report.estimates import cells, line, named_layers, percent, roughly
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Card, Example, Fact, Figure, Highlight, Section, Sound, Table
 from phonecnn.report.sounds import audible
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.ranking import ALPHA
@@ -27,6 +28,7 @@ def steering_section(result: SteeringResult) -> Section:
         title="Steering",
         order=37,
         findings=[_finding(found, shown, pooled)],
+        highlights=[_highlight(shown, pooled)],
         notes=[_method(found), *notes],
         metrics={f"steering/{x.layer}/{x.strength:g}/flipped": x.flipped.value for x in pooled},
         tables=[
@@ -63,6 +65,17 @@ def _finding(found: Steered, shown: Pushed, pooled: list[Pushed]) -> str:
         "partner. The interval allows for that being the best trial. "
         f"An unrelated push of that size turns {shown.control.value:.1%}. {verdict}"
     )
+
+
+def _highlight(shown: Pushed, pooled: list[Pushed]) -> Highlight:
+    claim = (
+        f"Pushed towards another phone in layer {shown.layer}, {roughly(shown.flipped.value)} of "
+        "tokens come out as that phone."
+    )
+    control = f"An unrelated push turns {roughly(shown.control.value)}."
+    caveat = f"That is the best of {len(pooled)} trials." if len(pooled) > 1 else ""
+    sure = certainty(shown.follows, shown.flipped.speakers)
+    return Highlight(claim, control, sure, caveat=caveat, figure="steering")
 
 
 def _method(found: Steered) -> str:

@@ -5,6 +5,8 @@ from textwrap import fill
 import numpy as np
 from matplotlib.figure import Figure
 
+from phonecnn.report.table_view import heading
+
 
 def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) -> None:
     """Each metric has, per setting, its seeds' `values` and their `mean`, `low` and `high`."""
@@ -19,8 +21,8 @@ def draw(figure: Figure, settings: list[str], metrics: dict[str, list[dict]]) ->
                 axes.scatter(
                     group["values"], np.full(len(group["values"]), row), 90, "0.2", marker="|", lw=1
                 )
-        axes.set_xlabel(fill(name.replace("/", " ").replace("_", " ").capitalize(), 16))
+        axes.set_xlabel(fill(heading(name), 16))
         axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="y", color="0.9")
-    panels[0].set_yticks(range(len(settings)), settings)
+    panels[0].set_yticks(range(len(settings)), [fill(each, 50) for each in settings])
     panels[0].set_ylim(len(settings) - 0.5, -0.5)

@@ -1,5 +1,7 @@
 """Lines over a network's layers or a continuum's steps, with intervals, in panels."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -7,6 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from phonecnn.report.panel_grid import panel_grid
 from phonecnn.report.style import COLOURS
 
+_LETTERS_AN_INCH, _HANDLE = 14, 5
 _CONTROLS = {
     "untrained": ("0.35", "--"),
     "probe, on as few tokens": ("#56B4E9", "--"),
@@ -56,5 +59,7 @@ def draw(figure: Figure, panels: list[dict], xlabel: str, columns: int | None = 
         axes.set(xlabel=xlabel, ylabel=panel["ylabel"], title=panel.get("title", ""))
         axes.set_ylim(*panel.get("limits", (None, None)))
     if len(names) > 1:
-        across = 4 if max(map(len, names)) < 22 else 2
-        figure.legend(handles.values(), handles, loc="outside lower center", ncols=across)
+        room = int(_LETTERS_AN_INCH * figure.get_figwidth())
+        labels = [fill(name, room) for name in handles]
+        across = int(np.clip(room // (max(map(len, names)) + _HANDLE), 1, 4))
+        figure.legend(handles.values(), labels, loc="outside lower center", ncols=across)

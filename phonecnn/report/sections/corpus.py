@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from phonecnn import __version__
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.data.module import SpeechData
 from phonecnn.report.redactions import corpus_redactions
 from phonecnn.report.section import Figure, Section, Table
-from phonecnn.report.sections.phones import label_findings, phone_tables
+from phonecnn.report.sections.phones import label_caveats, phone_tables
 
 
 def corpus_section(data: SpeechData) -> Section:
@@ -49,7 +50,7 @@ def corpus_section(data: SpeechData) -> Section:
         name="corpus",
         title="Corpus",
         order=80,
-        findings=label_findings(corpus.automatic),
+        caveats=label_caveats(corpus.automatic),
         notes=[
             f"{source} ({corpus.format}): {len(corpus.speakers)} speakers, "
             f"{len(corpus.utterances):,} utterances, {sum(hours.values()):.2f} hours, "
@@ -60,7 +61,14 @@ def corpus_section(data: SpeechData) -> Section:
         metrics={f"data/{split}_items": len(items) for split, items in data.items.items()}
         | {"data/classes": len(labels), "data/synthetic": int(corpus.synthetic)},
         tables=[
-            Table("splits", "Splits", splits, "No speaker is in two splits.", private=["names"]),
+            Table(
+                "splits",
+                "Splits",
+                splits,
+                "No speaker is in two splits.",
+                private=["names"],
+                headings={"split=train": "training", "split=val": "validation"},
+            ),
             Table(
                 "left_out",
                 "Left out",
@@ -68,12 +76,31 @@ def corpus_section(data: SpeechData) -> Section:
                 columns=["count", "of", "why", "examples"],
                 private=["examples"],
             ),
-            Table("class_counts", "Items per class", classes),
+            Table(
+                "class_counts",
+                "Items per class",
+                classes,
+                headings={"train": "Training", "val": "Validation"},
+            ),
             *phone_tables(data.classes),
         ],
         figures=[Figure("class_counts", "Items per class", "bars", bars)],
         synthetic=corpus.synthetic,
+        method=_method(data, sum(hours.values())),
         redactions=corpus_redactions(corpus, data.notes),
+    )
+
+
+def _method(data: SpeechData, hours: float) -> str:
+    corpus, classes = data.corpus, data.classes
+    length = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+    aligned = ", labelled by forced alignment with PocketSphinx (Huggins-Daines et al. 2006)"
+    folded = classes.phone_set == "arpabet" and len(classes.scored) < len(classes.labels)
+    return (
+        f"We used phonecnn {__version__} on {length} of {'synthetic ' * corpus.synthetic}speech by "
+        f"{len(corpus.speakers)} speakers{aligned * corpus.automatic}, with {len(classes.scored)} "
+        f"scored classes{' (folded as by Lee & Hon 1989)' * folded}. Where five speakers or more "
+        "were scored, a score's 95% interval came from the jackknife over them."
     )
 
 

@@ -9,7 +9,7 @@ from phonecnn.report.section import Table
 _SETS = {"arpabet": "ARPAbet", "ipa": "IPA"}
 
 
-def label_findings(automatic: bool) -> list[str]:
+def label_caveats(automatic: bool) -> list[str]:
     if not automatic:
         return []
     return [

@@ -4,8 +4,12 @@ from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
-from phonecnn.report.section import Figure, Section, Table
-from phonecnn.report.sections.phones import label_findings
+from phonecnn import __version__
+from phonecnn.report.estimates import counted, listed
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
+from phonecnn.report.sections.phones import label_caveats
+from phonecnn.report.table_view import heading
 from phonecnn.stats.intervals import SHARE, UNBOUNDED, UP_TO_ONE
 from phonecnn.stats.seeds import mean_over_seeds
 from phonecnn.store.run_folder import SweepJob
@@ -25,14 +29,26 @@ def summary_table(jobs: list[SweepJob]) -> Table:
 def jobs_section(jobs: list[SweepJob]) -> Section:
     rows = [_state(job) | _scores(job) for job in jobs]
     missing = [job for job in jobs if not job.folder.finished]
-    findings = [f"{len(jobs) - len(missing)} of {len(jobs)} jobs finished."]
-    findings += [f"Job {job.name}: {job.folder.read_failure() or job.status}" for job in missing]
+    finished = f"{len(jobs) - len(missing)} of {len(jobs)} jobs finished."
+    failures = [f"Job {job.name}: {job.folder.read_failure() or job.status}" for job in missing]
     origins = (
         job.folder.read_config().get("provenance", {}) for job in jobs if job.folder.finished
     )
-    findings += label_findings(any(each.get("automatic_labels") for each in origins))
-    table = Table("jobs", "Jobs", rows, "summary.csv has every metric.")
-    return Section("jobs", "Jobs", 5, findings, tables=[table], heading="Sweep report")
+    automatic = label_caveats(any(each.get("automatic_labels") for each in origins))
+    swept = list(dict.fromkeys(key for job in jobs for key in job.settings))
+    return Section(
+        name="jobs",
+        title="Jobs",
+        order=5,
+        notes=[finished, *failures],
+        caveats=[f"Only {finished}"] * bool(missing) + automatic,
+        tables=[Table("jobs", "Jobs", rows, "summary.csv has every metric.")],
+        heading="Sweep report",
+        method=(
+            f"We ran {counted(len(jobs), 'job')} with phonecnn {__version__}, over the values of "
+            f"{listed(swept) or 'no option'}. [Each job's own report has its methods.]"
+        ),
+    )
 
 
 def ranking_section(jobs: list[SweepJob], metric: str, maximised: bool) -> Section | None:
@@ -67,7 +83,21 @@ def ranking_section(jobs: list[SweepJob], metric: str, maximised: bool) -> Secti
     )
     table = Table("ranking", f"Settings by {metric}", rows, caption)
     notes = _different_items(jobs, "val", "validated")
-    return Section("ranking", "Ranking by validation", 5, [finding], notes=notes, tables=[table])
+    highlight = Highlight(
+        f"Of {len(rows)} settings, {order[0]} does best on the validation speakers.",
+        f"{heading(metric)} is {means[order[0]]:.3g}, and {means[order[1]]:.3g} with {order[1]}.",
+        MEASURED,
+        caveat=" ".join(["It was chosen by that figure, so quote its test figures.", *notes]),
+    )
+    return Section(
+        "ranking",
+        "Ranking by validation",
+        5,
+        [finding],
+        notes,
+        tables=[table],
+        highlights=[highlight],
+    )
 
 
 def comparison_section(jobs: list[SweepJob]) -> Section | None:
@@ -99,9 +129,26 @@ def comparison_section(jobs: list[SweepJob]) -> Section | None:
         title="Comparison",
         order=6,
         notes=_different_items(jobs, "test", "tested"),
-        tables=[Table("comparison", "Means over seeds", rows, caption)],
+        highlights=[_highlight(metrics[0], panels[metrics[0]][0])] if len(groups) == 1 else [],
+        tables=[
+            Table(
+                "comparison",
+                "Means over seeds",
+                rows,
+                caption,
+                headings={f"metric={x}": heading(x) for x in metrics},
+            )
+        ],
         figures=[Figure("comparison", "Test metrics", "comparison", data, caption, size)],
     )
+
+
+def _highlight(metric: str, found: dict[str, Any]) -> Highlight:
+    """Of a sweep over seeds alone. Of several settings, only validation may pick the best."""
+    values = found["values"]
+    claim = f"{heading(metric)} is {found['mean']:.3f} over {counted(len(values), 'seed')}."
+    spread = f"The seeds range from {min(values):.3f} to {max(values):.3f}." * (len(values) > 1)
+    return Highlight(claim, spread, MEASURED, figure="comparison")
 
 
 def describe_settings(settings: dict[str, Any], without: tuple[str, ...] = ()) -> str:

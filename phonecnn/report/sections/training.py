@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from phonecnn.report.estimates import counted
 from phonecnn.report.section import Figure, Section, Table
 
 _SPLITS = {"train": "training", "val": "validation"}
@@ -32,6 +33,8 @@ def training_section(rows: list[dict[str, float]], tested: int, why: str) -> Sec
         title="Training",
         order=70,
         notes=[f"The weights of epoch {tested} of {len(rows)} were tested: {why}."],
+        method=f"Training ran for {counted(len(rows), 'epoch')}, and we tested the weights of "
+        f"epoch {tested}, {why}.",
         metrics={"train/epochs": len(rows), "train/tested_epoch": tested}
         | {key: value for key, value in rows[tested - 1].items() if key.startswith("val/")},
         tables=[table],

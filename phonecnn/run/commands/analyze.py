@@ -10,8 +10,10 @@ examples:
   {analyze} source=hf:facebook/wav2vec2-base-960h data.root=/corpora/mine data.max_utterances=66
       also HuBERT, WavLM, Whisper, Parakeet, Mimi and others, by name or from a folder
   {analyze} source=hf:openai/whisper-tiny ask=[layers,removal] callbacks=kl
-      ask= chooses among layers, units, tokens, lens, erasure, steering, ablation, removal,
-      continua, dictionary and frames, or is all
+      ask= chooses among layers, units, tokens, lens, recordings, erasure, steering, ablation,
+      removal, continua, dictionary and frames, or is all
+  {analyze} source=hf:openai/whisper-tiny analyses.recordings.files=[a.wav,b.wav]
+      also follow your own audio through the network, with no labels
   {analyze} source=hf:openai/whisper-tiny weights=tuned.pt weights_prefix=model.encoder
   {analyze} +source._target_=my_package.Net layers=[conv,rnn] frame_rate=100 weights=net.pt
       your own nn.Module, which takes waveforms at 16 kHz

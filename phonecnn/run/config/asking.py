@@ -7,7 +7,7 @@ import yaml
 from phonecnn.errors import require
 from phonecnn.run.config.arguments import CONF
 
-DEFAULT = ("layers", "units", "tokens")
+DEFAULT = ("layers", "units", "tokens", "lens", "recordings")
 _ONLY_BY_NAME = ("frames",)
 """What `ask=all` leaves out, since it can fill a disk."""
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from datetime import datetime
 from difflib import get_close_matches
 from itertools import product
@@ -28,7 +29,7 @@ from phonecnn.errors import UserError, require
 from phonecnn.progress import console
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.config.hydra_settings import output_dir, require_honoured
-from phonecnn.run.config.overrides import OF_CHECKPOINTS, PATHS, as_hydra_reads, literal
+from phonecnn.run.config.overrides import LISTS_OF_PATHS, PATHS, as_hydra_reads, literal
 from phonecnn.run.config.search_path import require_complete, search_path
 from phonecnn.run.config.values import flatten
 
@@ -52,6 +53,7 @@ class Composer:
         self.multirun = arguments.multirun
         self.sweeps: Overrides = {}
         self._intervals: set[str] = set()
+        self._loaded: dict[tuple[str, ...], DictConfig] = {}
         self.choices = self._expand([as_hydra_reads(each) for each in arguments.overrides])
         config = self.with_hydra(self.first)
         hydra = config.hydra
@@ -102,6 +104,14 @@ class Composer:
         return jobs
 
     def with_hydra(self, overrides: Overrides) -> DictConfig:
+        """Compose the first job only once, since a command asks for it many times."""
+        if overrides != self.first:
+            return self._load(overrides)
+        if (key := tuple(overrides.values())) not in self._loaded:
+            self._loaded[key] = self._load(overrides)
+        return deepcopy(self._loaded[key])
+
+    def _load(self, overrides: Overrides) -> DictConfig:
         try:
             with own_hydra():
                 return self.loader.load_configuration(
@@ -168,7 +178,7 @@ class Composer:
             holder = plain
             for group in groups_above:
                 holder = holder[group] if isinstance(holder.get(group), dict) else {}
-            if isinstance(value := holder.get(name), list) and key in OF_CHECKPOINTS:
+            if isinstance(value := holder.get(name), list) and key in LISTS_OF_PATHS:
                 holder[name] = [_absolute(str(each)) for each in value]
             elif value is not None and not isinstance(value, dict):
                 holder[name] = _absolute(str(value))

@@ -17,12 +17,14 @@ PATHS = (
     "data.speakers",
     "data.phones",
     "analyses.continua.stimuli",
+    "analyses.recordings.files",
     "dictionary",
     "output_dir",
     "source",
     "weights",
 )
 OF_CHECKPOINTS = ("source", "weights")
+LISTS_OF_PATHS = (*OF_CHECKPOINTS, "analyses.recordings.files")
 """These paths may also be lists."""
 _OUTPUTS = ("output_dir", "hydra.run.dir", "hydra.sweep.dir")
 _TEXTS = ("data.tier", "data.speaker_pattern", "logger.project", "logger.entity", "report.font")
@@ -42,7 +44,7 @@ def as_hydra_reads(override: str) -> str:
         require(value, f"{name} is empty. If its value came from a shell variable, is that set?")
     if not value or value == "null" or value[0] in "'\"":
         return override
-    listed = name in OF_CHECKPOINTS and value[0] + value[-1] == "[]" and not Path(value).exists()
+    listed = name in LISTS_OF_PATHS and value[0] + value[-1] == "[]" and not Path(value).exists()
     if name in (*PATHS, *_OUTPUTS) and not listed:
         whole = name in _OUTPUTS or Path(value).expanduser().exists()
         paths = [value] if whole else re.findall(r"(?:\$\{[^}]*\}|[^,])+", value)

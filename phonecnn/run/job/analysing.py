@@ -25,6 +25,7 @@ from phonecnn.run.job.concluding import (
     require_shareable,
     show_so_far,
 )
+from phonecnn.run.job.describing import analysed_model
 from phonecnn.run.job.provenance import record_provenance
 from phonecnn.run.job.tracking import Tracker, tracking
 from phonecnn.run.sources.opening import (
@@ -60,7 +61,10 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: 
         clear_report(folder.path)
         redactions = found.redactions | {encoder.name: encoder.public_name}
         heading = f"What {encoder.name} learned"
-        save_section(folder.path, replace(found, heading=heading, redactions=redactions))
+        method = f"{found.method} {analysed_model(subject)}"
+        save_section(
+            folder.path, replace(found, heading=heading, method=method, redactions=redactions)
+        )
         show = partial(show_so_far, folder.path, style)
         examine(subject, callbacks, folder.path, tracker, asked, histories, show)
         conclude(folder, style, tracker)

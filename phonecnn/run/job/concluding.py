@@ -13,6 +13,7 @@ from phonecnn.errors import explain, require
 from phonecnn.layers.modes import full_precision
 from phonecnn.models.side_trainer import side_trainer
 from phonecnn.progress import console
+from phonecnn.report.highlights import FirstScreen
 from phonecnn.report.section import Section
 from phonecnn.report.section_files import load_sections
 from phonecnn.report.style import Style
@@ -84,7 +85,7 @@ def show_so_far(folder: Path, style: Style, to_come: list[str]) -> None:
 
 
 def _print_findings(sections: list[Section]) -> None:
-    console.print("\n".join(finding for section in sections for finding in section.findings))
+    console.print("\n".join(FirstScreen.of(sections).lines))
 
 
 def conclude(folder: RunFolder, style: Style, tracker: Tracker) -> None:

@@ -40,13 +40,20 @@ def build_model(config: dict[str, Any], data: SpeechData) -> SpeechModel:
     return model
 
 
+def replaced_options(config: dict[str, Any]) -> tuple[str, ...]:
+    """Name the options of `model` that a chosen optimiser or schedule leaves without effect."""
+    if config.get("optimizer"):
+        return (*_OF_SCHEDULE, *_OF_OPTIMIZER)
+    return _OF_SCHEDULE if config.get("scheduler") else ()
+
+
 def _replace_optimisation(model: Any, config: dict[str, Any]) -> None:
     require(
         isinstance(model, Classifier),
         "optimizer= and scheduler= are for classifiers. An autoencoder has model.optimizer.",
     )
     chosen = Optimisation(config.get("optimizer"), config.get("scheduler"))
-    for option in (*_OF_SCHEDULE, *(_OF_OPTIMIZER if chosen.optimizer else ())):
+    for option in replaced_options(config):
         require(
             f"model.{option}" not in config["typed"],
             f"model.{option} is of the model's own optimiser or schedule, which you have replaced. "

@@ -8,6 +8,7 @@ from typing import Any
 
 from phonecnn import __version__
 from phonecnn.analyses.continua.stimuli import stimuli_fingerprint
+from phonecnn.analyses.recordings.excerpts import audio_files
 from phonecnn.data.module import SpeechData
 from phonecnn.encoders.hub import HubEncoder
 from phonecnn.encoders.own import OwnEncoder
@@ -17,6 +18,7 @@ from phonecnn.progress import console
 from phonecnn.run.sources.corpus_record import corpus_record
 from phonecnn.run.sources.opening import model_fingerprint
 from phonecnn.store.atomic import write_json
+from phonecnn.store.own_files import digest_of
 from phonecnn.store.run_folder import RunFolder
 from phonecnn.subject.subject import Subject
 
@@ -62,8 +64,8 @@ def require_same_stimuli(folder: RunFolder, saved: dict[str, Any], wanted: dict[
     """An unfinished job listens to them anew."""
     require(
         not folder.finished or saved.get("provenance", {}).get("stimuli", []) == _stimuli(wanted),
-        f"The stimuli of the continua have changed since {folder.config_file} was written. Give "
-        "another output_dir.",
+        f"The stimuli of the continua have changed since {folder.config_file} was written, or the "
+        "files of the recordings have. Give another output_dir.",
     )
 
 
@@ -109,13 +111,15 @@ def require_same_subject(
 
 
 def _stimuli(config: Any) -> list[str]:
-    """Hash each folder of stimuli that a config names, for an analysis or within a callback."""
+    """Hash the stimuli and other audio that a config names, for an analysis or in a callback."""
     if isinstance(config, list):
         return [found for each in config for found in _stimuli(each)]
     if not isinstance(config, dict):
         return []
     if str(config.get("_target_")).endswith(".Continua") and not config.get("in_memory"):
         return [stimuli_fingerprint(str(config["stimuli"]))] if config.get("stimuli") else []
+    if str(config.get("_target_")).endswith(".Recordings") and not config.get("in_memory"):
+        return [digest_of(path) for path in audio_files(config.get("files"))]
     return _stimuli([each for key, each in config.items() if key != "provenance"])
 
 

@@ -36,6 +36,7 @@ from phonecnn.run.job.assembling import (
 )
 from phonecnn.run.job.checkpointing import Checkpoints
 from phonecnn.run.job.concluding import analyses_of, conclude, examine, require_shareable
+from phonecnn.run.job.describing import trained_model
 from phonecnn.run.job.epoch_log import EpochLog
 from phonecnn.run.job.foreign_callbacks import fit_to_job, is_lightnings
 from phonecnn.run.job.journal import Journal
@@ -88,7 +89,9 @@ def train_and_test(
         if leader:
             data.front_end = front_end
             clear_report(folder.path)
-            save_section(folder.path, replace(found, heading=f"What {model.kind} learned"))
+            method = f"{found.method} {trained_model(config, model, data.splits)}"
+            heading = f"What {model.kind} learned"
+            save_section(folder.path, replace(found, heading=heading, method=method))
             _test(folder, config, data, trainer.strategy.root_device, given, tracker)
             conclude(folder, style, tracker)
 

@@ -21,6 +21,7 @@ from phonecnn.report.section_files import load_sections
 from phonecnn.report.sharing import shareable
 from phonecnn.subject.stored_frames import stored_frames
 from tests.any_models import analyze, blank_figures, save_recogniser  # noqa: F401
+from tests.browser import NOTE_WHAT_PLAYS
 from tests.commands import TINY, assert_same_weights, metrics, redraw, rows, train
 
 DATA = {"synthetic_speakers": 6, "synthetic_utterances": 2}
@@ -232,15 +233,7 @@ def test_a_fit_inside_a_training_leaves_that_training_alone(tiny_run, tmp_path):
 @pytest.mark.slow
 def test_cards_are_searched_and_play_their_stretch_of_the_tape(run, browser_page):
     page, cards = browser_page, browser_page.locator(".card:visible")
-    page.add_init_script(
-        """const start = AudioBufferSourceNode.prototype.start;
-        AudioBufferSourceNode.prototype.start = function (when, offset, length) {
-          const samples = this.buffer.getChannelData(0);
-          const part = samples.subarray(offset * 16000, (offset + length) * 16000);
-          window.played = [offset, length, Math.max(...part)];
-          start.call(this, when, offset, length);
-        }"""
-    )
+    page.add_init_script(NOTE_WHAT_PLAYS)
     page.goto((run / "report.html").as_uri())
     title = page.locator(".card h3").last.text_content()
     page.fill("input[type=search]", title.upper())

@@ -204,7 +204,7 @@ def test_the_pages_command_names_the_export_and_a_shared_page_names_nobody(tmp_p
     folder = analyze(tmp_path / "run", *OWN, "ask=[frames]", "analyses.frames.layers=[conv,rnn]")
     page = html.unescape((folder / "report.html").read_text("utf-8"))
     assert "pooled, any-context kind" in page
-    _, item, frames, _, frequency, *_ = shlex.split(re.search("<p>(fastabx .*)</p>", page)[1])
+    _, item, frames, _, frequency, *_ = shlex.split(re.search(">(fastabx .*)</p>", page)[1])
     assert (item, frequency) == ("frames/rnn/triphone.item", "100")
     assert {x.shape[1] for _, x in read(folder / frames, "triphone", frequency)} == {8}
     names = [row["name"] for row in rows(folder / "tables" / "frame_files.csv")]

@@ -6,7 +6,7 @@ from wandb_workspaces.workspaces import Workspace
 from phonecnn.errors import UserError
 from phonecnn.run.commands.workspace import save_workspaces
 from phonecnn.run.config.arguments import Arguments
-from tests.any_models import BRIEF, OWN, analyze
+from tests.any_models import BRIEF, LAYERS_ONLY, analyze, save_recogniser
 from tests.autoencoders import SPARSE, TANH
 from tests.commands import TINY, train
 from tests.keywords import SMALL_KEYWORDS
@@ -19,12 +19,20 @@ ENOUGH = [
     "data.synthetic_utterances=3",
     "data.test_speakers=[voice01,voice02,voice03,voice04,voice05]",
 ]
+
+
+def recogniser(folder):
+    model = folder.with_name(f"{folder.name}-model")
+    return [f"source=hf:{save_recogniser('wavlm', model, blank=5.3, initializer_range=0.5)}"]
+
+
 RUNS = {
     "phones": lambda to: train(to, *TINY, *ENOUGH, "callbacks=deconvnet", LOGGED),
     "keywords": lambda to: train(to, *SMALL_KEYWORDS, "model.n_h=2,4", LOGGED, multirun=True),
     "kl": lambda to: train(to, *SPARSE, *ENOUGH, LOGGED),
     "morphing": lambda to: train(to, *TANH, "model.n_h=5,6", LOGGED, multirun=True),
-    "layers": lambda to: analyze(to, *OWN, *BRIEF, LOGGED),
+    "layers": lambda to: analyze(to, *recogniser(to), "analyses.units.cards=0", LOGGED),
+    "uses": lambda to: analyze(to, *recogniser(to), *BRIEF, *LAYERS_ONLY, LOGGED),
 }
 
 

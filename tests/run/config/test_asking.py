@@ -13,23 +13,28 @@ def asked(*overrides):
 @pytest.mark.parametrize(
     ("overrides", "names"),
     [
-        ([], "layers units tokens"),
+        ([], "layers units lens recordings tokens"),
         (
             ["ask=all"],
-            "layers units lens erasure steering ablation removal continua dictionary tokens",
+            "layers units lens erasure steering ablation removal continua dictionary recordings "
+            "tokens",
         ),
         (
             ["ask=all", "analyses.continua=null"],
-            "layers units lens erasure steering ablation removal dictionary tokens",
+            "layers units lens erasure steering ablation removal dictionary recordings tokens",
         ),
         (
             ["ask=[all,frames]"],
-            "frames layers units lens erasure steering ablation removal continua dictionary tokens",
+            "frames layers units lens erasure steering ablation removal continua dictionary "
+            "recordings tokens",
         ),
-        (["analyses.frames.layers=[3]"], "frames layers units tokens"),
+        (["analyses.frames.layers=[3]"], "frames layers units lens recordings tokens"),
         (["ask=[removal]"], "removal"),
         (["ask=removal", "analyses.removal=null"], ""),
-        (["analyses.units=null", "analyses.ablation.draws=19"], "layers ablation tokens"),
+        (
+            ["analyses.units=null", "analyses.ablation.draws=19"],
+            "layers lens ablation recordings tokens",
+        ),
         (["ask=[layers]", "+analyses.mine._target_=my.Analysis"], "layers mine"),
     ],
 )

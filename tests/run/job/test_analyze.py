@@ -7,6 +7,7 @@ import pytest
 import soundfile
 import torch
 
+from phonecnn import Results
 from phonecnn.corpus.labels.textgrid import read_textgrid
 from phonecnn.corpus.labels.textgrid_writing import textgrid_text
 from phonecnn.corpus.level import levelled
@@ -70,6 +71,7 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
         "profile",
         "targets",
         "layers",
+        "recordings",
         "selectivity",
         "units",
         "dictionary",
@@ -95,7 +97,14 @@ def test_the_report_opens_with_the_profile_and_has_every_part(own):
     assert first["shuffled_accuracy"] < 0.2 < first["probe_accuracy_low"] < first["probe_accuracy"]
     assert first["abx_across"] < 0.3 and first["kl_vowels_low"] > first["kl_floor"] > 0
     assert metrics(own)["layers/conv/probe_accuracy"] == first["probe_accuracy"]
-    assert "× input on a spectrogram" in sections[4].notes[0]
+    assert "× input on a spectrogram" in sections[5].notes[0]
+
+
+def test_the_methods_say_how_each_target_was_probed_and_claim_no_training(own):
+    methods = Results(own).methods
+    assert "read the phone, voicing, timbre and sex from 3 layers" in methods
+    assert "The probe of sex differs. Its probe is cross-validated" in methods
+    assert "served to train" not in methods and "Bussmann" in methods and "Belrose" not in methods
 
 
 def test_a_tier_and_a_speaker_column_are_probed(own):

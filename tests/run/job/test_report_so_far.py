@@ -19,7 +19,7 @@ def test_the_profile_is_shown_before_the_next_analysis_starts(tmp_path, monkeypa
     monkeypatch.setattr(TokenFiles, "compute", looking)
     analyze(tmp_path, *ASKED, "report.shareable=true")
     printed, page = seen
-    assert all("A linear probe of layer conv identifies" in each for each in seen)
+    assert all("Layer conv identifies" in each for each in seen)
     assert str(tmp_path / "report.html") in printed
     assert "not complete. Still to come: Tokens." in page and "This is a shareable report" in page
     assert "Still to come" not in (tmp_path / "report.html").read_text()

@@ -3,8 +3,9 @@
 import numpy as np
 
 from phonecnn.analyses.causes.ablation import AblatedLayer, Ablation
-from phonecnn.report.estimates import cells, named_layers
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.estimates import cells, counted, moves, named_layers
+from phonecnn.report.highlights import TOO_FEW, certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 
 _PROBED = (
@@ -12,6 +13,7 @@ _PROBED = (
     "layer {}. A residual stream carries a unit straight to it. So a fall shows which units that "
     "layer's phones come from, and not that the model's own output needs them."
 )
+_HEADINGS = {"fall": "Fall without its own units", "random_fall": "Fall without random ones"}
 _SPELT = (
     "The judge is the model's own text: a token is recalled if it keeps the symbol that the intact "
     "model wrote for it."
@@ -53,6 +55,7 @@ def ablation_section(result: Ablation, draws: int) -> Section:
         title="Unit ablation",
         order=40,
         findings=[_finding(found, probed)],
+        highlights=[_highlight(found, probed)],
         notes=[
             "An ablated unit gives its mean. Units are ranked by AUC on the speakers that are not "
             f"scored, and set against {draws} random draws. In tables/ablation.csv, p is the "
@@ -61,27 +64,52 @@ def ablation_section(result: Ablation, draws: int) -> Section:
             *([_SPELT] if spelt else []),
         ],
         tables=[
-            Table("ablation_by_layer", "Mean fall in recall over the classes", summary, tested),
+            Table(
+                "ablation_by_layer",
+                "Mean fall in recall over the classes",
+                summary,
+                tested,
+                headings=_HEADINGS,
+                points=["fall", "random_fall", "excess"],
+            ),
             Table("ablation", "Each class in each layer", rows, shown=False),
         ],
         figures=[Figure("ablation", "Own units against random ones", "grid", data, caption, size)],
     )
 
 
+def _strongest(found: list[AblatedLayer]) -> AblatedLayer:
+    return max([x for x in found if x.needed] or found, key=lambda each: each.excess.value)
+
+
+def _too_few(layer: AblatedLayer) -> bool:
+    return layer.excess.low is None or len(layer.phones) < FEWEST_SPEAKERS
+
+
+def _effect(layer: AblatedLayer) -> tuple[str, str]:
+    """Say what the own units cost, and what random ones do."""
+    own = (
+        f"Without the {counted(len(layer.phones[0].units), 'unit')} of layer {layer.layer} that "
+        f"most prefer a class, its recall {moves(-layer.fall)} on average."
+    )
+    return own, f"Without as many random ones it {moves(-layer.random_fall)}."
+
+
+def _highlight(found: list[AblatedLayer], probed: str | None) -> Highlight:
+    shown = _strongest(found)
+    sure = TOO_FEW if _too_few(shown) and not shown.needed else certainty(shown.needed)
+    caveat = f"The judge is a probe of layer {probed}, and not the model." if probed else ""
+    return Highlight(*_effect(shown), sure, caveat=caveat, figure="ablation")
+
+
 def _finding(found: list[AblatedLayer], probed: str | None) -> str:
-    needed = [each for each in found if each.needed]
-    shown = max(needed or found, key=lambda each: each.excess.value)
-    if needed:
-        where = named_layers([each.layer for each in needed])
+    shown = _strongest(found)
+    if needed := [each.layer for each in found if each.needed]:
+        where = named_layers(needed)
         verdict = f"Classes need the units that prefer them more than random ones, in {where}."
     else:
-        few = shown.excess.low is None or len(shown.phones) < FEWEST_SPEAKERS
-        why = f", since that takes {FEWEST_SPEAKERS} speakers and as many classes" if few else ""
+        why = f", since that takes {FEWEST_SPEAKERS} speakers and as many classes" * _too_few(shown)
         verdict = f"The units that prefer a class are not shown to matter more than others{why}."
     if probed:
         verdict = f"To a probe of layer {probed}, {verdict[0].lower()}{verdict[1:]}"
-    return (
-        f"{verdict} Without its {len(shown.phones[0].units)} in {shown.layer}, a class's recall "
-        f"falls by {100 * shown.fall:.1f} points on average, against "
-        f"{100 * shown.random_fall:.1f} without as many random ones."
-    )
+    return " ".join([verdict, *_effect(shown)])

@@ -7,12 +7,14 @@ from phonecnn.analyses.causes.removal import ALL, Removal
 from phonecnn.report.estimates import (
     cells,
     line,
+    moves,
     named_layers,
     points,
     rivals,
     tied_cell,
 )
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import TOO_FEW, certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 
 _CLAIMS_CAPTION = (
     "A group's share is the part of its fall that comes from the first half of the layers, and the "
@@ -20,6 +22,14 @@ _CLAIMS_CAPTION = (
     "interval to exclude zero, and those of the shares to lie on opposite sides of one half. "
     f"Layers that cost a group {VITAL_FALL:.0%} of its accuracy are in neither half."
 )
+_HEADINGS = {
+    "removed": "Layer skipped",
+    "costly_layers": "Shown to cost accuracy",
+    "earlier": "Said to need earlier layers",
+    "later": "Than",
+    "earlier_share": "The first group's share",
+    "later_share": "The second's",
+} | {f"{group}_{half}_fall": "" for group in ("earlier", "later") for half in ("first", "second")}
 
 
 def removal_section(found: Removal) -> Section:
@@ -40,9 +50,26 @@ def removal_section(found: Removal) -> Section:
     )
     claims = [_claim_row(*pair, order) for pair, order in tested.items()]
     caption = "This allows for the number of layers."
-    tables = [Table("removal_largest", "The largest fall", [largest], caption)]
+    tables = [
+        Table(
+            "removal_largest",
+            "The largest fall",
+            [largest],
+            caption,
+            headings=_HEADINGS,
+            points=["fall"],
+        )
+    ]
     if claims:
-        tables.append(Table("removal_claims", "Ma et al.'s findings", claims, _CLAIMS_CAPTION))
+        tables.append(
+            Table(
+                "removal_claims",
+                "Ma et al.'s findings",
+                claims,
+                _CLAIMS_CAPTION,
+                headings=_HEADINGS,
+            )
+        )
     return Section(
         name="removal",
         title="Layer removal",
@@ -51,6 +78,7 @@ def removal_section(found: Removal) -> Section:
             _finding(found, layers),
             *(_claim_finding(*pair, order) for pair, order in tested.items()),
         ],
+        highlights=[_highlight(found, layers)],
         notes=[
             _method(found),
             *(
@@ -59,17 +87,32 @@ def removal_section(found: Removal) -> Section:
                 if isinstance(why, str)
             ),
         ],
-        tables=[*tables, Table("removal", "Falls in accuracy", rows)],
+        tables=[
+            *tables,
+            Table("removal", "Falls in accuracy", rows, headings=_HEADINGS, points=["fall"]),
+        ],
         figures=[_figure(found, layers)],
     )
 
 
-def _finding(found: Removal, layers: list[str]) -> str:
-    worst, fall = layers[found.ranking.best], found.ranking.top
-    judge = "the model's" if found.probed is None else "a refitted probe's"
-    accuracy = f"{judge} accuracy of {found.intact[ALL].value:.1%}"
+def _judged(found: Removal) -> str:
     if found.spelt:
-        accuracy = "the share of phones whose symbols the model still writes"
+        return "the share of phones whose symbols the model still writes"
+    judge = "the model's" if found.probed is None else "a refitted probe's"
+    return f"{judge} accuracy of {found.intact[ALL].value:.1%}"
+
+
+def _highlight(found: Removal, layers: list[str]) -> Highlight:
+    worst = max(found.costly or layers, key=lambda layer: found.falls[layer][ALL].value)
+    claim = f"Without layer {worst}, {_judged(found)} {moves(-found.falls[worst][ALL].value)}."
+    control = f"Each of {len(layers)} layers was skipped in turn." * (len(layers) > 1)
+    sure = TOO_FEW if found.ranking.tied is None else certainty(found.costly)
+    caveat = "The model is not trained again without it."
+    return Highlight(claim, control, sure, caveat=caveat, figure="removal")
+
+
+def _finding(found: Removal, layers: list[str]) -> str:
+    worst, fall, accuracy = layers[found.ranking.best], found.ranking.top, _judged(found)
     size = points(fall).lstrip("+")
     if not found.costly:
         why = ", for want of speakers" if found.ranking.tied is None else ""

@@ -21,7 +21,8 @@ from phonecnn.analyses.continua.shifts import (
 )
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.report.estimates import cells, line, named_layers
-from phonecnn.report.section import Figure, Section, Sound, Table
+from phonecnn.report.highlights import CLEAR, MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Sound, Table
 from phonecnn.report.sounds import audible
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 
@@ -72,6 +73,7 @@ def stimuli_section(heard: list[Heard], judge: Reader, notes: Sequence[str] = ()
         title="Listening experiment",
         order=45,
         findings=[*map(_boundary, valid), *(_shift(own, judge) for own in moved.values())],
+        highlights=[*map(_shift_highlight, moved.values()), *map(_boundary_highlight, valid)],
         notes=[
             _METHOD,
             *invalid,
@@ -127,6 +129,31 @@ def _shift(own: list[Shift], judge: Reader) -> str:
         if x.first.reader == judge
     ]
     return " ".join(sentences)
+
+
+def _boundary_highlight(heard: Heard) -> Highlight:
+    first, second = heard.continuum.ends
+    return Highlight(
+        f"In {heard.continuum.name}, “{first}” turns into “{second}” at step {heard.boundary:.1f}.",
+        f"{len(heard.crossings)} of {len(heard.margin)} voices are heard as meant at both ends.",
+        MEASURED,
+        f"That is by {_named(heard.reader)}, with steps counted from 0.",
+        figure="identification",
+    )
+
+
+def _shift_highlight(own: list[Shift]) -> Highlight:
+    shown = max((each for each in own if each.shifts), key=lambda each: abs(each.steps.value))
+    first, second = shown.first.continuum, shown.second.continuum
+    end = first.ends[shown.steps.value < 0]
+    return Highlight(
+        f"More of {second.name} than of {first.name} is heard as “{end}”.",
+        f"In the same {shown.voices} voices, the boundary moves by {abs(shown.steps.value):.1f} "
+        "steps.",
+        CLEAR,
+        f"That is the largest shift shown, by {_named(shown.first.reader)}.",
+        figure="boundaries",
+    )
 
 
 def _no_shift(first: Continuum, second: Continuum, own: list[Shift]) -> str:
@@ -203,7 +230,13 @@ def _shift_table(shifts: list[Shift]) -> Table:
         "In steps, paired over the voices. Above 0, more steps are heard as the first end. Each "
         "interval is 95% on its own, while the verdict allows for all the rows."
     )
-    return Table("boundary_shifts", "Shifts of the boundary", rows, caption)
+    return Table(
+        "boundary_shifts",
+        "Shifts of the boundary",
+        rows,
+        caption,
+        headings={"shift": "Shift, in steps"},
+    )
 
 
 def _figures(heard: list[Heard], judged: list[Heard]) -> list[Figure]:

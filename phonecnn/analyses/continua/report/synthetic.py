@@ -9,7 +9,8 @@ from phonecnn.analyses.continua.report.common import (
     why_no_boundary,
 )
 from phonecnn.report.estimates import line
-from phonecnn.report.section import Figure, Section, Sound
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Sound
 from phonecnn.report.sounds import audible
 
 
@@ -26,6 +27,7 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
         title="Listening experiment",
         order=45,
         findings=[_finding(each, judge) for each in valid],
+        highlights=[_highlight(each, judge) for each in valid],
         notes=[method, *(_invalid(x) for x in results if x.boundary is None), *notes],
         metrics={
             f"continua/{x.continuum.name}/boundary": x.boundary
@@ -46,10 +48,25 @@ def continua_section(results: list[Heard], judge: str, notes: list[str]) -> Sect
     )
 
 
+def _place(heard: Heard) -> str:
+    vot, at = heard.continuum.name == "vot", heard.boundary
+    return f"at a voice onset time of {at:.0f} ms" if vot else f"{at:.0f}% of the way"
+
+
+def _highlight(heard: Heard, judge: str) -> Highlight:
+    first, second = heard.continuum.ends
+    return Highlight(
+        f"To {judge}, “{first}” turns into “{second}” {_place(heard)}.",
+        f"{len(heard.crossings)} of {len(heard.margin)} voices are heard as meant at both ends.",
+        MEASURED,
+        caveat="The sounds are synthetic.",
+        figure=f"identification_{heard.continuum.name}",
+    )
+
+
 def _finding(heard: Heard, judge: str) -> str:
     (first, second), crossings = heard.continuum.ends, heard.crossings.values()
-    vot, at = heard.continuum.name == "vot", heard.boundary
-    place = f"at a voice onset time of {at:.0f} ms" if vot else f"{at:.0f}% of the way"
+    place = _place(heard)
     return (
         f"To {judge}, a synthetic {first} turns into {second} {place}. That is the mean of the "
         f"{len(crossings)} of {len(heard.margin)} voices that cross once and as meant, which range "

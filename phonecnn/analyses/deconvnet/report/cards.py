@@ -52,10 +52,17 @@ def _card(study: CorpusStudy, feature: Feature, examples: list[Example]) -> Card
         "sign": ("Its signs are right", _agreement(checks)),
     }
     facts += [Fact(name, text, passed=passed[check]) for check, (name, text) in measured.items()]
+    first = twin.first if (twin := study.twins.get(feature)) else feature
+    group = [each.name for each, own in study.twins.items() if own.first is first]
+    if twin:
+        facts.append(Fact("Nearly the same as", f"{first.name} (r = {twin.correlation:.2f})"))
+    elif group:
+        facts.append(Fact("Nearly the same as", ", ".join(group)))
     facets = {
         "Layer": [feature.of.layer.name],
         **({"Phone class": sorted(broad)} if study.phonetic else {}),
         "Prefers": classes,
+        "Group": [first.name] if group else [],
         "Verdict": [feature.verdict],
         "Picture": ["holds" if feature.picture_holds else "doubtful"],
     }

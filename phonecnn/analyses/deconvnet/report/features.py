@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from phonecnn.analyses.deconvnet.checks import OWN, PICTURES
+from phonecnn.analyses.deconvnet.checks import OWN, PICTURES, Checks
 from phonecnn.analyses.deconvnet.projection import field_cells
 from phonecnn.analyses.deconvnet.report.cards import feature_cards, preferred_names
 from phonecnn.analyses.deconvnet.report.figures import checks_figure, gallery
+from phonecnn.analyses.deconvnet.report.highlights import feature_highlights
 from phonecnn.analyses.deconvnet.sensitivity import JUDGED, front_back_score, sensitivity
 from phonecnn.analyses.deconvnet.study import CorpusStudy
+from phonecnn.analyses.deconvnet.twins import ALIKE, most_varied_first
 from phonecnn.analyses.deconvnet.verdicts import SILENT, VERDICTS, Feature
 from phonecnn.analyses.selectivity.learning import (
     CONFOUNDED,
@@ -39,6 +41,7 @@ _DECOYS = (
     "signs, another unit's and an untrained network's, all at the same inputs and positions. "
     "Another unit's may rightly pass where two units are nearly the same."
 )
+_LEFT_TO_THE_FILE = dict.fromkeys([*Checks._fields, "untrained_bar", "averages_negative"], "")
 _COUNTED = {
     SELECTIVE: ("is selective as untrained ones can be", "are selective as untrained ones can be"),
     CONFOUNDED: ("may only follow loudness or duration",) * 2,
@@ -56,10 +59,10 @@ _FAULTS = {
 
 def features_section(study: CorpusStudy, max_cards: int) -> Section:
     features = study.features
-    firing = sorted((each for each in features if each.fires), key=lambda each: each.merit)
-    # Each layer's best in turn, so that a cut leaves no layer without cards.
+    firing = most_varied_first([each for each in features if each.fires], study.twins)
+    # Each layer's first in turn, so that a cut leaves no layer without cards.
     turns = sorted(firing, key=lambda x: [y for y in firing if y.of is x.of].index(x))
-    shown = sorted(turns[:max_cards], key=lambda each: each.merit)
+    shown = [each for each in firing if each in turns[:max_cards]]
     counts = [
         {"layer": layer.layer.name, "features": layer.layer.units}
         | {verdict: sum(x.verdict == verdict for x in layer.features) for verdict in VERDICTS}
@@ -86,12 +89,18 @@ def features_section(study: CorpusStudy, max_cards: int) -> Section:
         title="Features",
         order=20,
         findings=findings,
+        highlights=feature_highlights(study, decoys),
         notes=[*filter(None, [study.convnet.note]), *_notes(study, len(shown), firing)],
         metrics=dict(metrics),
         tables=[
             Table("verdicts", "Verdicts per layer", counts),
             Table("decoys", "The checks, tried on wrong pictures", decoys, _DECOYS),
-            Table("features", "Every feature", [_row(study, x) for x in features]),
+            Table(
+                "features",
+                "Every feature",
+                [_row(study, x) for x in features],
+                headings=_LEFT_TO_THE_FILE,
+            ),
             Table("top_inputs", "Each top input", _input_rows(study), shown=False),
         ],
         figures=[*gallery(study, experiment=1), *checks_figure(study)],
@@ -178,6 +187,8 @@ def _notes(study: CorpusStudy, shown: int, firing: list[Feature]) -> list[str]:
         f"it hardest, each projected back by {RULES[method.rule]}. In a picture that holds, red "
         "cells count for the feature, and blue cells against it.",
         _HEARING,
+        "The first cards each prefer another class. Features whose responses correlate at "
+        f"{ALIKE} or more are nearly the same: they form a group, and all but its best come last.",
         f"A feature is selective if it prefers a class with an AUC of {method.least_auc:g} in most "
         "speakers, also once loudness and duration are regressed out. It is learned if that "
         f"adjusted AUC beats {1 - LEVEL:.0%} of the layer's units in untrained networks. One that "
@@ -199,7 +210,7 @@ def _notes(study: CorpusStudy, shown: int, firing: list[Feature]) -> list[str]:
         notes.append(f"These never fire, and have no card: {', '.join(silent)}.")
     if shown < len(firing):
         notes.append(
-            f"Of {len(firing)} features that fire, the best {shown} have cards "
+            f"Of {len(firing)} features that fire, the first {shown} have cards "
             "(callbacks.deconvnet.max_cards). The table has them all."
         )
     return notes
@@ -226,6 +237,7 @@ def _row(study: CorpusStudy, feature: Feature) -> dict[str, Any]:
         "top_averages": " ".join(ranked[:JUDGED]),
         "averages_negative": bool(feature.of.ranking.value[feature.unit, 0] <= 0),
     }
+    row["nearly_the_same_as"] = (twin := study.twins.get(feature)) and twin.first.name
     if study.phonetic:
         phones = [study.spectrograms.phones.get(name) for name in ranked]
         row["prefers_phonetically"] = natural_class(found, unit)

@@ -11,6 +11,7 @@ from phonecnn.analyses.deconvnet.report import plot_checks, plot_projections
 from phonecnn.analyses.deconvnet.report.cards import preferred_names
 from phonecnn.analyses.deconvnet.report.forming import spread
 from phonecnn.analyses.deconvnet.study import CorpusStudy
+from phonecnn.analyses.deconvnet.twins import most_varied_first
 from phonecnn.analyses.deconvnet.verdicts import Feature, LayerFeatures
 from phonecnn.layers.rules import LEAST_SIGN_AGREEMENT, RULES
 from phonecnn.report.section import Figure
@@ -19,18 +20,21 @@ _ROWS, _COLUMNS = 4, 6
 
 
 def gallery(study: CorpusStudy, experiment: int) -> list[Figure]:
-    """Show the best features of a few layers. Both experiments show the same ones."""
+    """Show the first features of a few layers. Both experiments show the same ones."""
     layers = [layer for layer in study.layers if len(layer.inputs.item)]
     if not layers:
         return []
-    rows = [[_panel(study, x, experiment) for x in _varied(each)] for each in spread(layers, _ROWS)]
+    rows = [
+        [_panel(study, x, experiment) for x in _varied(study, each)]
+        for each in spread(layers, _ROWS)
+    ]
     data = {"rows": rows, "ylabel": study.convnet.front_end.row_label}
     size = 1.3 * max(2, *map(len, rows)) + 1.2, 1.85 * len(rows) + 0.5
     rule = RULES[study.method.rule]
     if experiment == 1:
         caption = (
-            f"The best features of each layer, projected by {rule} from their top input, which is "
-            "named below. Above each are the classes that it prefers most, in brackets if it is "
+            f"Some unlike features of each layer, projected by {rule} from their top input, which "
+            "is named below. Above each are the classes that it prefers most, in brackets if it is "
             "not shown to be learned. A cross marks a picture that fails a check."
         )
         return [Figure("projections", "Projections", plot_projections.draw, data, caption, size)]
@@ -71,15 +75,8 @@ def checks_figure(study: CorpusStudy) -> list[Figure]:
     return [Figure("checks", "The checks", plot_checks.draw, data, caption, size)]
 
 
-def _varied(layer: LayerFeatures) -> list[Feature]:
-    """Choose by verdict, and within it one feature for each favourite class before any second."""
-    seen: list[list[str]] = []
-    keys = {}
-    ranked = sorted((x for x in layer.features if x.fires), key=lambda x: x.merit)
-    for feature in ranked:
-        seen.append(preferred_names(feature)[:1])
-        keys[feature.unit] = feature.merit[0], seen.count(seen[-1])
-    return sorted(ranked, key=lambda feature: keys[feature.unit])[:_COLUMNS]
+def _varied(study: CorpusStudy, layer: LayerFeatures) -> list[Feature]:
+    return most_varied_first([x for x in layer.features if x.fires], study.twins)[:_COLUMNS]
 
 
 def _panel(study: CorpusStudy, feature: Feature, experiment: int) -> dict[str, Any]:

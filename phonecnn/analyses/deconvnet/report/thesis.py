@@ -13,9 +13,17 @@ from phonecnn.phonetics.classes import Phone
 from phonecnn.report.section import Figure, Section, Table
 
 _KINDS = {"consonant": "consonants", "vowel": "vowels", "neither": "neither"}
+_HEADINGS = {
+    "sse": "Squared error",
+    "corr": "Correlation",
+    "untrained_sse": "Error, untrained",
+    "untrained_corr": "Correlation, untrained",
+    "random_sse": "Error, noise",
+    "random_corr": "Correlation, noise",
+}
 _BARS = {
     "experiment_1": ("Labels of the top inputs (Figure 12)", "Top inputs"),
-    "intensity": ("Intensity per label (Figure 15)", "Mean maximum (input units)"),
+    "intensity": ("Intensity per label (Figure 15)", "Mean maximum"),
     "experiment_2": ("Labels of the top averages (Figure 19)", "Top averages"),
 }
 
@@ -55,7 +63,15 @@ def thesis_section(study: CorpusStudy) -> Section:
             "and hop. The network sees only magnitudes, from which the phase has to be guessed."
         )
         rows = [each._asdict() for each in study.inversions]
-        tables.append(Table("inversion", "Inverting the spectrogram (footnote 5)", rows, caption))
+        tables.append(
+            Table(
+                "inversion",
+                "Inverting the spectrogram (footnote 5)",
+                rows,
+                caption,
+                headings=_HEADINGS,
+            )
+        )
     notes += _likeness_note(study)
     return Section("thesis", "Kemper's experiments", 40, [], notes, tables=tables, figures=figures)
 
@@ -87,11 +103,13 @@ def _similarity(study: Study) -> Table:
     ]
     caption = (
         "Projections of the same feature (within), of different ones (between), and of the same "
-        "feature in both experiments (methods). Alike means a low sse and a high corr. The "
-        "baselines are an untrained network at the same inputs and positions, and random noise."
+        "feature in both experiments (methods). Alike means a low error and a high correlation. "
+        "The baselines are an untrained network at the same inputs and positions, and random noise."
     )
     rows.sort(key=lambda row: row["experiment"])
-    return Table("similarity", "Similarity of projections (Tables 1 to 3)", rows, caption)
+    return Table(
+        "similarity", "Similarity of projections (Tables 1 to 3)", rows, caption, headings=_HEADINGS
+    )
 
 
 def _rankings(study: Study, ranking: Tops) -> list[list[Phone | None]]:

@@ -1,13 +1,15 @@
 """The dictionary's section: its findings, its method and its parts."""
 
+from phonecnn.analyses.dictionary.detection import Detection
 from phonecnn.analyses.dictionary.kinship import ALIKE, Descent
 from phonecnn.analyses.dictionary.report.cards import feature_cards
 from phonecnn.analyses.dictionary.report.figures import figures
 from phonecnn.analyses.dictionary.report.tables import Row, feature_rows, layer_row, tables
 from phonecnn.analyses.dictionary.study import LayerStudy, Studies, detects_better
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.report.estimates import SYMBOLS, listed, worded
-from phonecnn.report.section import Section
+from phonecnn.report.estimates import SYMBOLS, capitalised, counted, listed, worded
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Highlight, Section
 from phonecnn.report.sounds import as_tape
 from phonecnn.report.table_files import is_missing
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
@@ -28,6 +30,7 @@ def dictionary_section(result: Studies, cards: int, phones: list[str]) -> Sectio
         title="Dictionary of features",
         order=33,
         findings=[_finding(study, rows[layer], result) for layer, study in studies.items()],
+        highlights=[_highlight(study, rows[layer], result) for layer, study in studies.items()],
         notes=[*notes, *_method(result), *_undivided(result, phones)],
         metrics={key: x for row in rows.values() for key, x in _metrics(row, result.split).items()},
         tables=tables(result, list(rows.values()), features),
@@ -35,6 +38,7 @@ def dictionary_section(result: Studies, cards: int, phones: list[str]) -> Sectio
         cards=feature_cards(result, features, cards),
         tape=as_tape(_TAPE_GAIN * tape.samples) if tape else None,
         redactions=_redactions(result),
+        method=_for_a_paper(result),
     )
 
 
@@ -53,12 +57,35 @@ def _metrics(row: Row, split: str) -> dict[str, float]:
     return {key: value for key, value in found.items() if not is_missing(value)}
 
 
+def _rivals(study: LayerStudy) -> dict[str, Detection]:
+    blank = study.untrained
+    untrained = {"an untrained network's features": blank.held_out.detection} if blank else {}
+    return {"the layer's units": study.units} | untrained
+
+
+def _beaten(study: LayerStudy, result: Studies) -> list[str]:
+    own, layers = study.found.held_out.detection, len(result.layers)
+    return [name for name, each in _rivals(study).items() if detects_better(own, each, layers)]
+
+
+def _highlight(study: LayerStudy, row: Row, result: Studies) -> Highlight:
+    rivals = _rivals(study)
+    what = "word" if result.tokens.classes.phone_set == "words" else "phone"
+    claim = (
+        f"Of {row['size']:,} features in layer {row['layer']}, the best for each {what} finds it "
+        f"with a mean F1 of {row['feature_f1']:.2f}."
+    )
+    control = listed([f"{name} reach {each.estimate.value:.2f}" for name, each in rivals.items()])
+    unbeaten = [name for name in rivals if name not in _beaten(study, result)]
+    sure = certainty(not unbeaten, len(result.speakers[2]))
+    basis = f"They may be no better than {listed(unbeaten, 'or')}." if unbeaten else ""
+    caveat = f"{row['recurring']:.0%} of the features recur under another seed."
+    return Highlight(claim, f"{capitalised(control)}.", sure, basis, caveat, "dictionary_phones")
+
+
 def _finding(study: LayerStudy, row: Row, result: Studies) -> str:
-    own, blank = study.found.held_out.detection, study.untrained
-    controls = {"the layer's units": study.units}
-    controls |= {"an untrained network's features": blank.held_out.detection} if blank else {}
-    against = [f"{each.estimate.value:.2f} for {name}" for name, each in controls.items()]
-    beaten = [name for name, x in controls.items() if detects_better(own, x, len(result.layers))]
+    own, blank, beaten = study.found.held_out.detection, study.untrained, _beaten(study, result)
+    against = [f"{each.estimate.value:.2f} for {name}" for name, each in _rivals(study).items()]
     verdict = f"They detect better than {listed(beaten, 'and than')}."
     if not beaten:
         few = len(result.speakers[2]) < FEWEST_SPEAKERS
@@ -108,6 +135,19 @@ def genealogy_sentence(tree: Descent) -> str:
     )
 
 
+def _for_a_paper(result: Studies) -> str:
+    fitted = [
+        f"layer {layer} ({x.recipe.size:,} features, {x.recipe.k} active, {x.recipe.steps:,} steps)"
+        for layer, x in result.layers.items()
+    ]
+    blank = any(each.untrained for each in result.layers.values())
+    return (
+        f"A BatchTopK sparse autoencoder (Bussmann et al. 2024) was fitted to {listed(fitted)}. "
+        "Its features were named on the fitting speakers and scored on held-out ones, beside the "
+        f"layer's own units{' and the same dictionary of an untrained copy' * blank}."
+    )
+
+
 def _method(result: Studies) -> list[str]:
     fitting, _, held_out = result.speakers
     tokens = result.tokens
@@ -119,8 +159,9 @@ def _method(result: Studies) -> list[str]:
     )
     method = (
         "A dictionary rebuilds each frame from a few of many features (BatchTopK, Bussmann et "
-        f"al. 2024). It is fitted, and its names and thresholds are chosen, on {len(fitting)} "
-        f"speaker(s), and all scores are of {len(held_out)} other(s).{who} A voice is scored on "
+        f"al. 2024). It is fitted, and its names and thresholds are chosen, on "
+        f"{counted(len(fitting), 'speaker')}, and all scores are of "
+        f"{counted(len(held_out), 'other')}.{who} A voice is scored on "
         "those and on its own other recordings. Precision is the share of the frames in which a "
         "feature fires that have its label, and recall is the share of the label's frames in "
         "which it fires. F1 joins the two. A feature is named only if its precision lies at "

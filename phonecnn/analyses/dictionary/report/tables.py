@@ -1,6 +1,7 @@
 """The dictionary's tables."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,27 @@ _BRIEF = ("layer", "size", "explained_variance", "pca_explained_variance", "l0",
 _BRIEF_F1 = ("feature_f1", "unit_f1", "untrained_f1", "recurring")
 _OF_NAME = ("threshold", "top", "precision", "recall", "f1", "chance", "precision_of_all", "tokens")
 _REWRITTEN = 4
+_HEADINGS = {
+    "size": "Features",
+    "pca_explained_variance": "The same by PCA",
+    "l0": "Active in a frame",
+    "feature_f1": "F1 of the best feature",
+    "unit_f1": "Of the best unit",
+    "untrained_f1": "Untrained",
+    "recurring": "Recur under another seed",
+    "changed": "Output that changes",
+    "control_changed": "Control",
+    "statistic=two_children": "share with two children",
+}
+_SHARES = [
+    "explained_variance",
+    "pca_explained_variance",
+    "dead",
+    "recurring",
+    "covered",
+    "changed",
+    "control_changed",
+]
 
 
 def kind_of(name: Name | None, alive: bool = True) -> str:
@@ -106,8 +128,8 @@ def tables(result: Studies, rows: list[Row], features: list[Row]) -> list[Table]
             "dictionary_in_brief",
             "Each layer's dictionary",
             brief,
-            "On held-out speakers. l0 is the number of features that are active in a frame. "
-            "tables/dictionary.csv adds the intervals and the other controls.",
+            "On held-out speakers. tables/dictionary.csv adds the intervals and the other "
+            "controls.",
         ),
         Table("dictionary", "Every score", rows, shown=False),
         Table("dictionary_features", "Every feature", features, shown=False),
@@ -143,7 +165,7 @@ def tables(result: Studies, rows: list[Row], features: list[Row]) -> list[Table]
             "the share of parents with exactly two children. The mirrors' least p is 0.05.",
         ),
     ]
-    return [table for table in found if table.rows]
+    return [replace(x, headings=_HEADINGS, shares=_SHARES) for x in found if x.rows]
 
 
 def rewritten(changed: Changed) -> str:

@@ -4,11 +4,30 @@ from collections import defaultdict
 from typing import Any
 
 from phonecnn.analyses.erasure.effects import Erased, Erasure
-from phonecnn.report.estimates import MEASURES, SYMBOLS, cells, line, named_layers, percent, worded
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.estimates import (
+    MEASURES,
+    SYMBOLS,
+    cells,
+    line,
+    named_layers,
+    percent,
+    roughly,
+    worded,
+)
+from phonecnn.report.highlights import MEASURED, certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 
 _CONFUSIONS = 5
+_HEADINGS = {
+    "changed": "Output that changes",
+    "control_changed": "With shuffled labels",
+    "read": "Probe before",
+    "read_after": "Probe after",
+    "chance": "A constant answer",
+    "concept=voicing_pairs": "voicing pairs",
+    "control_count": "With shuffled labels",
+}
 
 
 def erasure_section(found: Erasure) -> Section:
@@ -36,6 +55,7 @@ def erasure_section(found: Erasure) -> Section:
         title="Erasure",
         order=36,
         findings=[_finding(own, found) for own in valid if own],
+        highlights=[_highlight(own, found) for own in valid if own],
         notes=[_method(found), *(_invalid(x) for x in found.erased if not x.valid)],
         metrics={
             f"erasure/{x.concept}/{x.layer}/changed": x.effect.changed.value
@@ -43,7 +63,14 @@ def erasure_section(found: Erasure) -> Section:
             if x.valid
         },
         tables=[
-            Table("erasure_in_brief", "Erasure", [{k: x[k] for k in brief} for x in rows], caption),
+            Table(
+                "erasure_in_brief",
+                "Erasure",
+                [{k: x[k] for k in brief} for x in rows],
+                caption,
+                headings=_HEADINGS,
+                shares=["changed", "control_changed"],
+            ),
             Table("erasure", "Every erasure", rows, shown=False),
             *_confusions(found),
         ],
@@ -71,11 +98,36 @@ def _row(found: Erased) -> dict[str, Any]:
     return row | {"measure": found.read and found.read.measure, "rank": found.rank}
 
 
-def _finding(own: list[Erased], found: Erasure) -> str:
+def _strongest(own: list[Erased]) -> Erased:
     used = [each for each in own if each.used]
-    shown = max(used or own, key=lambda x: x.effect.changed.value - x.control.changed.value)
+    return max(used or own, key=lambda x: x.effect.changed.value - x.control.changed.value)
+
+
+def _where(shown: Erased, found: Erasure) -> str:
+    return f"from layer {shown.layer} on" if found.onward else f"at layer {shown.layer}"
+
+
+def _highlight(own: list[Erased], found: Erasure) -> Highlight:
+    shown = _strongest(own)
+    changed = shown.effect.changed
+    claim = (
+        f"Erasing the {shown.concept.replace('_', ' ')} {_where(shown, found)} changes "
+        f"{roughly(changed.value)} of the output's {SYMBOLS[found.unit]}."
+    )
+    control = f"Erasing shuffled labels changes {roughly(shown.control.changed.value)}."
+    sure = MEASURED if shown.of_speakers else certainty(shown.used, changed.speakers)
+    basis = "The model may use it all the same."
+    if shown.used:
+        basis = (
+            f"The output depends on it{', or on what goes with it' * (shown.concept != 'phone')}."
+        )
+    return Highlight(claim, control, sure, basis, figure="erasure")
+
+
+def _finding(own: list[Erased], found: Erasure) -> str:
+    used, shown = [each for each in own if each.used], _strongest(own)
     readable = [each for each in own if each.readable and each.read and each.chance]
-    where = f"from layer {shown.layer} on" if found.onward else f"at layer {shown.layer}"
+    where = _where(shown, found)
     sentences = [f"{shown.concept} is not shown to be readable from these layers' frames."]
     if not any(each.read for each in own):
         sentences = [f"{shown.concept} has too few judged speakers or recordings for a probe."]
@@ -140,7 +192,11 @@ def _confusions(found: Erasure) -> list[Table]:
         f"The {_CONFUSIONS} commonest cases of one symbol put for one other, with the phone that "
         "each symbol most often stands for."
     )
-    return [Table("erasure_confusions", "Confusions afterwards", rows, caption)] if rows else []
+    return (
+        [Table("erasure_confusions", "Confusions afterwards", rows, caption, headings=_HEADINGS)]
+        if rows
+        else []
+    )
 
 
 def _figure(by_concept: dict[str, list[Erased]], found: Erasure) -> Figure:

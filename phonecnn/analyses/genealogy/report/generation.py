@@ -8,7 +8,8 @@ import numpy as np
 from phonecnn.analyses.genealogy.report import plot_filters
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.features.front_end import FrontEnd
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.report.section_files import load_section, section_files
 
 _NAME = "generation"
@@ -39,6 +40,14 @@ def generation_section(filters: np.ndarray, turned: np.ndarray, front_end: Front
             f"Training turned the {len(filters)} first-layer filters by {turned.mean():.0f}° on "
             "average from their random start."
             + (f" The pictures of {unmoved} still show mostly that start." if unmoved else "")
+        ],
+        highlights=[
+            Highlight(
+                f"Training turned the first filters by {turned.mean():.0f}° from their random "
+                "start.",
+                "At 0° nothing has changed, and near 90° little is left of that start.",
+                MEASURED,
+            )
         ],
         metrics={"generation/turned_deg": float(turned.mean())},
         tables=[

@@ -9,7 +9,8 @@ from phonecnn.analyses.genealogy.filter_angles import Shifts
 from phonecnn.analyses.genealogy.report import plot_by_width, plot_tree
 from phonecnn.analyses.genealogy.report.generation import filters_caption
 from phonecnn.analyses.genealogy.tree import Genealogy, Link, Tested
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 
 Row = dict[str, Any]
 _ACCURACY = ("test/accuracy", "test/accuracy_low", "test/accuracy_high")
@@ -21,9 +22,21 @@ _NULLS = (
     "chance are those of the strictest null, and p is one-sided. The sentences correct it for the "
     "number of trees, or of sets of seeds; the tables do not."
 )
+_FOR_A_PAPER = (
+    "Each first-layer filter was linked to the filter of the next narrower network at the smallest "
+    "angle (after ten Bosch & Boves 2018), and the links were tested against {draws:,} draws of "
+    "each of several nulls, of which the strictest counted."
+)
+_NULL_NAMES = ("phases", "mirrors", "common", "dealt", "heirs")
+_HEADINGS = {f"{kind}_{null}": "" for kind in ("chance", "p") for null in _NULL_NAMES} | {
+    "children": "Children of each filter",
+    "parent_n_h": "The parent's n_h",
+    "statistic=shifted_angle": "shift-tolerant angle",
+    "statistic=two_children": "share with two children",
+}
 _MEANING = (
-    "The shift-tolerant angle is the smallest over shifts of up to {0} row(s) and {1} frame(s), in "
-    "the nulls too. No filter descends from another, since each network has its own start. Only "
+    "The shift-tolerant angle is the smallest over shifts of up to {0} in rows and {1} in frames, "
+    "in the nulls too. No filter descends from another, since each network has its own start. Only "
     "the share of parents with two children speaks of a split."
 )
 
@@ -31,7 +44,9 @@ _MEANING = (
 def families_section(
     trees: list[tuple[Family, Genealogy]], repeats: list[Repeats], shifts: Shifts, draws: int
 ) -> Section | None:
-    section = Section("genealogy", "Genealogy of the filters", order=4)
+    section = Section(
+        "genealogy", "Genealogy of the filters", order=4, method=_FOR_A_PAPER.format(draws=draws)
+    )
     if trees:
         _add_trees(section, trees)
     if repeats:
@@ -49,6 +64,7 @@ def _add_trees(section: Section, trees: list[tuple[Family, Genealogy]]) -> None:
         name = "genealogy" if number == 1 else f"genealogy_{number}"
         start = f"With {family.name}: " if len(trees) > 1 else ""
         section.findings.extend(start + finding for finding in _findings(tree, len(trees)))
+        section.highlights.extend(_highlights(tree, len(trees), start, name))
         section.notes.extend(
             f"{start}There is no generation n_h={width} ({member.status}), so no link goes to or "
             "across it."
@@ -62,8 +78,8 @@ def _add_trees(section: Section, trees: list[tuple[Family, Genealogy]]) -> None:
             section.figures.append(_tree_figure(name, family, tree))
     section.tables.extend(
         [
-            Table("genealogy_tests", "The links against chance", tests),
-            Table("generations", "Generations", generations, "children counts them per filter."),
+            Table("genealogy_tests", "The links against chance", tests, headings=_HEADINGS),
+            Table("generations", "Generations", generations, headings=_HEADINGS),
             Table("genealogy", "Links", links, columns=list(Link._fields)),
         ]
     )
@@ -98,6 +114,17 @@ def _findings(tree: Genealogy, trees: int) -> list[str]:
             f"{angle.chance:.0f}° (p = {angle.corrected(trees):.3f})."
         )
     return findings
+
+
+def _highlights(tree: Genealogy, trees: int, start: str, figure: str) -> list[Highlight]:
+    if not (share := tree.tests.get("two_children")):
+        return []
+    claim = (
+        f"{start}{share.value:.0%} of the filters have exactly two children when the layer doubles."
+    )
+    control = f"By chance, {share.chance:.0%} would."
+    basis = f"That filters split in two is {'not ' * (not tree.balanced(trees))}shown."
+    return [Highlight(claim, control, certainty(tree.balanced(trees)), basis, figure=figure)]
 
 
 def _test_row(statistic: str, test: Tested) -> Row:
@@ -153,7 +180,9 @@ def _add_repeats(section: Section, repeats: list[Repeats]) -> None:
         for each in own.tests.items()
     ]
     caption = "The mean angle between the filters of two seeds, paired one to one at their best."
-    section.tables.append(Table("repeatability", "Filters between seeds", rows, caption))
+    section.tables.append(
+        Table("repeatability", "Filters between seeds", rows, caption, headings=_HEADINGS)
+    )
     plain = [own.tests["angle"] for own in repeats]
     value, chance = np.mean([(test.value, test.chance) for test in plain], axis=0)
     nearer = sum(test.significant(len(plain)) for test in plain)

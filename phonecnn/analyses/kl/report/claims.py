@@ -4,7 +4,9 @@ from typing import Any
 
 from phonecnn.analyses.kl.claims import WITHIN_CLASSES, ClaimTests, StageGains
 from phonecnn.analyses.kl.separation import LEVEL
-from phonecnn.report.section import Table
+from phonecnn.report.estimates import moves
+from phonecnn.report.highlights import TOO_FEW, certainty
+from phonecnn.report.section import Highlight, Table
 
 Row = dict[str, Any]
 
@@ -23,7 +25,15 @@ def gains_table(found: list[StageGains]) -> Table:
         "and, if there are five or more, over the members. They are 95% intervals for all the "
         "stages together. The verdict is on the mean within classes, and needs both to exclude 0."
     )
-    return Table("kl_gains", "Change of held-out accuracy", rows, caption)
+    return Table(
+        "kl_gains",
+        "Change of held-out accuracy",
+        rows,
+        caption,
+        headings={"members_low": "Over members, at least", "members_high": "At most"},
+        shares=["start", "end"],
+        points=["gain", "members_low", "members_high"],
+    )
 
 
 def gain_verdict(found: StageGains) -> str:
@@ -39,6 +49,19 @@ def gain_verdict(found: StageGains) -> str:
         "too few speakers to test that" if gain.over_speakers.low is None else "no change is shown"
     )
     return f"In the layer {layer}, that accuracy goes {course}: {why}."
+
+
+def gain_highlight(found: StageGains) -> Highlight:
+    layer, (first, last), gain = found.stage.layer, found.epochs, found.gains[WITHIN_CLASSES]
+    one_run = gain.direction and gain.over_members.low is None
+    return Highlight(
+        f"From epoch {first} to {last}, that accuracy {moves(gain.end - gain.start)} in the layer "
+        f"{layer}.",
+        f"It starts at {gain.start:.1%}.",
+        TOO_FEW if gain.over_speakers.low is None else certainty(gain.direction),
+        caveat="That holds for these very weights, and another run may differ." * bool(one_run),
+        figure="kl_accuracy",
+    )
 
 
 def rates_table(rows: list[Row]) -> Table:

@@ -1,5 +1,6 @@
 """The separation of phones: its course in training, and where it ends."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from phonecnn.analyses.kl.phone_kl import class_pairs
 from phonecnn.analyses.kl.report.claims import (
     Row,
     claims_table,
+    gain_highlight,
     gain_verdict,
     gains_table,
     rates_table,
@@ -16,17 +18,26 @@ from phonecnn.analyses.kl.report.claims import (
 from phonecnn.analyses.kl.report.figures import curve_figures, matrix_figure
 from phonecnn.analyses.kl.results import Evidence, KLResults
 from phonecnn.analyses.kl.separation import FLOORS, Record
-from phonecnn.report.section import Section, Table
+from phonecnn.report.estimates import roughly
+from phonecnn.report.highlights import TOO_FEW, certainty
+from phonecnn.report.section import Highlight, Section, Table
+from phonecnn.stats.intervals import side
 
 METRICS = {"kl": "kl", "accuracy": "kl_accuracy", "paper_kl": "kl_paper"}
 _SUMMARY = (
-    "accuracy is held out, with its 95% interval over the test speakers. kl is fitted to the "
-    "pre-activations, and paper_kl, the paper's estimator, to the outputs; both are in nats. A "
-    "floor is the KL between two halves of one phone's tokens, which is what sampling alone gives. "
-    "A KL is left out unless it is over twice its floor and the accuracy is above chance. The "
-    "input is measured by the same rules. It is wider, so it may get fewer Gaussians or lose "
-    "directions to PCA, and a layer may exceed it."
+    "The accuracy is held out, with its 95% interval over the test speakers. The KL is fitted to "
+    "the pre-activations, and the paper's estimator to the outputs; both are in nats. A floor is "
+    "the KL between two halves of one phone's tokens, which is what sampling alone gives. A KL is "
+    "left out unless it is over twice its floor and the accuracy is above chance. The input is "
+    "measured by the same rules. It is wider, so it may get fewer Gaussians or lose directions to "
+    "PCA, and a layer may exceed it."
 )
+_HEADINGS = {
+    "input": "The input's KL",
+    "input_accuracy": "The input's accuracy",
+    "paper_kl": "The paper's estimator",
+    "paper_floor": "Its floor",
+}
 
 
 def kl_section(results: KLResults, evidence: Evidence) -> Section:
@@ -36,6 +47,7 @@ def kl_section(results: KLResults, evidence: Evidence) -> Section:
         return section
 
     section.findings.extend(_accuracy_finding(results, evidence))
+    section.highlights.extend(_highlights(results, evidence))
     section.findings.extend(map(gain_verdict, evidence.gains))
     section.notes.extend([*_methods(results), *_left_out(results)])
     section.metrics.update(class_metrics(evidence.tested, METRICS))
@@ -44,7 +56,9 @@ def kl_section(results: KLResults, evidence: Evidence) -> Section:
     tested = {"stage": results.stage, "epoch": None} | evidence.tested
     curves = _curve_rows(evidence.history or [tested], names, members)
     tables = [
-        Table("kl_classes", "Between the phones of each class", summary, _SUMMARY),
+        Table(
+            "kl_classes", "Between the phones of each class", summary, _SUMMARY, headings=_HEADINGS
+        ),
         gains_table(evidence.gains),
         rates_table(evidence.rates),
         Table("kl", "Each member at each epoch", curves, shown=False),
@@ -59,7 +73,8 @@ def kl_section(results: KLResults, evidence: Evidence) -> Section:
         rows = _phone_rows(pairs, results.separation.sample.phones)
         tables += [claims, Table("kl_phones", "KL between phones", rows, shown=False)]
         section.figures.append(matrix_figure(pairs, divergences.floor.numpy(), results.separation))
-    section.tables.extend(table for table in tables if table.rows)
+    spoken = {f"class={name}": _spoken(name) for name in [*names, WITHIN_CLASSES]}
+    section.tables.extend(replace(x, headings=x.headings | spoken) for x in tables if x.rows)
     return section
 
 
@@ -74,6 +89,22 @@ def class_metrics(valid: Record, prefixes: dict[str, str]) -> dict[str, float]:
 
 def _spoken(name: str) -> str:
     return name.replace("_", " ")
+
+
+def _highlights(results: KLResults, evidence: Evidence) -> list[Highlight]:
+    if not (names := within_classes(results.tested.record)):
+        return []
+    accuracy = evidence.accuracy[WITHIN_CLASSES]
+    phones = "two labels" if names == ["all_phones"] else "two phones of one class"
+    assert evidence.input_accuracy is not None
+    own = Highlight(
+        f"The layer {results.layer} tells {phones} apart in {roughly(accuracy.value)} of cases.",
+        f"Its input does in {roughly(evidence.input_accuracy)}, and guessing in 50%.",
+        TOO_FEW if accuracy.low is None else certainty(side(accuracy, 0.5) > 0),
+        "It is tested against guessing alone." * (accuracy.low is not None),
+        figure="kl_accuracy",
+    )
+    return [own, *map(gain_highlight, evidence.gains)]
 
 
 def _accuracy_finding(results: KLResults, evidence: Evidence) -> list[str]:

@@ -4,7 +4,8 @@ import numpy as np
 
 from phonecnn.analyses.morphing.report import plot_traces
 from phonecnn.analyses.morphing.run_comparison import Agreement
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
 
 
 def agreement_section(
@@ -41,9 +42,20 @@ def agreement_section(
             f"Outputs correlate with the input at {metrics['morph/input_r']:.3f} averaged over "
             f"the coefficients, and at {metrics['morph/input_pooled_r']:.3f} pooled."
         ],
+        highlights=[
+            Highlight(
+                "The outputs follow the input with a correlation of "
+                f"{metrics['morph/input_r']:.2f}.",
+                f"Those of untrained runs reach {untrained.input_r.mean():z.2f}.",
+                MEASURED,
+                "Each coefficient counts equally.",
+            )
+        ],
         metrics=metrics,
         tables=[
-            Table("agreement", "Correlations", rows, caption),
+            Table(
+                "agreement", "Correlations", rows, caption, headings={"untrained_r": "Untrained"}
+            ),
             Table("agreement_by_coefficient", "Each coefficient's r", by_coefficient, shown=False),
         ],
         figures=[trace],

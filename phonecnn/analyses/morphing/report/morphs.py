@@ -7,7 +7,9 @@ import numpy as np
 from phonecnn.analyses.morphing.report import plot_rays
 from phonecnn.analyses.morphing.run_comparison import DISTANCES, QUANTILES, MorphedPairs
 from phonecnn.analyses.morphing.run_families import Kinship, Verdict
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.estimates import capitalised
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
 
 RUNGS = {
     "matched": "paired components",
@@ -15,6 +17,11 @@ RUNGS = {
     "linear": "affine map",
     "tanh": "tanh morph",
     "wide_tanh": "wide tanh morph",
+}
+_HEADINGS = {
+    "r_over_axes": "r over axes",
+    "untrained_r": "r, untrained",
+    "untrained_r_over_axes": "r over axes, untrained",
 }
 
 
@@ -31,7 +38,7 @@ def morphing_section(
     ]
     over_axes = (
         "r is averaged over the target's components. These are correlated, so one strong direction "
-        "can carry their mean; r_over_axes gives each of the target's principal axes one vote. "
+        "can carry their mean, while r over axes gives each principal axis one vote. "
         "Untrained runs show what sharing the input gives by itself."
     )
     section = Section(
@@ -44,6 +51,16 @@ def morphing_section(
             f"an affine map and {means['tanh']:.3f} after the tanh morph. Untrained runs morph "
             f"at {untrained.r['tanh'].mean():.3f}."
         ],
+        highlights=[
+            Highlight(
+                "One run's code can be morphed into another's with a correlation of "
+                f"{means['tanh']:.2f}.",
+                f"A linear map reaches {means['linear']:.2f}, and a morph between untrained runs "
+                f"{untrained.r['tanh'].mean():.2f}.",
+                MEASURED,
+                figure="morph_ladder",
+            )
+        ],
         notes=[
             f"Every map is fitted on {frames:,} frames of the training speakers and scored on "
             f"held-out ones. The tanh morph has {result.widths['tanh']} units, and the wide one "
@@ -53,7 +70,7 @@ def morphing_section(
         metrics={f"morph/{rung}_r": mean for rung, mean in means.items()}
         | {"morph/tanh_axes_r": float(result.axes_r["tanh"].mean())}
         | {"morph/untrained_tanh_r": float(untrained.r["tanh"].mean())},
-        tables=[Table("morph_ladder", "The ladder of maps", ladder, over_axes)],
+        tables=[Table("morph_ladder", "The ladder of maps", ladder, over_axes, headings=_HEADINGS)],
         figures=[_ladder_figure(result)],
     )
     rows = _add_safety(section, result, members, kinship.threshold)
@@ -132,6 +149,9 @@ def _add_families(section: Section, found: Kinship, members: list[int]) -> None:
         formed = "one family" if found.verdict is Verdict.ONE else f"distinct families (of {sizes})"
         section.findings.append(
             f"The {len(members)} runs form {formed} at r = {family_r:g}: {links}."
+        )
+        section.highlights.append(
+            Highlight(f"The {len(members)} runs form {formed}.", f"{capitalised(links)}.", MEASURED)
         )
         section.metrics["morph/families"] = len(found.groups)
 

@@ -25,6 +25,11 @@ _PANELS = {
 }
 _DRAWN = [key for lines in _PANELS.values() for key in lines]
 _METRICS = [*_DRAWN, "morph/families", "morph/tanh_axes_r"]
+_HEADINGS = {
+    key.partition("/")[2]: f"{quantity}: {line}"
+    for quantity, lines in _PANELS.items()
+    for key, line in lines.items()
+} | {"tanh_axes_r": "r over principal axes: tanh morph"}
 _APART = ("seed", "model.n_h")
 
 
@@ -67,7 +72,16 @@ def widths_section(jobs: list[SweepJob]) -> Section | None:
         name="widths",
         title="Across widths",
         order=4,
-        tables=[Table("widths", "Each width of the bottleneck", rows, caption)],
+        tables=[
+            Table(
+                "widths",
+                "Each width of the bottleneck",
+                rows,
+                caption,
+                headings=_HEADINGS,
+                shares=[x for x in _HEADINGS if x.endswith(("variance", "fraction"))],
+            )
+        ],
         figures=[
             Figure("widths", "Across widths", plot_widths.draw, {"groups": drawn}, caption, size)
         ],

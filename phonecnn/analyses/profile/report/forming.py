@@ -8,7 +8,8 @@ import numpy as np
 from phonecnn.analyses.profile.forming import DRAWS, MOST, Contrast, Course, Onset
 from phonecnn.analyses.profile.report import plot_by_step, plot_over_training
 from phonecnn.report.estimates import cells
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.scoring import Scored
 
@@ -30,19 +31,25 @@ def forming_section(course: Course) -> Section:
     tested = [(x, x.onset()) for x in course.contrasts if x.stays is not None]
     onsets = [_onset_row(course, contrast, onset) for contrast, onset in tested]
     caption = (
-        f"Each target stays above untrained from the {course.unit} under appears, in first_layers. "
-        "Of the layers that end above untrained, layer ends with the highest score. It keeps "
-        f"{MOST:.0%} of its final_gain from most_from on. The gain's interval allows for the "
-        "number of layers. It is two-sided, so it can just hold zero where the one-sided test "
-        "passes."
+        "The best layer is that with the highest final score, of those that end above untrained. "
+        "The gain's interval allows for the number of layers. It is two-sided, so it can just hold "
+        "zero where the one-sided test passes."
     )
-    tables = [Table("onsets", "When each contrast appears", onsets, caption)] if onsets else []
+    headings = {
+        "appears": f"Above untrained from {course.unit}",
+        "first_layers": "At first in",
+        "layer": "Best layer",
+        "most_from": f"Has {MOST:.0%} of that from {course.unit}",
+    }
+    table = Table("onsets", "When each contrast appears", onsets, caption, headings=headings)
+    tables = [table] if onsets else []
     tables.append(Table("over_training", "Every probe at every step", _rows(course), shown=False))
     return Section(
         name="over_training",
         title="Over training",
         order=3,
         findings=_findings(course, tested),
+        highlights=_highlights(course, tested),
         notes=_notes(course, bool(tested)),
         metrics={f"appears/{x.name}": course.steps[onset.step] for x, onset in tested if onset},
         tables=tables,
@@ -75,6 +82,19 @@ def _findings(course: Course, tested: list[tuple[Contrast, Onset | None]]) -> li
             f"shown to be above untrained networks for: {', '.join(missing)}."
         )
     return findings
+
+
+def _highlights(course: Course, tested: list[tuple[Contrast, Onset | None]]) -> list[Highlight]:
+    """Only the first target, since each is tested at its own level."""
+    if not tested:
+        return []
+    contrast, onset = tested[0]
+    claim = f"No layer is shown to learn the {contrast.name} during this training."
+    if onset:
+        step = f"{course.unit} {course.steps[onset.step]:,}"
+        claim = f"From {step} on, a layer tells the {contrast.name} better than untrained."
+    control = f"The control is the same layer in {DRAWS} untrained copies."
+    return [Highlight(claim, control, certainty(onset), figure="over_training")]
 
 
 def _notes(course: Course, any_tested: bool) -> list[str]:

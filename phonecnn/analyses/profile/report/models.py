@@ -8,20 +8,24 @@ from phonecnn.analyses.profile.comparing import Answers, Compared, Standing, com
 from phonecnn.report.estimates import (
     MEASURES,
     cells,
+    counted,
     line,
     percent,
     points,
     rivals,
+    roughly,
     tied_cell,
     worded,
 )
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.report.sections.sweep import describe_settings
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate, side
 from phonecnn.store.run_folder import SweepJob
 
 Models = dict[str, Standing]
 """By name. The others are set against the first."""
+_LEAD = {"lead": "Lead over model 0"}
 _VERDICTS = {1: "is above", 0: "is not shown to differ from", -1: "is below"}
 
 
@@ -42,7 +46,7 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     others, unmatched = _other_targets(answers)
     notes = [
         f"All phone probes are scored on the same {found.tokens:,} tokens of "
-        f"{found.speakers} speaker(s). Each "
+        f"{counted(found.speakers, 'speaker')}. Each "
         f"layer is set against the one at the nearest relative depth in {names[0]}. The 95% "
         "intervals are from the jackknife over the speakers, so they hold for these very weights, "
         "and not for another training run. Those of the best layers allow for the number of layers "
@@ -65,11 +69,23 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
         findings=[
             *_findings(models),
             *(_target_finding(target, each) for target, each in others.items()),
-            *dict.fromkeys(y for x in answers for y in x.caveats),
         ],
+        highlights=_highlights(models, found.speakers),
+        caveats=list(dict.fromkeys(y for x in answers for y in x.caveats)),
+        method=(
+            "The models' probes were compared on the tokens that all of them scored, with paired "
+            "95% intervals from the jackknife over speakers, and their layers by debiased linear "
+            "CKA (Kornblith et al. 2019)."
+        ),
         notes=notes,
         tables=[
-            Table("models_best", "Each model's best layer", _best_rows(names, found)),
+            Table(
+                "models_best",
+                "Each model's best layer",
+                _best_rows(names, found),
+                headings=_LEAD,
+                points=["lead"],
+            ),
             Table("models", "Probes and paired differences", _rows(names, found), shown=False),
             *_target_tables(names, others),
             Table("models_cka", "CKA between the models", likeness, shown=False),
@@ -94,6 +110,28 @@ def _findings(models: Models) -> list[str]:
             + (f" {_against_first(each.lead)}" if index else "")
         )
     return findings
+
+
+def _highlights(models: Models, speakers: int) -> list[Highlight]:
+    """Set each model against the first."""
+    (first, reference), *others = models.items()
+
+    def best(model: Standing) -> str:
+        ranking = model.ranking
+        return (
+            f"{roughly(ranking.top.value)} of phones in layer {model.answers.layers[ranking.best]}"
+        )
+
+    return [
+        Highlight(
+            f"Model {name} identifies {best(each)}.",
+            f"Model {first} identifies {best(reference)}.",
+            certainty(side(each.lead), speakers),
+            f"They differ by {points(each.lead)}.",
+            figure="models",
+        )
+        for name, each in others
+    ]
 
 
 def _against_first(lead: Estimate) -> str:
@@ -132,7 +170,12 @@ def _target_tables(names: list[str], targets: dict[str, Compared]) -> list[Table
         for rows in (_best_rows, _rows)
     )
     tables = [
-        Table("models_targets_best", "Each model's best layer for the other targets", best),
+        Table(
+            "models_targets_best",
+            "Each model's best layer for the other targets",
+            best,
+            headings=_LEAD,
+        ),
         Table("models_targets", "The other targets by layer", every, shown=False),
     ]
     return tables if targets else []

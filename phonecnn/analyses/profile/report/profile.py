@@ -7,6 +7,8 @@ import numpy as np
 from phonecnn.analyses.profile.abx import Abx
 from phonecnn.analyses.profile.kl import LayerKL
 from phonecnn.analyses.profile.probing import NEAR_CHANCE, Probed, Profile
+from phonecnn.analyses.profile.report.highlights import target_highlight
+from phonecnn.analyses.profile.report.methods import controls_method
 from phonecnn.analyses.profile.report.targets import (
     against_untrained,
     probe_figure,
@@ -20,9 +22,12 @@ from phonecnn.report.estimates import (
     named_layers,
     percent,
     rivals,
+    roughly,
     tied_cell,
+    ties,
 )
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.highlights import MEASURED
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
 from phonecnn.subject.options import METHODS
 
@@ -30,6 +35,15 @@ _BEST_CAPTION = (
     "These intervals are wider than a single layer's, since the layer was picked as the best. A "
     "paired test over the speakers cannot tell the tied layers from it."
 )
+_HEADINGS = {
+    "probe_accuracy": "Probe accuracy",
+    "untrained_accuracy": "Untrained copy",
+    "matched_accuracy": "Probe, on as few tokens",
+    "shuffled_accuracy": "Shuffled labels",
+    "logmel_accuracy": "Log-mel input",
+    "abx_within": "ABX error within speakers",
+    "abx_across": "ABX error across speakers",
+}
 
 
 def profile_sections(found: Profile) -> list[Section]:
@@ -38,7 +52,7 @@ def profile_sections(found: Profile) -> list[Section]:
     metrics = {f"layers/{x.layer}/probe_accuracy": x.scores["probe"].value for x in phones.layers}
     values = {name: each.value for name, each in best.all_scores.items()}
     metrics |= {f"probe/best_{name}_accuracy": value for name, value in values.items()}
-    caption = f"Accuracy of a linear probe of the {unit}, beside its controls."
+    caption = f"How many {unit}s a probe reads right from each layer, beside its controls."
     method = (
         found.folds.method,
         f"They use {METHODS[found.method]}, and score {best.scores['probe'].tokens:,} tokens.",
@@ -55,17 +69,38 @@ def profile_sections(found: Profile) -> list[Section]:
             f"Log-mel features give {values['logmel']:.1%}, and shuffled labels "
             f"{values['shuffled']:.1%}. {against_untrained(best)}",
             *_abx_finding(found, layers),
-            *found.answers.caveats,
+            *found.heard_before,
         ],
+        highlights=[_highlight(found), *_abx_highlight(found, layers)],
         notes=[
             " ".join([*found.model_notes, *method]),
             *_missed_note(found.missed_by_abx),
             *found.exposure_notes,
         ],
         metrics=metrics,
+        method=controls_method(found),
         figures=[probe_figure("layers", "Layer profile", [phones], layers, caption)],
     )
     return [first, targets_section(found), _details(found)]
+
+
+def _highlight(found: Profile) -> Highlight:
+    phones = found.targets[0]
+    share = roughly(phones.ranking.top.value)
+    claim = f"Layer {phones.best.layer} identifies {share} of {found.unit}s."
+    return target_highlight(phones, claim, "layers", found.heard_before)
+
+
+def _abx_highlight(found: Profile, layers: list[str]) -> list[Highlight]:
+    ranking, of_input = found.abx_ranking, found.abx[LOG_MEL].across
+    if not (ranking and of_input):
+        return []
+    claim = (
+        f"Across speakers, layer {layers[ranking.best]} mixes up two {found.unit}s in "
+        f"{roughly(ranking.top.value)} of trials, with nothing fitted."
+    )
+    control = f"A spectrogram does in {roughly(of_input.value)}, and guessing in 50%."
+    return [Highlight(claim, control, MEASURED, caveat=ties(ranking, layers), figure="abx")]
 
 
 def _details(found: Profile) -> Section:
@@ -87,12 +122,23 @@ def _details(found: Profile) -> Section:
         order=3,
         notes=_kl_notes(found.separation),
         tables=[
-            Table("best_layers", "Best layers", _best_rows(found, layers), _BEST_CAPTION),
+            Table(
+                "best_layers",
+                "Best layers",
+                _best_rows(found, layers),
+                _BEST_CAPTION,
+                headings={
+                    f"measure={key}": _HEADINGS[key] for key in ("probe_accuracy", "abx_across")
+                },
+                shares=["value"],
+            ),
             Table(
                 "layers_in_brief",
                 "Layers",
                 brief,
                 "tables/layers.csv adds the intervals and the modules' names.",
+                headings=_HEADINGS,
+                shares=["abx_within", "abx_across"],
             ),
             Table("layers", "Everything about each layer", whole, shown=False),
             Table("cka", "CKA between layers", likeness, shown=False),
@@ -118,7 +164,7 @@ def _sample_note(best: Probed) -> list[str]:
     return [
         "The untrained copy heard a sample of every speaker, in which "
         f"{best.matched.tokens:,} tokens are scored. So it is compared with a probe of the trained "
-        "layer that was fitted and scored on that same sample, which tables call matched."
+        "layer that was fitted and scored on that same sample."
     ]
 
 

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.profile.probing import Probed, Profile, TargetProfile
+from phonecnn.analyses.profile.report.highlights import target_claim, target_highlight
 from phonecnn.report.estimates import MEASURES, cells, line, listed, rivals, worded
 from phonecnn.report.section import Figure, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate
+from phonecnn.subject.options import FEATURES
 
 CONDITIONS = {
     "probe": "probe",
@@ -28,6 +30,12 @@ _CAPTION = (
     "is the best of the untrained network's same layer, shuffled labels, an R² of 0 and, for words "
     "and neighbours, the phone labels alone."
 )
+_WITHIN_COLUMNS = {
+    "probe": "within_phone_r2",
+    "untrained": "untrained_within_r2",
+    "matched": "matched_within_r2",
+}
+_HIGHLIGHTS = 4
 _ON_A_SAMPLE = (
     " Against the untrained network, it is the score on that network's sample that counts."
 )
@@ -45,7 +53,12 @@ def targets_section(found: Profile) -> Section:
         name="targets",
         title="What is where",
         order=2,
-        findings=[target_finding(each, layers) for each in others],
+        findings=[" ".join([target_finding(x, layers), *_caveats(x, found)]) for x in others],
+        highlights=[
+            target_highlight(each, target_claim(each), "what_is_where", _caveats(each, found))
+            # What the phone settles adds least to the profile's own finding.
+            for each in sorted(others, key=lambda each: each.name in FEATURES)[:_HIGHLIGHTS]
+        ],
         notes=notes,
         metrics={f"probe/{x.name}/best_{x.measure}": x.ranking.top.value for x in others},
         tables=[Table("probes", "Every probe", rows, shown=False)],
@@ -97,9 +110,7 @@ def _row(found: TargetProfile, index: int) -> dict[str, Any]:
     row = {"target": found.name, "layer": probed.layer} | score_cells(probed)
     if found.measure == "r2":
         within = found.within.layers[index].all_scores if found.within else {}
-        columns = {"probe": "within_phone_r2", "untrained": "untrained_within_r2"}
-        columns |= {"matched": "matched_within_r2"}
-        for name, column in columns.items():
+        for name, column in _WITHIN_COLUMNS.items():
             row |= cells(column, within[name].estimate if within else None)
     return row
 
@@ -126,9 +137,12 @@ def target_finding(found: TargetProfile, layers: list[str]) -> str:
             f"Within the {unit}, layer {within.best.layer} gives {_top(within)}.",
             _against_controls(within),
         ]
-    if found.name == "speaker":
-        sentences.append("It may be the microphone as much as the voice that is heard.")
     return " ".join(filter(None, sentences))
+
+
+def _caveats(found: TargetProfile, whole: Profile) -> list[str]:
+    microphone = "It may be the microphone as much as the voice that is heard."
+    return {"speaker": [microphone], "duration": whole.of_duration}.get(found.name, [])
 
 
 def against_untrained(found: Probed) -> str:

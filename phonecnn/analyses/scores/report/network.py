@@ -32,5 +32,13 @@ def network_section(layers: list[Layer], parameters: int, front_end: FrontEnd) -
             f"{window_ms:g} ms and a hop of {hop_ms:.1f} ms."
         ],
         metrics={"model/parameters": parameters},
-        tables=[Table("network", "Layers", table, caption)],
+        tables=[
+            Table(
+                "network",
+                "Layers",
+                table,
+                caption,
+                headings={"field_rows": "Field, in rows", "field_frames": "Field, in frames"},
+            )
+        ],
     )

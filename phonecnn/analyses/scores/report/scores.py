@@ -4,9 +4,11 @@ import numpy as np
 
 from phonecnn.analyses.scores.classification import Classification
 from phonecnn.analyses.scores.report import plot_confusion
-from phonecnn.report.estimates import percent
-from phonecnn.report.section import Figure, Section, Table
-from phonecnn.stats.intervals import FEWEST_SPEAKERS
+from phonecnn.report.estimates import counted, percent, roughly
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
+from phonecnn.report.table_view import heading
+from phonecnn.stats.intervals import FEWEST_SPEAKERS, side
 
 _MEANINGS = {
     "accuracy": "Share of items labelled right",
@@ -57,15 +59,36 @@ def scores_section(result: Classification, split: str) -> Section:
             f"Accuracy is {percent(scores['accuracy'])}{with_prior}. Always guessing the "
             f"commonest training class gives {result.majority:.1%}.",
         ],
+        highlights=[_highlight(result, len(present))],
         notes=[_interval_note(result.speakers), *_absent_note(result)],
         metrics=metrics,
         tables=[
-            Table("accuracy", "Scores", rows),
-            Table("recall", "Recall per class", recall),
+            Table(
+                "accuracy",
+                "Scores",
+                rows,
+                headings={f"score={name}": heading(name) for name in scores},
+                shares=["value"],
+            ),
+            Table("recall", "Recall per class", recall, shares=["recall"]),
             Table("confusion", "Confusions, as counts", confusion, shown=False),
         ],
         figures=[_recall_figure(recall), _confusion_figure(result)],
     )
+
+
+def _highlight(result: Classification, classes: int) -> Highlight:
+    balanced = result.scores["balanced_accuracy"]
+    claim = (
+        f"For {counted(result.speakers, 'new speaker')}, the network is right in "
+        f"{roughly(balanced.value)} of cases, with every class counting equally."
+    )
+    control = f"Guessing among the {classes} classes gives {roughly(1 / classes)}."
+    basis = ""
+    if balanced.low is not None and balanced.high is not None:
+        basis = f"The 95% interval is {roughly(balanced.low)} to {roughly(balanced.high)}."
+    above_chance = side(balanced, 1 / classes) > 0
+    return Highlight(claim, control, certainty(above_chance, result.speakers), basis)
 
 
 def _interval_note(speakers: int) -> str:

@@ -16,7 +16,9 @@ from phonecnn.analyses.selectivity.learning import (
 from phonecnn.analyses.selectivity.report import plot_shares
 from phonecnn.analyses.selectivity.report.preferences import NO_VALID_RESULT
 from phonecnn.analyses.selectivity.tuning import Selectivity
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.estimates import named_layers
+from phonecnn.report.highlights import certainty
+from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 
@@ -26,6 +28,15 @@ _WIDE_TABLES: dict[str, tuple[str, Callable[[Selectivity], np.ndarray]]] = {
     "auc": ("Every unit's AUCs", lambda found: found.raw.auc),
     "auc_adjusted": ("The same without loudness and duration", lambda found: found.adjusted.auc),
     "selectivity_index": ("Every unit's selectivity index", lambda found: found.index),
+}
+_LISTED = 3
+_HEADINGS = {
+    "constant": "Never vary",
+    "adjusted": "Beyond loudness and duration",
+    "untrained": "The same, untrained",
+    "untrained_bar": "The bar",
+    "untrained_auc": "Best AUC, untrained",
+    "best_index": "Best selectivity index",
 }
 _CLASS_FIGURE = (
     "selectivity",
@@ -44,10 +55,9 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
     first = next(iter(layers.values()))
     summary = [_summary(name, found, untrained[name]) for name, found in layers.items()]
     caption = (
-        "Shares of units that are selective for anything; that stay so once loudness and duration "
-        "are regressed out; the latter in untrained networks; and that are learned, with an "
-        "adjusted AUC above untrained_bar. best_auc and best_index are the medians, over the units "
-        "that vary, of each one's highest value for a single class."
+        "The shares count units that prefer anything. A learned unit's AUC, beyond loudness and "
+        "duration, is above the bar that untrained units set. The last three columns are medians, "
+        "over the units that vary, of each one's highest value for a single class."
     )
     metrics = {f"selectivity/{row['layer']}": row["adjusted"] for row in summary}
     metrics |= {f"learned/{row['layer']}": row["learned"] for row in summary}
@@ -57,14 +67,31 @@ def selectivity_section(layers: Layers, untrained: Layers, items: int) -> Sectio
         title="Selectivity",
         order=30,
         findings=_findings(layers, untrained) if first.testable else [],
+        highlights=[_highlight(layers, untrained)] if first.testable else [],
         notes=_notes(first, items) if first.testable else [NO_VALID_RESULT],
         metrics=metrics if first.testable else {},
         tables=[
-            Table("selectivity", "Selective units per layer", summary, caption),
+            Table(
+                "selectivity",
+                "Selective units per layer",
+                summary,
+                caption,
+                headings=_HEADINGS,
+                shares=["selective", "adjusted", "untrained", "learned"],
+            ),
             Table("selective", "Each preference", pairs, shown=False, columns=_PAIR_COLUMNS),
             *(_wide_table(name, layers) for name in _WIDE_TABLES),
         ],
         figures=[*_figure(layers, classes=True), *_figure(layers, classes=False)],
+    )
+
+
+def selectivity_method(fdr: float, least_auc: float) -> str:
+    return (
+        "A unit counted as selective for a class if its AUC within speakers reached "
+        f"{least_auc:g} in most held-out speakers, at a false-discovery rate of {100 * fdr:g}% per "
+        "layer (Benjamini & Hochberg 1995), and as learned if, with loudness and duration "
+        f"regressed out, it beat {1 - LEVEL:.0%} of that layer's untrained units."
     )
 
 
@@ -93,16 +120,19 @@ def _median(values: np.ndarray) -> float | None:
 
 def _findings(layers: Layers, untrained: Layers) -> list[str]:
     """List the layers with learned units, and rank none: close shares differ only by chance."""
-    shares = [
-        f"{name} ({learned(found, untrained[name]).sum()} of {found.varies.sum()})"
+    counts = {
+        name: (int(learned(found, untrained[name]).sum()), int(found.varies.sum()))
         for name, found in layers.items()
         if surely_learned(found, untrained[name]).any()
-    ]
-    if shares:
+    }
+    if counts:
+        where = named_layers([f"{name} ({own} of {of})" for name, (own, of) in counts.items()])
+        if len(counts) > _LISTED:
+            shares = [own / of for own, of in counts.values()]
+            where = f"{named_layers([*counts])} ({min(shares):.0%} to {max(shares):.0%})"
         sentence = (
-            f"More units are learned than chance gives in layer{'s' * (len(shares) > 1)} "
-            f"{', '.join(shares)}, counting the units that vary. A learned unit is more selective "
-            f"than {1 - LEVEL:.0%} of its layer's untrained ones."
+            f"More units are learned than chance gives in {where}, counting the units that vary. A "
+            f"learned unit is more selective than {1 - LEVEL:.0%} of its layer's untrained ones."
         )
     else:
         sentence = "No layer, taken alone, has enough learned units to rule out chance."
@@ -112,6 +142,21 @@ def _findings(layers: Layers, untrained: Layers) -> list[str]:
             f"{FEWEST_SPEAKERS} or more."
         )
     return [sentence]
+
+
+def _highlight(layers: Layers, untrained: Layers) -> Highlight:
+    marks = {name: surely_learned(found, untrained[name]) for name, found in layers.items()}
+    shown = [name for name, own in marks.items() if own.any()]
+    claim = "No layer is shown to have learned single units for particular sounds."
+    if shown:
+        where = (
+            f"{len(shown)} of {len(layers)} layers" if len(shown) > _LISTED else named_layers(shown)
+        )
+        claim = f"In {where}, single units have learned to pick out particular sounds."
+    control = f"A unit counts if it does so better than {1 - LEVEL:.0%} of untrained ones."
+    basis = "" if shown else "A layer may still hold the sounds in many units together."
+    speakers = next(iter(layers.values())).speakers
+    return Highlight(claim, control, certainty(shown, speakers), basis, figure="selectivity")
 
 
 def _notes(found: Selectivity, items: int) -> list[str]:
@@ -185,6 +230,6 @@ def _figure(layers: Layers, classes: bool) -> list[Figure]:
         "labels": [first.contrasts[index].name for index in chosen],
         "families": ["" if classes else first.contrasts[index].family for index in chosen],
     }
-    size = 8.0, 1.5 + 0.36 * len(layers) + 0.6 * (not classes)
+    size = 8.0, 1.7 + 0.36 * len(layers) + 1.5 * (not classes)
     name, title, caption = _CLASS_FIGURE if classes else _FEATURE_FIGURE
     return [Figure(name, title, plot_shares.draw, data, caption, size)]

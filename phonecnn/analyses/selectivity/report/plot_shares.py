@@ -15,25 +15,23 @@ def draw(
     families: list[str],
 ) -> None:
     """Each panel is (layers, labels). `families` names the group of each label, or is blank."""
-    grid = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    grid = figure.subplots(len(panels), squeeze=False)[:, 0]
     top = max(0.05, *(np.nan_to_num(values).max() for values in panels.values()))
     groups = [(name, len(list(members))) for name, members in groupby(families)]
     ends = np.cumsum([count for _, count in groups]) - 0.5
+    middles = [end - count / 2 for (_, count), end in zip(groups, ends, strict=True)]
     for axes, (title, values) in zip(grid, panels.items(), strict=True):
         image = axes.imshow(values, "Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
-        axes.set_facecolor("0.85")
-        axes.set_title(title, loc="left")
+        axes.set(facecolor="0.85", ylabel="Layer")
+        axes.set_title(title, loc="left", pad=16 if any(families) else None)
+        axes.set_xticks(range(len(labels)), labels, rotation=90, size="small")
         axes.set_yticks(range(len(layers)), layers, size="small")
         axes.spines[:].set(visible=True, color="0.6")
         for end in ends[:-1]:
             axes.axvline(end, color="0.3", linewidth=0.8)
-    grid[-1].set_xticks(range(len(labels)), labels, rotation=90, size="small")
-    for (name, count), end in zip(groups, ends, strict=True):
-        place = grid[0].get_xaxis_transform()
-        grid[0].text(
-            end - count / 2, -0.04, name, transform=place, ha="center", va="top", size="small"
-        )
-    grid[0].tick_params(bottom=False)
+        above = axes.get_xaxis_transform()
+        for (name, _), middle in zip(groups, middles, strict=True):
+            axes.text(middle, 1, name, transform=above, ha="center", va="bottom", size="small")
     figure.colorbar(
         image, ax=grid, label="Selective units", format=PercentFormatter(1, 0), pad=0.02
     )

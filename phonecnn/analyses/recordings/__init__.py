@@ -1,0 +1,1 @@
+"""A few recordings, followed through the network."""
