@@ -2,7 +2,10 @@
 
 import re
 from base64 import b64encode
+from dataclasses import replace
+from operator import is_
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -18,10 +21,11 @@ from phonecnn.report.table_view import columns
 from phonecnn.report.terms import Glossary
 from phonecnn.store.atomic import write_text
 
+_LAYOUT = "templates"
+_MOST_BYTES, _FEWEST_CARDS = 25_000_000, 24
 
-def write_page(
-    folder: Path, sections: list[Section], style: Style, layout: str = "templates"
-) -> Path:
+
+def write_page(folder: Path, sections: list[Section], style: Style, layout: str = _LAYOUT) -> Path:
     """Write `report.html` from the sections, whose figures and sounds are already written."""
 
     def picture(figure: Figure) -> str:
@@ -47,21 +51,47 @@ def write_page(
         choices=_choices,
         finite=lambda numbers: {k: v for k, v in numbers.items() if not is_missing(v)},
     )
-    html = templates.get_template("page.html").render(
-        sections=sections,
-        first=FirstScreen.of(sections),
-        glossary=Glossary(),
-        methods=methods_paragraph(sections),
-        heading=next((each.heading for each in sections if each.heading), "phonecnn report"),
-        synthetic=any(section.synthetic for section in sections),
-        shareable=style.shareable,
-        recordings=any(
+    template, shown_sections = templates.get_template("page.html"), sections
+    while True:
+        html = template.render(_context(shown_sections, style))
+        fewer = [_fewer_cards(*each) for each in zip(shown_sections, sections, strict=True)]
+        if (
+            layout != _LAYOUT
+            or len(html.encode()) < _MOST_BYTES
+            or all(map(is_, fewer, shown_sections))
+        ):
+            break
+        shown_sections = fewer
+    write_text(folder / "report.html", html)
+    return folder / "report.html"
+
+
+def _context(sections: list[Section], style: Style) -> dict[str, Any]:
+    return {
+        "sections": sections,
+        "first": FirstScreen.of(sections),
+        "glossary": Glossary(),
+        "methods": methods_paragraph(sections),
+        "heading": next((each.heading for each in sections if each.heading), "phonecnn report"),
+        "synthetic": any(section.synthetic for section in sections),
+        "shareable": style.shareable,
+        "recordings": any(
             section.tape is not None or any(sound.private for sound in section.all_sounds)
             for section in sections
         ),
+    }
+
+
+def _fewer_cards(section: Section, whole: Section) -> Section:
+    """Drop the last fifth of a large deck, or else give the section itself."""
+    if len(section.cards) <= _FEWEST_CARDS:
+        return section
+    kept = len(section.cards) * 4 // 5
+    note = (
+        f"To stay under {_MOST_BYTES / 1e6:g} MB, this page has the first {kept:,} of "
+        f"{len(whole.cards):,} cards. Ask for fewer analyses at a time to get them all."
     )
-    write_text(folder / "report.html", html)
-    return folder / "report.html"
+    return replace(whole, cards=whole.cards[:kept], notes=[*whole.notes, note])
 
 
 def _embedded(kind: str, content: bytes) -> str:

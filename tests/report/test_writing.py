@@ -5,7 +5,7 @@ import pytest
 from matplotlib.image import imread
 
 from phonecnn.errors import UserError
-from phonecnn.report.section import Figure, Section, Table
+from phonecnn.report.section import Card, Fact, Figure, Section, Table
 from phonecnn.report.section_files import load_sections, save_section
 from phonecnn.report.style import Style
 from phonecnn.report.writing import clear_report, write_report
@@ -54,6 +54,16 @@ def test_a_style_changes_the_size_and_the_names(tmp_path):
         pictures.append(imread(tmp_path / name / "figures" / "bars.png"))
     assert pictures[0].shape[:2] == (50, 100)
     np.testing.assert_array_equal(*pictures)
+
+
+def test_a_page_that_would_be_too_large_loses_its_last_cards_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("phonecnn.report.page._MOST_BYTES", 100_000)
+    cards = [Card(f"unit {number}", facts=[Fact("Long", "x" * 1000)]) for number in range(100)]
+    save_section(tmp_path, Section("s", "S", cards=cards))
+    page = write_report(tmp_path).read_text("utf-8")
+    kept = page.count("<article")
+    assert 80_000 < len(page) < 100_000 and f"the first {kept} of 100 cards" in page
+    assert "unit 0<" in page and "unit 99<" not in page
 
 
 def test_clearing_keeps_the_users_own_files(folder):

@@ -27,7 +27,7 @@ from phonecnn.subject.subject import Subject
 
 _OPTION = "analyses.recordings"
 _MOST_SECONDS = 120
-"""With this the page stays under 25 MB, also beside a dictionary."""
+"""That takes about 5 MB of the page for a model of 13 layers."""
 
 
 class AllFollowed(NamedTuple):
