@@ -1,8 +1,9 @@
-"""The manual against the code: its links, its Python reference and its notebook."""
+"""The manual against the code: its links, its commands, its Python reference and its notebook."""
 
 import inspect
 import json
 import re
+import shlex
 from dataclasses import fields, is_dataclass
 from functools import reduce
 
@@ -10,10 +11,13 @@ import matplotlib
 import pytest
 
 import phonecnn
+from phonecnn.run.config.arguments import Arguments
+from phonecnn.run.config.composing import Composer
 from tests.any_models import blank_figures, save_tiny  # noqa: F401
 from tests.commands import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+_COMMAND = r"^(?:\w+=\S+ )?python (train|analyze|align|redraw)\.py (.*)"
 
 
 def anchors(page):
@@ -32,6 +36,24 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme] == []
+
+
+def commands():
+    """Give the commands in the pages' blocks, with any shell variable that they set put in."""
+    for page in PAGES:
+        text = page.read_text("utf-8").replace("\\\n", " ")
+        for name, value in re.findall(r'^([A-Z]+)="(.*)"$', text, re.MULTILINE):
+            text = text.replace(f"${name}", value)
+        for command, line in re.findall(_COMMAND, text, re.MULTILINE):
+            words = shlex.split(line, comments=True)
+            yield pytest.param(command, words, id=f"{page.stem}: {' '.join(words)[:50]}")
+
+
+@pytest.mark.parametrize(("command", "words"), [*commands()])
+def test_every_command_names_options_that_exist(command, words):
+    overrides = [word for word in words if "=" in word]
+    composer = Composer(command, Arguments(overrides, multirun="-m" in words))
+    assert all(composer.compose(job)[0] for job in composer.variations()[:2])
 
 
 def reference():

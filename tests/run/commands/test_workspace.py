@@ -26,13 +26,20 @@ def recogniser(folder):
     return [f"source=hf:{save_recogniser('wavlm', model, blank=5.3, initializer_range=0.5)}"]
 
 
+def uses(folder):
+    """A recogniser with random weights writes no phone that could be steered."""
+    analyze(folder / "text", *recogniser(folder), *BRIEF, *LAYERS_ONLY, LOGGED)
+    run = train(folder / "run", *TINY, *ENOUGH, "data.per_class=60", "model.dropout=0")
+    analyze(folder / "classes", f"source={run}", "ask=[steering]", LOGGED, corpus=[])
+
+
 RUNS = {
     "phones": lambda to: train(to, *TINY, *ENOUGH, "callbacks=deconvnet", LOGGED),
     "keywords": lambda to: train(to, *SMALL_KEYWORDS, "model.n_h=2,4", LOGGED, multirun=True),
     "kl": lambda to: train(to, *SPARSE, *ENOUGH, LOGGED),
     "morphing": lambda to: train(to, *TANH, "model.n_h=5,6", LOGGED, multirun=True),
     "layers": lambda to: analyze(to, *recogniser(to), "analyses.units.cards=0", LOGGED),
-    "uses": lambda to: analyze(to, *recogniser(to), *BRIEF, *LAYERS_ONLY, LOGGED),
+    "uses": uses,
 }
 
 

@@ -3,8 +3,10 @@
 import pytest
 
 from phonecnn.report.section_files import load_sections
-from tests.any_models import BRIEF, CODECS, LAYERS_ONLY, analyze, save_tiny
+from tests.any_models import BRIEF, CODECS, LAYERS_ONLY, analyze, blank_figures, save_tiny  # noqa: F401
 from tests.commands import rows
+
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 
 @pytest.mark.slow

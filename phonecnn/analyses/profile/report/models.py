@@ -118,16 +118,17 @@ def _highlights(models: Models, speakers: int) -> list[Highlight]:
 
     def best(model: Standing) -> str:
         ranking = model.ranking
-        return (
-            f"{roughly(ranking.top.value)} of phones in layer {model.answers.layers[ranking.best]}"
-        )
+        return f"{roughly(ranking.top.value)} in layer {model.answers.layers[ranking.best]}"
+
+    def claim(name: str, lead: float) -> str:
+        gap = f"{abs(100 * lead):.1f} points {'below' if lead < 0 else 'above'}"
+        return f"In identifying phones, model {name} is {gap} model {first}."
 
     return [
         Highlight(
-            f"Model {name} identifies {best(each)}.",
-            f"Model {first} identifies {best(reference)}.",
+            claim(name, each.lead.value),
+            f"It reaches {best(each)}, against {best(reference)}.",
             certainty(side(each.lead), speakers),
-            f"They differ by {points(each.lead)}.",
             figure="models",
         )
         for name, each in others
@@ -223,7 +224,10 @@ def _profiles(models: Models) -> Figure:
         | {"lines": [line(name, x.difference, at) for name, x, at in each[1:]]},
     ]
     data = {"panels": panels, "xlabel": label}
-    return Figure("models", "Layer profiles", "profiles", data, size=(7.5, 3.1 + 0.1 * len(each)))
+    caption = "How many phones a probe reads right from each layer of each model."
+    return Figure(
+        "models", "Layer profiles", "profiles", data, caption, (7.5, 3.1 + 0.1 * len(each))
+    )
 
 
 def _target_figure(names: list[str], targets: dict[str, Compared]) -> list[Figure]:
