@@ -49,6 +49,7 @@ def test_the_page_fits_a_narrow_screen_and_its_contents_stay_in_view(analysed_ru
         page.wait_for_selector("nav a[aria-current]:text('Corpus')")
         assert page.locator("nav").bounding_box()["y"] == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert max(row.bounding_box()["height"] for row in page.locator("tr:visible").all()) < 200
         page.evaluate("scrollTo(0, 0)")
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")

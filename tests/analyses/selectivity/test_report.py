@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from phonecnn.analyses.selectivity.report.layers import selectivity_section
+from phonecnn.analyses.selectivity.report.preferences import preference_facts
 from phonecnn.analyses.selectivity.tuning import selectivity
 
 
@@ -32,3 +33,14 @@ def test_the_finding_counts_learned_units_among_those_that_vary():
         for each in (values, rng.normal(size=(300, 128)))
     )
     assert "in layer x (12 of 30)" in selectivity_section(found, untrained, 300).findings[0]
+
+
+@pytest.mark.parametrize(("shift", "said"), [(0, "hardly any untrained"), (1.5, "up to 0.8")])
+def test_a_card_gives_the_untrained_auc_only_if_untrained_units_prefer_something(shift, said):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(6), 50)
+    labels = rng.integers(2, size=300)
+    found, untrained = (
+        selectivity(rng.normal(size=(300, 128)) + each * labels[:, None], labels, ["a", "b"], who)
+        for each in (4, shift)
+    )
+    assert said in preference_facts(found, untrained, 0, True)[-1].text

@@ -42,6 +42,8 @@ def preference_facts(
     facts.append(Fact("Not just loud or long", text, left[:_LISTED], passed=True))
     bar = untrained_bar(untrained)
     against = f", untrained up to {bar:.2f}" if np.isfinite(bar) else ""
+    if bar == 0.5:  # No AUC that was measured: it stands for a unit without a preference.
+        against = ", and hardly any untrained unit has such a preference"
     auc = f"adjusted AUC {found.robust_auc[unit]:.2f}{against}"
     return [*facts, Fact("Learned", auc, passed=is_learned)]
 
