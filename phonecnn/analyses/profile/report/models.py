@@ -122,7 +122,8 @@ def _highlights(models: Models, speakers: int) -> list[Highlight]:
 
     def claim(name: str, lead: float) -> str:
         gap = f"{abs(100 * lead):.1f} points {'below' if lead < 0 else 'above'}"
-        return f"In identifying phones, model {name} is {gap} model {first}."
+        this, that = ("model {} ({})".format(*each.split(": ", 1)) for each in (name, first))
+        return f"In identifying phones, {this} is {gap} {that}."
 
     return [
         Highlight(
