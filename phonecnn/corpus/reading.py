@@ -163,7 +163,7 @@ def _note_audio(recordings: list[Recording], account: Account) -> None:
         found = ", ".join(f"{count} from {rate} Hz" for rate, count in sorted(rates.items()))
         account.notes.append(f"Recordings are resampled to {SAMPLE_RATE} Hz: {found}.")
     if mixed := sum(r.info.channels > 1 and r.tracks[0].channel is None for r in recordings):
-        account.notes.append(f"The channels of {mixed} recording(s) are averaged.")
+        account.notes.append(f"Recordings whose channels are averaged: {mixed:,}.")
 
 
 def _fingerprint(

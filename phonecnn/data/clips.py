@@ -86,9 +86,9 @@ class ClipData(SpeechData):
         self.augmentation = self._augmentation()
         lengths = np.array([clip.intervals[0].end - clip.intervals[0].start for clip in clips])
         if short := (lengths < CLIP).sum():
-            self.notes.append(f"{short:,} clip(s) under a second are centred in zeros.")
+            self.notes.append(f"Clips under a second, which are centred in zeros: {short:,}.")
         if long := (lengths > CLIP).sum():
-            self.notes.append(f"Of {long:,} longer clip(s), the loudest second is used.")
+            self.notes.append(f"Longer clips, of which the loudest second is used: {long:,}.")
 
     def _cached(self) -> tuple[Rows, np.ndarray]:
         clips, noise = self.corpus.utterances, {recording.audio for recording in self.noise}

@@ -24,4 +24,4 @@ def draw(
     axes.set_xticks(positions, labels, rotation=90 if len(labels) > 12 else 0, size="small")
     axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(-0.7, len(labels) - 0.3), ylim=(0, top))
     if len(series) > 1:
-        axes.legend()
+        figure.legend(loc="outside lower center", ncols=min(len(series), 4))

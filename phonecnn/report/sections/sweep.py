@@ -120,8 +120,10 @@ def comparison_section(jobs: list[SweepJob]) -> Section | None:
             panels[metric].append(result | {"values": values})
     caption = (
         "Means over seeds with Student's 95% intervals, which leave out the variation between "
-        "speakers. One seed gives no interval: sweep seed=0,1,2 before you believe a difference."
+        "speakers."
     )
+    if any(row["seeds"] == 1 for row in rows):
+        caption += " One seed gives no interval: sweep seed=0,1,2 before you believe a difference."
     data = {"settings": list(groups), "metrics": dict(list(panels.items())[:_MOST_PANELS])}
     size = (8, 1.2 + 0.3 * len(groups))
     return Section(

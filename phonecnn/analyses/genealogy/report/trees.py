@@ -80,7 +80,7 @@ def _add_trees(section: Section, trees: list[tuple[Family, Genealogy]]) -> None:
         [
             Table("genealogy_tests", "The links against chance", tests, headings=_HEADINGS),
             Table("generations", "Generations", generations, headings=_HEADINGS),
-            Table("genealogy", "Links", links, columns=list(Link._fields)),
+            Table("genealogy", "Links", links, columns=list(Link._fields), headings=_HEADINGS),
         ]
     )
     accuracy = {
