@@ -79,6 +79,8 @@ def _writer(numbers: list[Any], name: str, table: Table) -> Callable[[Any], str]
         return str
     if all(each % 1 == 0 for each in numbers):
         return lambda value: shown(int(value))
+    if all(round(each, 1) == each for each in numbers):
+        return "{:z,.1f}".format
     return lambda value: shown(float(value))
 
 
