@@ -21,6 +21,7 @@ from phonecnn.stats.rank_tests import levels_of, rank_test, speaker_blocks
 FDR = 0.05
 LEAST_AUC = 0.7
 _VALUES_AT_ONCE = 1 << 22
+NO_PREFERENCE = 0.5  # Stands in for the AUC of a unit that has no robust preference.
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Selectivity:
     @cached_property
     def robust_auc(self) -> np.ndarray:
         """Give each unit's highest adjusted AUC for a `robust` preference, or 0.5 without one."""
-        return np.where(self.robust, self.adjusted.auc, 0.5).max(1)
+        return np.where(self.robust, self.adjusted.auc, NO_PREFERENCE).max(1)
 
     @cached_property
     def best_auc(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from phonecnn.analyses.selectivity.learning import untrained_bar
 from phonecnn.analyses.selectivity.natural_classes import natural_class
-from phonecnn.analyses.selectivity.tuning import Selectivity
+from phonecnn.analyses.selectivity.tuning import NO_PREFERENCE, Selectivity
 from phonecnn.report.section import Fact
 from phonecnn.stats.rank_tests import LEAST_ITEMS, LEAST_SPEAKERS
 
@@ -42,7 +42,7 @@ def preference_facts(
     facts.append(Fact("Not just loud or long", text, left[:_LISTED], passed=True))
     bar = untrained_bar(untrained)
     against = f", untrained up to {bar:.2f}" if np.isfinite(bar) else ""
-    if bar == 0.5:  # No AUC that was measured: it stands for a unit without a preference.
+    if bar == NO_PREFERENCE:
         against = ", and hardly any untrained unit has such a preference"
     auc = f"adjusted AUC {found.robust_auc[unit]:.2f}{against}"
     return [*facts, Fact("Learned", auc, passed=is_learned)]
