@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 
 import numpy as np
@@ -53,6 +54,7 @@ def test_one_long_label_costs_no_memory_and_is_no_class(tmp_path):
             write_audio(root / who / "1.wav", seconds=1)
             write(root / who / "1.phn", phn([(0, 0.001, odd if who == "ann" else "m"), *rows[1:]]))
         data = TokenData(root=str(root), test_speakers=["bob"], val_speakers=[])
+        gc.collect()  # Empties Python's lists of freed tuples, whose reuse is not traced.
         tracemalloc.start()
         data.setup()
         used = tracemalloc.get_traced_memory()[1]
@@ -60,8 +62,8 @@ def test_one_long_label_costs_no_memory_and_is_no_class(tmp_path):
         return used, data
 
     plain, _ = peak(tmp_path / "plain", "s")
-    assert peak(tmp_path / "long", "x" * 100)[0] < 1.2 * plain
+    assert peak(tmp_path / "long", "x" * 100)[0] < 1.1 * plain
     used, data = peak(tmp_path / "longer", "x" * 2000)
-    assert used < 1.2 * plain
+    assert used < 1.1 * plain
     assert data.classes.labels == ["iy", "s"]
     assert left_out(data.corpus) == {"labels of over 100 characters": 1}
