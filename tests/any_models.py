@@ -10,6 +10,7 @@ from torch import nn
 from phonecnn.report import writing
 from phonecnn.run.config.arguments import Arguments
 from phonecnn.run.sweep.running import run_command
+from phonecnn.subject.probing import probe_layer
 from tests.commands import QUICK, SMALL_CORPUS
 
 WITH_FRONT = (
@@ -147,3 +148,9 @@ class Net(nn.Module):
         spectrum = torch.stft(waveforms, 64, 160, window=window, return_complex=True)
         hidden = self.block(self.conv((100 * spectrum.abs()).log1p()))
         return self.rnn(hidden.permute(2, 0, 1))[0]
+
+
+def scores_of(subject, layer):
+    """Give a layer's accuracy or R² for each of the subject's targets."""
+    probes = probe_layer(subject, layer, subject.targets)
+    return {each.target.name: each.score(subject.token_arrays.speaker) for each in probes}

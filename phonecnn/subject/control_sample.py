@@ -10,7 +10,7 @@ from phonecnn.seeding import generator
 from phonecnn.stats.folds import CYCLE
 from phonecnn.stats.target import Target
 from phonecnn.subject.passages import PIECE
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.shortage import shortage
 
 _PIECES_OF_EACH = 3
 

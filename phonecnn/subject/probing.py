@@ -1,63 +1,83 @@
-"""Whether a target has enough tokens and speakers for a probe."""
+"""Probes of a subject's layers, fitted and scored on its folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phonecnn.stats.folds import Folds
-from phonecnn.stats.intervals import FEWEST_SPEAKERS
+from phonecnn.layers.modes import full_precision
+from phonecnn.progress import track
+from phonecnn.stats.probes import Probe, VectorRows, fit_probes
+from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
+from phonecnn.subject.words import WordVectors
 
-FEWEST_FITTED, FEWEST_SCORED = 50, 10
+if TYPE_CHECKING:
+    from phonecnn.subject.subject import Subject
 
 
-def shortage(target: Target, folds: Folds) -> str | None:
-    """Say why a target cannot be probed and scored, if it cannot in the poorest round."""
-    folds, name = target.folds or folds, target.name
-    scored = target.applies & folds.scored
-    fitting = [target.applies & (folds.group != each.scored) for each in folds.rounds]
-    fitted = min(int(each.sum()) for each in fitting)
-    kinds = min(len(np.unique(target.label[each])) for each in fitting)
-    if name == "speaker" and kinds < 2:
-        return (
-            "A probe of 'speaker' is scored on recordings that it was not fitted to, so it needs "
-            "two speakers with two recordings or more. For a model that phonecnn trained, they "
-            "must be among the held-out speakers. Raise data.max_utterances, or leave it out."
-        )
-    if name != "phone" and len(np.unique(target.label[target.applies])) < 2:
-        what = "has one value throughout" if target.applies.any() else "applies to no token"
-        return f"The probe target {name!r} {what} in this corpus. Leave it out."
-    if fitted >= FEWEST_FITTED and kinds < 2 and target.owner is not None:
-        return (
-            f"All the speakers who fit a probe of {name!r} have the same value. Each value needs "
-            "a speaker to fit it, and another to score it."
-        )
-    if fitted < FEWEST_FITTED or kinds < 2 or scored.sum() < FEWEST_SCORED:
-        values = "value(s)" if target.numeric else "class(es)"
-        return (
-            f"There are too few items for a probe of {name!r}: {fitted} of {kinds} {values} to fit "
-            f"it, and {scored.sum()} to score it. It needs {FEWEST_FITTED} of two kinds, and "
-            f"{FEWEST_SCORED}. Raise data.max_utterances, or give a larger corpus."
-        )
-    if name == "phone":
-        return None
-    more_speakers = "Name other data.test_speakers, or score all speakers with probes.folds=5."
-    if len(np.unique(target.label[scored])) < 2:
-        return (
-            f"All the scored tokens have the same {name!r}, so a score would say nothing. "
-            f"{more_speakers}"
-        )
-    if target.numeric:
-        speakers = np.inf if target.owner is None else len(np.unique(target.owner[scored]))
-        if speakers < FEWEST_SPEAKERS:
-            return (
-                f"{name!r} has one value for each speaker, and {speakers} of those are scored. Its "
-                f"R² needs {FEWEST_SPEAKERS}. {more_speakers}"
-            )
-        return None
-    known = sum(np.isin(target.label[scored & ~own], target.label[own]).sum() for own in fitting)
-    if 2 * known < scored.sum():
-        return (
-            f"{1 - known / scored.sum():.0%} of the scored tokens have a class of {name!r} that no "
-            "fitting speaker has, and that no probe could give. Use broader classes, or write "
-            "amounts as plain numbers."
-        )
-    return None
+def probe_vectors(
+    subject: "Subject", vectors: VectorRows, targets: Sequence[Target]
+) -> list[Probe]:
+    """Probe any vectors (tokens, units) just as the layers are probed."""
+    method, device = subject.probing.method, subject.encoder.gpu_or_cpu
+    with full_precision():
+        return fit_probes(vectors, targets, subject.folds, method, device)
+
+
+def probe_layer(
+    subject: "Subject",
+    layer: str,
+    targets: Sequence[Target],
+    rows: np.ndarray | slice = slice(None),
+) -> list[Probe]:
+    """Probe a layer for each target. With `rows`, the targets are of those tokens alone."""
+    vectors = subject.activations(layer)[rows]
+    of_phones = iter(probe_vectors(subject, vectors, [x for x in targets if x.ends is None]))
+    words, of_words = [each for each in targets if each.ends is not None], iter(list[Probe]())
+    if words and (ends := words[0].ends) is not None:
+        durations = np.diff(subject.token_arrays.spans[rows])[:, 0]
+        whole = WordVectors(subject.activations(layer, "whole")[rows], ends, durations)
+        of_words = iter(probe_vectors(subject, whole, words))
+    return [next(of_phones if each.ends is None else of_words) for each in targets]
+
+
+def within_phones(subject: "Subject") -> dict[str, Target]:
+    """Give what the phone leaves of each number that varies in speech, by the number's name."""
+    label, unit = subject.token_arrays.label, subject.token_arrays.classes.unit
+    found = {x.name: x.within(label, f"{x.name} within the {unit}") for x in subject.targets}
+    return {name: target for name, target in found.items() if target}
+
+
+@dataclass(frozen=True)
+class LayerProbes:
+    """By layer, a probe of each of `targets`, and what it scores with `shuffled` labels.
+
+    The targets are the subject's own, the phones first, and then those `within_phones`.
+    """
+
+    targets: list[Target]
+    by_layer: dict[str, list[Probe]]
+    shuffled: dict[str, list[Scored]]
+
+    @classmethod
+    def of(cls, subject: "Subject") -> "LayerProbes":
+        """Shuffled labels are fitted with the true ones, since they share most of the work."""
+        targets = [*subject.targets, *within_phones(subject).values()]
+        shuffles = [subject.splitter.shuffles(each, subject.seed) for each in targets]
+        speaker, probes, scores = subject.token_arrays.speaker, {}, {}
+        subject.activations(subject.layers[0])  # Its progress cannot be shown inside the probes'.
+        for layer in track(subject.layers, "Probing the layers"):
+            found = iter(probe_layer(subject, layer, [*targets, *chain(*shuffles)]))
+            probes[layer] = [next(found) for _ in targets]
+            scores[layer] = [Scored.mean([next(found).score(speaker) for _ in x]) for x in shuffles]
+        return cls(targets, probes, scores)
+
+    def of_phones(self, layer: str) -> Probe:
+        return self.by_layer[layer][0]
+
+    def best_layer(self, among: Sequence[str] | None = None) -> str:
+        """Name the layer whose phone probe did best on the speakers that tuned it."""
+        return max(reversed(among or list(self.by_layer)), key=lambda x: self.of_phones(x).tuned)

@@ -4,7 +4,6 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -20,23 +19,21 @@ from phonecnn.encoders.base import Edits, Encoder
 from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import require, require_choice
 from phonecnn.layers.layer import Layer, layer_names
-from phonecnn.layers.modes import analysing, full_precision
+from phonecnn.layers.modes import analysing
 from phonecnn.models.new_audio import Audio, as_levelled
-from phonecnn.progress import track
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
-from phonecnn.stats.probes import Probe, VectorRows, fit_probes
-from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
 from phonecnn.subject.activations import stored_activations, tracked
 from phonecnn.subject.control_sample import control_sample
 from phonecnn.subject.options import POOLINGS, USUAL_FEATURES, ProbeSettings
 from phonecnn.subject.passages import Passages
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.predictions import predictions
+from phonecnn.subject.probing import LayerProbes
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.splitting import Splitter
 from phonecnn.subject.targets import TargetFinder
 from phonecnn.subject.token_table import token_rows
-from phonecnn.subject.words import WordVectors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +90,7 @@ class Subject:
         """Give the table `tokens.csv`. Its predictions take a pass of the model, and its probes."""
         import pandas as pd
 
-        return pd.DataFrame(token_rows(self.token_arrays, self.corpus.root, self.predictions))
+        return pd.DataFrame(token_rows(self.token_arrays, self.corpus.root, predictions(self)))
 
     @property
     def items(self) -> Items:
@@ -103,10 +100,10 @@ class Subject:
     @cached_property
     def folds(self) -> Folds:
         """Say which speakers fit a probe, and which are `scored`."""
-        return self._splitter.usual()
+        return self.splitter.usual()
 
     @property
-    def _splitter(self) -> Splitter:
+    def splitter(self) -> Splitter:
         named = self.reading.get(f"{self.split}_speakers") is not None
         heard = self.encoder.model is not None
         return Splitter(self.token_arrays, self.split, self.probing.folds, named, heard)
@@ -134,7 +131,7 @@ class Subject:
             unasked = name == "speaker" and self.probing.targets is None
             if unasked and not self.finder.has_recordings_to_spare:
                 continue
-            target = self._splitter.with_folds(self.target(name))
+            target = self.splitter.with_folds(self.target(name))
             reason = shortage(target, self.folds)
             require(not reason or unasked or name in USUAL_FEATURES, str(reason))
             found += [] if reason else [target]
@@ -218,7 +215,7 @@ class Subject:
     @property
     def judged(self) -> np.ndarray:
         """Mark the tokens of the speakers on whom edits are judged. The others' fit the edits."""
-        return self._splitter.judged()
+        return self.splitter.judged()
 
     def passages(self, seconds: float, among: np.ndarray | None = None) -> Passages:
         """Give so much speech of the tokens `among`. A model that is cheap gets ten times as much.
@@ -283,79 +280,7 @@ class Subject:
         """Give each token's 64 log-mel bands."""
         return self.of_input().activations(LOG_MEL)
 
-    def fit(self, vectors: VectorRows, targets: Sequence[Target]) -> list[Probe]:
-        """Probe any vectors (tokens, units) just as the layers are probed."""
-        with full_precision():
-            return fit_probes(
-                vectors, targets, self.folds, self.probing.method, self.encoder.gpu_or_cpu
-            )
-
-    def probe(
-        self, layer: str, targets: Sequence[Target], rows: np.ndarray | slice = slice(None)
-    ) -> list[Probe]:
-        """Probe a layer for each target. With `rows`, the targets are of those tokens alone."""
-        vectors = self.activations(layer)[rows]
-        of_phones = iter(self.fit(vectors, [each for each in targets if each.ends is None]))
-        words, of_words = [each for each in targets if each.ends is not None], iter(list[Probe]())
-        if words and (ends := words[0].ends) is not None:
-            durations = np.diff(self.token_arrays.spans[rows])[:, 0]
-            whole = WordVectors(self.activations(layer, "whole")[rows], ends, durations)
-            of_words = iter(self.fit(whole, words))
-        return [next(of_phones if each.ends is None else of_words) for each in targets]
-
-    def scores(self, layer: str) -> dict[str, Scored]:
-        """Give a layer's accuracy or R² for each of `targets`."""
-        probes = self.probe(layer, self.targets)
-        return {each.target.name: each.score(self.token_arrays.speaker) for each in probes}
-
     @cached_property
-    def within_phones(self) -> dict[str, Target]:
-        """Give what the phone leaves of each number that varies in speech, by the number's name."""
-        label, unit = self.token_arrays.label, self.token_arrays.classes.unit
-        found = {x.name: x.within(label, f"{x.name} within the {unit}") for x in self.targets}
-        return {name: target for name, target in found.items() if target}
-
-    @property
-    def probed(self) -> list[Target]:
-        return [*self.targets, *self.within_phones.values()]
-
-    @property
-    def probes(self) -> dict[str, list[Probe]]:
-        """Give, by layer, a probe of each of `probed`."""
-        return self._probes[0]
-
-    @property
-    def shuffled_scores(self) -> dict[str, list[Scored]]:
-        """Give, by layer, what each of `probed` scores with shuffled labels."""
-        return self._probes[1]
-
-    @cached_property
-    def _probes(self) -> tuple[dict[str, list[Probe]], dict[str, list[Scored]]]:
-        """Shuffled labels are fitted with the true ones, since they share most of the work."""
-        targets, speaker, probes, scores = self.probed, self.token_arrays.speaker, {}, {}
-        shuffles = [self._splitter.shuffles(each, self.seed) for each in targets]
-        self.activations(self.layers[0])  # Its progress cannot be shown inside that of the probes.
-        for layer in track(self.layers, "Probing the layers"):
-            found = iter(self.probe(layer, [*targets, *chain(*shuffles)]))
-            probes[layer] = [next(found) for _ in targets]
-            scores[layer] = [Scored.mean([next(found).score(speaker) for _ in x]) for x in shuffles]
-        return probes, scores
-
-    def best_layer(self, among: Sequence[str] | None = None) -> str:
-        """Name the layer whose phone probe did best on the speakers that tuned it."""
-        return max(reversed(among or self.layers), key=lambda layer: self.probes[layer][0].tuned)
-
-    @cached_property
-    def predictions(self) -> np.ndarray:
-        """Give the model's own scored class, or else the best probe's; -1 where there is none."""
-        if self.encoder.output:
-            guess = self.token_arrays.classes.fold[self.activations(self.encoder.output).argmax(1)]
-            return np.where(self.folds.scored, guess, -1)
-        if shortage(self.target("phone"), self.folds):
-            return np.full(len(self.token_arrays), -1)
-        return self.probes[self.best_layer()][0].guess
-
-    @property
-    def predictor(self) -> str:
-        own = self.encoder.output is not None
-        return "the model's own output" if own else f"the probe of layer {self.best_layer()}"
+    def probes(self) -> LayerProbes:
+        """Probe every layer for all of `targets`."""
+        return LayerProbes.of(self)

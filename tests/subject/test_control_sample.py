@@ -13,6 +13,7 @@ from phonecnn.encoders.sequence import SequenceEncoder
 from phonecnn.layers.untrained import untrained_copy
 from phonecnn.stats.target import Target
 from phonecnn.subject.control_sample import control_sample, is_fair_sample
+from phonecnn.subject.probing import probe_layer
 from tests.any_models import Net, blank_figures  # noqa: F401
 from tests.commands import rows
 
@@ -76,7 +77,7 @@ def test_fewer_tokens_for_the_control_do_not_pass_for_learning(subject):
 def test_the_matched_score_is_that_of_a_probe_that_has_no_other_labels(subject):
     inside = np.isin(np.arange(len(subject.token_arrays)), subject.control_rows)
     phones = replace(subject.targets[0], label=np.where(inside, subject.targets[0].label, -1))
-    (wanted,) = subject.probe("conv", [phones])
+    (wanted,) = probe_layer(subject, "conv", [phones])
     found = probe_profile(subject)[0].best.matched
     np.testing.assert_array_equal(found.sums, wanted.score(subject.token_arrays.speaker).sums)
 

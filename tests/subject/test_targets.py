@@ -17,9 +17,10 @@ from phonecnn.encoders.log_mel import LOG_MEL, log_mel_encoder
 from phonecnn.errors import UserError
 from phonecnn.report.section_files import load_sections
 from phonecnn.subject.options import ProbeSettings
+from phonecnn.subject.probing import probe_vectors, within_phones
 from phonecnn.subject.subject import Subject
 from phonecnn.subject.words import WordVectors
-from tests.any_models import OWN, analyze, blank_figures  # noqa: F401
+from tests.any_models import OWN, analyze, blank_figures, scores_of  # noqa: F401
 from tests.commands import metrics, rows
 
 SPEAKERS = 12
@@ -96,7 +97,7 @@ def test_words_take_no_further_pass_and_either_pooling_is_cached_alone(subject, 
     monkeypatch.setattr(encoder, "batches", lambda *given: passes.append(1) or batches(*given))
     for targets in (["word"], ["phone"], ["word"]):
         fresh = replace(asking(subject, *targets), encoder=encoder, _stored={})
-        fresh.scores(LOG_MEL)
+        scores_of(fresh, LOG_MEL)
     assert len(passes) == 1
     for pooling in ("middle_third", "whole"):
         assert np.array_equal(*(x.activations(LOG_MEL, pooling) for x in (fresh, subject)))
@@ -108,7 +109,7 @@ def test_the_speaker_is_probed_by_default_only_with_recordings_to_hold_out(subje
     recording = subject.token_arrays.utterance
     scored, fitted = (set(recording[target.folds.group == number]) for number in (2, 0))
     assert len(scored) == len(fitted) == SPEAKERS and not scored & fitted
-    assert subject.scores(LOG_MEL)["speaker"].value > 3 / SPEAKERS
+    assert scores_of(subject, LOG_MEL)["speaker"].value > 3 / SPEAKERS
 
     single = phonecnn.open(log_mel_encoder().network, root, **ONE_EACH)
     assert "speaker" not in [x.name for x in single.targets]
@@ -126,7 +127,7 @@ def test_a_run_tells_apart_only_speakers_whom_it_was_not_fitted_to(tiny_run):
 
 
 def test_a_speaker_column_counts_each_speaker_once_and_scores_them_all(subject):
-    scores = asking(subject, "sex", "age").scores(LOG_MEL)
+    scores = scores_of(asking(subject, "sex", "age"), LOG_MEL)
     assert (scores["sex"].measure, scores["age"].measure) == ("accuracy", "r2")
     assert all(scores[x].by_speaker and scores[x].speakers == SPEAKERS for x in ("sex", "age"))
 
@@ -136,16 +137,16 @@ def test_a_column_that_a_layer_holds_is_read_with_few_speakers_and_its_shuffles_
     target, random = asked.targets[1], np.random.default_rng(0)
     vectors = random.normal(size=(len(target.label), 8)) + 5 * np.eye(8)[0] * target.label[:, None]
     speaker = subject.token_arrays.speaker
-    assert asked.fit(vectors, [target])[0].score(speaker).value > 0.98
+    assert probe_vectors(asked, vectors, [target])[0].score(speaker).value > 0.98
     assert all(len(set(target.label[target.folds.group == k])) == 2 for k in range(5))
     for folds in (None, SPEAKERS):
         asked = asking(subject, "sex", folds=folds)
         asked = replace(asked, _stored={("", "test", "middle_third"): {LOG_MEL: vectors}})
-        assert asked.shuffled_scores[LOG_MEL][1].value < 0.65
+        assert asked.probes.shuffled[LOG_MEL][1].value < 0.65
 
 
 def test_a_number_that_the_phone_settles_is_not_probed_within_it(subject):
-    assert list(asking(subject, "sonority", "Duration").within_phones) == ["Duration"]
+    assert list(within_phones(asking(subject, "sonority", "Duration"))) == ["Duration"]
 
 
 def test_columns_that_describe_files_or_share_a_name_with_a_feature_are_not_misread(subject):
@@ -244,15 +245,15 @@ def test_every_target_reaches_the_findings_the_tables_and_a_sweeps_comparison(ro
 
 def test_a_callers_autocast_changes_no_score(subject):
     with torch.autocast("cpu"):
-        inside = subject.scores(LOG_MEL)["phone"]
-    np.testing.assert_array_equal(inside.sums, subject.scores(LOG_MEL)["phone"].sums)
+        inside = scores_of(subject, LOG_MEL)["phone"]
+    np.testing.assert_array_equal(inside.sums, scores_of(subject, LOG_MEL)["phone"].sums)
 
 
 def test_vectors_that_are_not_finite_are_refused(subject):
     vectors = subject.log_mel.copy()
     vectors[3, 1] = np.inf
     with pytest.raises(UserError, match="not finite"):
-        subject.fit(vectors, subject.targets[:1])
+        probe_vectors(subject, vectors, subject.targets[:1])
 
 
 def test_a_subject_can_be_copied_with_its_activations(subject):

@@ -19,7 +19,8 @@ from phonecnn.stats.folds import Folds, held_out
 from phonecnn.stats.intervals import DIFFERENCE_OF_SHARES, Estimate, SpeakerJackknife, above_zero
 from phonecnn.stats.rank_tests import centred_ranks
 from phonecnn.stats.ranking import ALPHA
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.probing import probe_vectors
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.subject import Subject
 
 _RANKED_PER_PHONE = 100
@@ -135,7 +136,7 @@ def _judge(subject: Subject, folds: Folds) -> tuple[Layer, Callable[[np.ndarray]
         return output, lambda logits: subject.token_arrays.classes.fold[logits.argmax(1)]
     last, phones = subject.encoder.layer(subject.layers[-1]), subject.target("phone")
     require(not (reason := shortage(phones, folds)), str(reason))
-    (probe,) = subject.fit(subject.activations(last), [replace(phones, folds=folds)])
+    (probe,) = probe_vectors(subject, subject.activations(last), [replace(phones, folds=folds)])
     (linear,) = probe.fitted.values()
     return last, lambda vectors: linear(vectors).argmax(1)
 

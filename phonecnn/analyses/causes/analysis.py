@@ -12,7 +12,7 @@ from phonecnn.analyses.causes.report.removal import removal_section
 from phonecnn.errors import UserError, require_count, require_number
 from phonecnn.layers.layer import layer_names
 from phonecnn.report.section import Section
-from phonecnn.subject.probing import FEWEST_FITTED
+from phonecnn.subject.shortage import FEWEST_FITTED
 from phonecnn.subject.subject import Subject
 
 
@@ -49,7 +49,7 @@ class UnitAblation(Analysis[Ablation]):
     def compute(self, subject: Subject) -> Ablation:
         layers = self._candidates(subject)
         if self.layers is None and not subject.encoder.output:
-            layers = [subject.best_layer(layers)]
+            layers = [subject.probes.best_layer(layers)]
         return ablate_units(subject, layers, self.share, self.draws, self.tokens_per_class)
 
     def describe(self, subject: Subject) -> str:

@@ -23,7 +23,7 @@ from phonecnn.stats.intervals import (
 from phonecnn.stats.probes import fit_probes
 from phonecnn.stats.ranking import ALPHA, Ranking, rank
 from phonecnn.stats.target import Target
-from phonecnn.subject.probing import FEWEST_FITTED
+from phonecnn.subject.shortage import FEWEST_FITTED
 from phonecnn.subject.subject import Subject
 
 ALL = "all"

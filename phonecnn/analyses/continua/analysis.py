@@ -26,7 +26,9 @@ from phonecnn.errors import require, require_choice, require_count, require_numb
 from phonecnn.phonetics.classes import describe
 from phonecnn.progress import console, track
 from phonecnn.report.section import Section
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.predictions import predictor
+from phonecnn.subject.probing import probe_layer
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.subject import Subject
 
 _PLOSIVES = (("b", "p"), ("d", "t"), ("g", "k"))
@@ -129,7 +131,7 @@ class Continua(Analysis[Listened | ListenedByLayer]):
         named = [each.relabelled(self.labels or {}) for each in made]
         obstacles = [_obstacle(subject, each) for each in named]
         heard = [listen(subject, x) for x, why in zip(named, obstacles, strict=True) if not why]
-        judge, centred = subject.predictor if heard else "", not subject.encoder.takes_waveforms
+        judge, centred = predictor(subject) if heard else "", not subject.encoder.takes_waveforms
         return Listened(heard, judge, [why for why in obstacles if why], centred)
 
     def describe(self, subject: Subject) -> str:
@@ -175,7 +177,8 @@ class Continua(Analysis[Listened | ListenedByLayer]):
         symbols, why = symbols_of_ends(subject.encoder, continua[0].ends, self.symbols)
         subject.activations(subject.layers[0])  # Its progress cannot be shown inside another's.
         probes = {
-            x: subject.probe(x, phone)[0] for x in track(subject.layers, "Probing the phones")
+            x: probe_layer(subject, x, phone)[0]
+            for x in track(subject.layers, "Probing the phones")
         }
         heard = [x for each in continua for x in listen_by_layer(subject, each, probes, symbols)]
         best = Reader(max(reversed(probes), key=lambda layer: probes[layer].tuned), "probe")

@@ -178,8 +178,8 @@ class Heard:
 
 def listen(subject: Subject, continuum: Continuum) -> Heard:
     """Give what the model's own classes hear, or else its best probe."""
-    best = [] if subject.encoder.output else [subject.best_layer()]
-    return listen_by_layer(subject, continuum, {x: subject.probes[x][0] for x in best})[0]
+    best = [] if subject.encoder.output else [subject.probes.best_layer()]
+    return listen_by_layer(subject, continuum, {x: subject.probes.of_phones(x) for x in best})[0]
 
 
 def listen_by_layer(

@@ -28,7 +28,7 @@ from phonecnn.layers.layer import layer_names
 from phonecnn.report.section import Section
 from phonecnn.store.own_files import OwnFiles
 from phonecnn.subject.passages import SECONDS
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.stored_frames import stored_frames
 from phonecnn.subject.subject import Subject
 
@@ -132,7 +132,7 @@ class SparseDictionary(Analysis[Studies]):
         if self.layers is not None:
             return layer_names(self.layers, subject.encoder.known)
         unprobed = len(subject.layers) == 1 or shortage(subject.target("phone"), subject.folds)
-        return [subject.encoder.code_layer if unprobed else subject.best_layer()]
+        return [subject.encoder.code_layer if unprobed else subject.probes.best_layer()]
 
     def _study(self, layer: LayerFrames, blank: LayerFrames, tape: Tape | None) -> LayerStudy:
         subject, count = layer.subject, len(layer.parts.fitting)

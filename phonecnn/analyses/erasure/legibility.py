@@ -10,7 +10,7 @@ from phonecnn.stats.probes import fit_probes
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
 from phonecnn.subject.concepts import Concept
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.shortage import shortage
 
 _FOLDS = 3
 

@@ -97,10 +97,11 @@ class Answers:
         )
         # The test speakers come first, since they are scored in every job.
         sample = np.sort(scored[np.lexsort((keys[scored], tokens.split[scored] != "test"))[:most]])
-        right = [subject.probes[x][0].guess[scored] == tokens.phone[scored] for x in encoder.layers]
+        layers = subject.probes.by_layer.values()
+        right = [x[0].guess[scored] == tokens.phone[scored] for x in layers]
         others = {
-            target.name: Outcomes.of([x[index] for x in subject.probes.values()], keys, speaker)
-            for index, target in enumerate(subject.probed[1:], 1)
+            target.name: Outcomes.of([x[index] for x in layers], keys, speaker)
+            for index, target in enumerate(subject.probes.targets[1:], 1)
         }
         return cls(
             encoder.name,

@@ -15,7 +15,8 @@ from phonecnn.stats.intervals import FEWEST_SPEAKERS, Estimate, above_zero
 from phonecnn.stats.ranking import ALPHA
 from phonecnn.stats.scoring import Scored
 from phonecnn.stats.target import Target
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.probing import probe_layer
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.subject import Subject
 
 DRAWS = 5
@@ -31,7 +32,7 @@ def layer_scores(subject: Subject) -> Scores:
     targets = [*subject.targets, *_within_classes(subject)]
     scores: Scores = {target.name: {} for target in targets}
     for layer in subject.layers:
-        for probe in subject.probe(layer, targets):
+        for probe in probe_layer(subject, layer, targets):
             scores[probe.target.name][layer] = probe.score(subject.token_arrays.speaker).plain()
     return scores
 

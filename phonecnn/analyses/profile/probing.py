@@ -25,6 +25,7 @@ from phonecnn.stats.scoring import Scored, rank_scores
 from phonecnn.stats.target import Target
 from phonecnn.subject.control_sample import is_fair_sample
 from phonecnn.subject.options import USUAL_FEATURES
+from phonecnn.subject.probing import probe_layer, within_phones
 from phonecnn.subject.subject import Subject
 from phonecnn.subject.words import WordVectors
 
@@ -144,9 +145,10 @@ class Profile:
 
 def probe_profile(subject: Subject) -> list[TargetProfile]:
     """Score each of the subject's targets in every layer, beside its controls."""
-    targets, speaker = subject.probed, subject.token_arrays.speaker
-    probes, untrained = subject.probes, _untrained_scores(subject)
-    fixed = [{"logmel": x.score(speaker)} for x in subject.of_input().probe(LOG_MEL, targets)]
+    targets, speaker = subject.probes.targets, subject.token_arrays.speaker
+    probes, untrained = subject.probes.by_layer, _untrained_scores(subject)
+    of_input = probe_layer(subject.of_input(), LOG_MEL, targets)
+    fixed = [{"logmel": each.score(speaker)} for each in of_input]
     for controls, target in zip(fixed, targets, strict=True):
         if target.follows_from_phones:
             controls["phones"] = _probe_phone_labels(subject, target).score(speaker)
@@ -154,27 +156,27 @@ def probe_profile(subject: Subject) -> list[TargetProfile]:
     for layer in probes:
         for index, probe in enumerate(probes[layer]):
             scores = {"probe": probe.score(speaker)} | untrained[layer][index]
-            scores |= {"shuffled": subject.shuffled_scores[layer][index]} | fixed[index]
+            scores |= {"shuffled": subject.probes.shuffled[layer][index]} | fixed[index]
             penalty = float(np.median(list(probe.penalties.values())))
             rows[index].append(Probed(layer, scores, _balanced(probe, speaker), penalty))
     found, count = list(map(TargetProfile.of, targets, rows)), len(subject.targets)
-    within = dict(zip(subject.within_phones, found[count:], strict=True))
+    within = dict(zip(within_phones(subject), found[count:], strict=True))
     return [replace(each, within=within.get(each.name)) for each in found[:count]]
 
 
 def _untrained_scores(subject: Subject) -> dict[str, list[dict[str, Scored]]]:
     """Give, by layer and target, the "untrained" score, and the "matched" one if it needs one."""
     rows, everything = subject.control_rows, np.arange(len(subject.token_arrays))
-    if not all(is_fair_sample(rows, each) for each in subject.probed):
+    if not all(is_fair_sample(rows, each) for each in subject.probes.targets):
         rows = everything
-    targets = [each.at(rows) for each in subject.probed]
+    targets = [each.at(rows) for each in subject.probes.targets]
     blank, speaker = subject.untrained().on(rows), subject.token_arrays.speaker[rows]
     blank.activations(subject.layers[0])  # Its progress cannot be shown inside that of the probes.
     scores = {}
     for layer in track(subject.layers, "Probing the controls"):
-        probes = {"untrained": blank.probe(layer, targets)}
+        probes = {"untrained": probe_layer(blank, layer, targets)}
         if len(rows) < len(everything):
-            probes["matched"] = subject.probe(layer, targets, rows)
+            probes["matched"] = probe_layer(subject, layer, targets, rows)
         scores[layer] = [
             {name: own[index].score(speaker) for name, own in probes.items()}
             for index in range(len(targets))
@@ -230,11 +232,11 @@ def missed_by_abx(subject: Subject, errors: dict[str, Abx]) -> list[str]:
     tokens, layers = subject.token_arrays, []
     used = subject.folds.scored & tokens.is_speech
     truth, speakers = tokens.phone[used], SpeakerJackknife(tokens.speaker[used])
-    for layer, (probe, *_) in subject.probes.items():
+    for layer, (probe, *_) in subject.probes.by_layer.items():
         error = errors[layer].across or errors[layer].within
         if error and error.value >= NEAR_CHANCE:
             better = (probe.guess[used] == truth) * 1.0 - (truth == np.bincount(truth).argmax())
-            margin = speakers.mean(better, None, DIFFERENCE_OF_SHARES, ALPHA / len(subject.probes))
+            margin = speakers.mean(better, None, DIFFERENCE_OF_SHARES, ALPHA / len(subject.layers))
             if (margin.value if margin.low is None else margin.low) > _CLEAR_MARGIN:
                 layers.append(layer)
     return layers

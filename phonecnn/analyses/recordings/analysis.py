@@ -22,7 +22,7 @@ from phonecnn.errors import require, require_count, require_number
 from phonecnn.layers.layer import layer_names
 from phonecnn.progress import track
 from phonecnn.report.section import Section
-from phonecnn.subject.probing import shortage
+from phonecnn.subject.shortage import shortage
 from phonecnn.subject.subject import Subject
 
 _OPTION = "analyses.recordings"

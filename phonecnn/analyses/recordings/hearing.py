@@ -16,6 +16,7 @@ from phonecnn.encoders.log_mel import LOG_MEL
 from phonecnn.layers.layer import Layer
 from phonecnn.layers.timing import Timing, pool
 from phonecnn.stats.probes import Probe
+from phonecnn.subject.probing import probe_layer
 from phonecnn.subject.subject import Subject
 
 STEP = SAMPLE_RATE // 50
@@ -43,8 +44,8 @@ class Listener:
 
     @classmethod
     def of(cls, subject: Subject, layers: list[str]) -> "Listener":
-        (of_input,) = subject.of_input().probe(LOG_MEL, subject.targets[:1])
-        probes = {LOG_MEL: of_input} | {layer: subject.probes[layer][0] for layer in layers}
+        (of_input,) = probe_layer(subject.of_input(), LOG_MEL, subject.targets[:1])
+        probes = {LOG_MEL: of_input} | {layer: subject.probes.of_phones(layer) for layer in layers}
         tokens = subject.token_arrays
         usual = int(np.median(np.diff(tokens.spans[tokens.is_speech])))
         return cls(subject, probes, None if subject.encoder.has_frames else usual)

@@ -15,6 +15,7 @@ from phonecnn.data.rows import write_rows
 from phonecnn.errors import require
 from phonecnn.report.section import Section, Table
 from phonecnn.store.own_files import OwnFiles
+from phonecnn.subject.predictions import predictions, predictor
 from phonecnn.subject.subject import Subject
 from phonecnn.subject.token_table import inner_path, token_rows
 
@@ -49,19 +50,19 @@ class TokenFiles(Analysis[Listed]):
         return self.activations or self.textgrids
 
     def compute(self, subject: Subject) -> Listed:
-        guess = subject.predictions
+        guess = predictions(subject)
         rows = token_rows(subject.token_arrays, subject.corpus.root, guess)
-        return Listed(subject, rows, subject.predictor if (guess >= 0).any() else None)
+        return Listed(subject, rows, predictor(subject) if (guess >= 0).any() else None)
 
     def sections(self, result: Listed, history: Rows = ()) -> list[Section]:
-        rows, predictor = result.rows, result.predictor
-        predictions = (
-            f"A prediction is that of {predictor}, and only a scored token has one. It is right if "
-            "it equals scored_as."
-            if predictor
+        rows = result.rows
+        source = (
+            f"A prediction is that of {result.predictor}, and only a scored token has one. It is "
+            "right if it equals scored_as."
+            if result.predictor
             else "There are too few tokens for a probe, so there are no predictions."
         )
-        notes = [f"{predictions} A shareable report leaves this table out."]
+        notes = [f"{source} A shareable report leaves this table out."]
         notes += [note for option, note in _EXPORTS.items() if getattr(self, option)]
         # In order, even the phones alone would spell out what was said.
         table = Table("tokens", "Every token", rows, shown=False, private=list(rows[0]))
@@ -85,7 +86,7 @@ def _write_activations(subject: Subject, output: Path) -> None:
 
 def _write_textgrids(subject: Subject, output: Path) -> None:
     """Write one TextGrid for each recording that has predictions, with tiers for each speaker."""
-    tokens, guess = subject.token_arrays, subject.predictions
+    tokens, guess = subject.token_arrays, predictions(subject)
     scored = tokens.classes.scored
     files, recordings = OwnFiles(output), defaultdict(list)
     for utterance, own in tokens.by_utterance(np.flatnonzero(guess >= 0)):

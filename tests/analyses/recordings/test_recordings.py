@@ -43,7 +43,7 @@ def timelines(folder):
 def test_a_layers_row_is_its_probe_on_the_frames_of_each_step(subject, mine):
     (found,) = Recordings(sentences=0, files=[mine]).compute(subject).followed
     frames, timing = subject.frames(mine, "conv"), subject.encoder.layer("conv").timing
-    probe, centres = subject.probes["conv"][0], timing.centres(len(frames))
+    probe, centres = subject.probes.of_phones("conv"), timing.centres(len(frames))
     linear = probe.fitted[0]
     for (start, end), label in zip(*found.heard["conv"], strict=True):
         vector = frames[(centres >= start) & (centres < end)].mean(0)
@@ -68,7 +68,7 @@ def test_a_speaker_is_heard_by_a_probe_that_was_not_fitted_to_them(subject):
     followed = Recordings(sentences=6).compute(subject).followed
     speakers = [subject.token_arrays.speaker[each.excerpt.token] for each in followed]
     assert len(set(speakers)) == 6
-    probe, first = subject.probes["conv"][0], followed[0]
+    probe, first = subject.probes.of_phones("conv"), followed[0]
     group = subject.folds.group[first.excerpt.token]
     own = probe.fitted[group]
     try:

@@ -9,7 +9,7 @@ import torch
 import phonecnn
 from phonecnn.errors import UserError
 from phonecnn.run.sources.series import find_checkpoints
-from tests.any_models import OWN, Net, analyze, blank_figures, save_tiny  # noqa: F401
+from tests.any_models import OWN, Net, analyze, blank_figures, save_tiny, scores_of  # noqa: F401
 from tests.commands import TINY, checkpoint, rows, train
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
@@ -43,7 +43,7 @@ def test_a_pattern_gives_each_checkpoints_own_profile_by_step(kept, tmp_path):
         subject = phonecnn.open(file, layers=["dense_relu1"])
         saved = torch.load(file, weights_only=True)["state_dict"]
         torch.testing.assert_close(subject.encoder.model.state_dict(), saved, rtol=0, atol=0)
-        assert subject.scores("dense_relu1")["phone"].value == pytest.approx(score, abs=1e-4)
+        assert scores_of(subject, "dense_relu1")["phone"].value == pytest.approx(score, abs=1e-4)
     assert "secret" not in (tmp_path / "all" / "report.html").read_text()
 
 
