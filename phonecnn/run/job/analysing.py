@@ -26,6 +26,7 @@ from phonecnn.run.job.concluding import (
     show_so_far,
 )
 from phonecnn.run.job.describing import analysed_model
+from phonecnn.run.job.loggers import require_loggers
 from phonecnn.run.job.provenance import record_provenance
 from phonecnn.run.job.tracking import Tracker, tracking
 from phonecnn.run.sources.opening import (
@@ -42,6 +43,7 @@ from phonecnn.subject.subject import Subject
 def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: InMemory) -> None:
     quieten_lightning()
     style = build("report", config["report"], Style)
+    require_loggers(config["logger"])
     asked = as_analyses(build_each("analyses", config["analyses"], given))
     require_shareable(style, asked)  # Before the model is loaded.
     subject = open_subject(config, given, slot)

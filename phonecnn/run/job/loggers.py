@@ -15,6 +15,7 @@ from phonecnn.report.section import Section
 from phonecnn.report.sharing import shareable
 
 _MARK = ".phonecnn"
+_NO_LOGGER = "{}._target_ is not a logger of pytorch_lightning."
 
 
 def split_loggers(block: Any) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
@@ -30,9 +31,14 @@ def split_loggers(block: Any) -> tuple[dict[str, Any], dict[str, dict[str, Any]]
     return wandb, others
 
 
-def open_logger(name: str, block: dict[str, Any], folder: Path, settings: dict[str, Any]) -> Logger:
-    """Start a logger anew. What it held is logged again from the checkpoint."""
-    option, home = f"logger.{name}", folder / "logs" / name
+def require_loggers(block: Any) -> None:
+    """Refuse what shows without starting a logger, which has to wait for the corpus."""
+    for name, each in split_loggers(block)[1].items():
+        _kind_of(name, each)
+
+
+def _kind_of(name: str, block: dict[str, Any]) -> Any:
+    option = f"logger.{name}"
     require(re.fullmatch(r"[\w-]+", name), f"{option} needs a name of letters and digits.")
     require("save_dir" not in block, f"{option}.save_dir is set by phonecnn. Remove it.")
     kind = find(option, block.get("_target_"))
@@ -40,14 +46,20 @@ def open_logger(name: str, block: dict[str, Any], folder: Path, settings: dict[s
         not (isinstance(kind, type) and issubclass(kind, WandbLogger)),
         f"{option} would send W&B this machine's name and paths. Give logger=wandb.",
     )
-    refusal = f"{option}._target_ is not a logger of pytorch_lightning."
-    require(issubclass(kind, Logger) if isinstance(kind, type) else callable(kind), refusal)
-    place = {"save_dir": str(home)} if _takes_folder(kind) else {}
+    may_be_logger = issubclass(kind, Logger) if isinstance(kind, type) else callable(kind)
+    require(may_be_logger, _NO_LOGGER.format(option))
+    return kind
+
+
+def open_logger(name: str, block: dict[str, Any], folder: Path, settings: dict[str, Any]) -> Logger:
+    """Start a logger anew. What it held is logged again from the checkpoint."""
+    option, home = f"logger.{name}", folder / "logs" / name
+    place = {"save_dir": str(home)} if _takes_folder(_kind_of(name, block)) else {}
     if place:
         _empty(home)
     try:
         logger = build(option, block, **place)
-        require(isinstance(logger, Logger), refusal)
+        require(isinstance(logger, Logger), _NO_LOGGER.format(option))
         logger.log_hyperparams(settings)
     except ImportError as error:
         raise UserError(f"{option} needs a package that is not installed: {error}") from None

@@ -40,6 +40,7 @@ from phonecnn.run.job.describing import trained_model
 from phonecnn.run.job.epoch_log import EpochLog
 from phonecnn.run.job.foreign_callbacks import fit_to_job, is_lightnings
 from phonecnn.run.job.journal import Journal
+from phonecnn.run.job.loggers import require_loggers
 from phonecnn.run.job.modelling import build_model
 from phonecnn.run.job.monitors import require_fair_monitors, require_logged_monitors
 from phonecnn.run.job.provenance import record_provenance, require_same_corpus
@@ -59,6 +60,7 @@ def train_and_test(
     console.quiet = not leader
     require_choice("test_checkpoint", config["test_checkpoint"], ("best", "last"))
     style = build("report", config["report"], Style)
+    require_loggers(config["logger"])
     callbacks = _callbacks(config, given)
     has_bar = any(isinstance(each, ProgressBar) for each in callbacks)
     log, journal = EpochLog(config["trainer"]["enable_progress_bar"] and not has_bar), Journal()

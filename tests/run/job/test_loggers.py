@@ -92,6 +92,16 @@ def test_a_logger_that_cannot_work_is_refused(tmp_path, monkeypatch, overrides, 
     assert not (tmp_path / "checkpoints").exists()
 
 
+def test_a_logger_that_does_not_import_is_refused_before_the_corpus_is_read(tmp_path, monkeypatch):
+    monkeypatch.delattr("phonecnn.run.job.training.open_data")
+    monkeypatch.delattr("phonecnn.run.job.analysing.open_subject")
+    typo = "+logger.mine._target_=nowhere.Logger"
+    with pytest.raises(UserError, match="does not import"):
+        train(tmp_path / "trained", *TINY, typo)
+    with pytest.raises(UserError, match="does not import"):
+        analyze(tmp_path / "analysed", "source=hf:any/model", typo)
+
+
 def test_a_folder_of_the_users_is_not_emptied(tmp_path):
     (theirs := tmp_path / "logs/csv/metrics.csv").parent.mkdir(parents=True)
     theirs.write_text("mine")
