@@ -34,7 +34,8 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     if len(ready) < 2:
         return None
     answers = [Answers.read(job.folder.path) for job in ready]
-    names = [f"{k}: {_name(job, x)}" for k, (job, x) in enumerate(zip(ready, answers, strict=True))]
+    titles = list(map(_name, ready, answers))
+    names = [f"{index}: {title}" for index, title in enumerate(titles)]
     found = compare(answers)
     if found is None:
         note = (
@@ -70,7 +71,7 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
             *_findings(models),
             *(_target_finding(target, each) for target, each in others.items()),
         ],
-        highlights=_highlights(models, found.speakers),
+        highlights=_highlights(titles, found),
         caveats=list(dict.fromkeys(y for x in answers for y in x.caveats)),
         method=(
             "The models' probes were compared on the tokens that all of them scored, with paired "
@@ -112,27 +113,27 @@ def _findings(models: Models) -> list[str]:
     return findings
 
 
-def _highlights(models: Models, speakers: int) -> list[Highlight]:
+def _highlights(titles: list[str], found: Compared) -> list[Highlight]:
     """Set each model against the first."""
-    (first, reference), *others = models.items()
+    reference, *others = found.models
 
     def best(model: Standing) -> str:
         ranking = model.ranking
         return f"{roughly(ranking.top.value)} in layer {model.answers.layers[ranking.best]}"
 
-    def claim(name: str, lead: float) -> str:
+    def claim(index: int, lead: float) -> str:
         gap = f"{abs(100 * lead):.1f} points {'below' if lead < 0 else 'above'}"
-        this, that = ("model {} ({})".format(*each.split(": ", 1)) for each in (name, first))
+        this, that = (f"model {each} ({titles[each]})" for each in (index, 0))
         return f"In identifying phones, {this} is {gap} {that}."
 
     return [
         Highlight(
-            claim(name, each.lead.value),
+            claim(index, each.lead.value),
             f"It reaches {best(each)}, against {best(reference)}.",
-            certainty(side(each.lead), speakers),
+            certainty(side(each.lead), found.speakers),
             figure="models",
         )
-        for name, each in others
+        for index, each in enumerate(others, 1)
     ]
 
 
