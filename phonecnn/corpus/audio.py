@@ -11,6 +11,7 @@ import numpy as np
 
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.corpus.sound_files import FileState, OpenSound, file_state, open_sound
+from phonecnn.counts import counted
 from phonecnn.errors import require
 
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
@@ -71,7 +72,7 @@ def read_audio(
     with _opened(path) as sound:
         require(
             channel is None or 0 <= channel < sound.channels,
-            f"{path} has {sound.channels} channel(s), so none with the index {channel}.",
+            f"{path} has {counted(sound.channels, 'channel')}, so none with the index {channel}.",
         )
         signs = _polarities(file_state(path)) if channel is None and sound.channels > 1 else None
         total = _num_samples(sound, rate)

@@ -12,6 +12,7 @@ from phonecnn.corpus.praat_mp3 import in_decoded_time
 from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.time_scale import require_no_common_factor, require_time_scale
+from phonecnn.counts import counted
 from phonecnn.progress import track
 from phonecnn.store.own_files import digest_of
 
@@ -52,7 +53,7 @@ def checked_recordings(
     require_no_common_factor(shortfalls, len(recordings))
     if moved:
         account.notes.append(
-            f"The labels of {moved:,} MP3(s) were made in Praat, whose decoder shifts the audio. "
-            "They are moved to fit it."
+            f"The labels of {counted(moved, 'MP3')} were made in Praat, whose decoder shifts the "
+            "audio. They are moved to fit it."
         )
     return recordings

@@ -11,6 +11,7 @@ from phonecnn.corpus.loudness import Loudness
 from phonecnn.corpus.recordings import Recording
 from phonecnn.corpus.records import Interval, Utterance
 from phonecnn.corpus.timit import timit_name
+from phonecnn.counts import counted
 from phonecnn.errors import require
 from phonecnn.phonetics.classes import describe
 from phonecnn.phonetics.folding import (
@@ -83,8 +84,8 @@ def utterances_of(
             continue
         require(
             (track.channel or 0) < info.channels,
-            f"{audio.path} has {info.channels} channel(s), but {speaker} is said to be on channel "
-            f"{(track.channel or 0) + 1}. Correct the data.speakers table or the CTM file.",
+            f"{audio.path} has {counted(info.channels, 'channel')}, but {speaker} is said to be on "
+            f"channel {(track.channel or 0) + 1}. Correct the data.speakers table or the CTM file.",
         )
         words = tuple(fit_words(track.words, info.num_samples))
         unlabelled = unlabelled_speech(found, words, Loudness(audio.path, track.channel, found))

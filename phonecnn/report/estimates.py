@@ -48,11 +48,6 @@ def roughly(value: float, measure: str = "accuracy") -> str:
     return f"{value:.1%}" if 0 < value < 0.03 or 0.99 < value < 1 else f"{value:.0%}"
 
 
-def counted(count: int, noun: str) -> str:
-    """Give "1 speaker", or "1,200 tokens"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

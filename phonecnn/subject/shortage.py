@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phonecnn.counts import counted
 from phonecnn.stats.folds import Folds
 from phonecnn.stats.intervals import FEWEST_SPEAKERS
 from phonecnn.stats.target import Target
@@ -31,11 +32,11 @@ def shortage(target: Target, folds: Folds) -> str | None:
             "a speaker to fit it, and another to score it."
         )
     if fitted < FEWEST_FITTED or kinds < 2 or scored.sum() < FEWEST_SCORED:
-        values = "value(s)" if target.numeric else "class(es)"
         return (
-            f"There are too few items for a probe of {name!r}: {fitted} of {kinds} {values} to fit "
-            f"it, and {scored.sum()} to score it. It needs {FEWEST_FITTED} of two kinds, and "
-            f"{FEWEST_SCORED}. Raise data.max_utterances, or give a larger corpus."
+            f"There are too few items for a probe of {name!r}: {fitted} of "
+            f"{counted(kinds, 'kind')} to fit it, and {scored.sum()} to score it. It needs "
+            f"{FEWEST_FITTED} of two kinds, and {FEWEST_SCORED}. Raise data.max_utterances, or "
+            "give a larger corpus."
         )
     if name == "phone":
         return None

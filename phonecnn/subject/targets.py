@@ -9,6 +9,7 @@ import numpy as np
 
 from phonecnn.corpus.closures import with_closures
 from phonecnn.corpus.records import SAMPLE_RATE, Corpus
+from phonecnn.counts import counted
 from phonecnn.data.tokens import Tokens, labels_at, places_at
 from phonecnn.errors import require
 from phonecnn.phonetics.folding import SILENCE
@@ -151,9 +152,10 @@ class TargetFinder:
 
     def _column(self, name: str, heading: str, kind: str) -> Target:
         cells, source = self._users.cells(heading), f"the speaker column {heading!r}"
+        differing = sum(not x for x in cells.values())
         require(
-            all(cells.values()),
-            f"In {source}, {sum(not x for x in cells.values())} speaker(s) have rows that differ. "
+            not differing,
+            f"In {source}, there are rows that differ for {counted(differing, 'speaker')}. "
             "A column can only be probed if it describes speakers. Put what varies in a tier.",
         )
         known = tidy_column({speaker: cell or "" for speaker, cell in cells.items()})

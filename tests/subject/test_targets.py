@@ -154,7 +154,10 @@ def test_columns_that_describe_files_or_share_a_name_with_a_feature_are_not_misr
     finder = replace(subject.finder, corpus=replace(subject.corpus, speaker_columns=rows))
     assert "each vowel's duration" in finder.find("duration").about
     assert finder.find("height:number").numeric
-    for name, message in (("mood", "12 speaker.* rows that differ"), ("height", "height:number")):
+    for name, message in (
+        ("mood", "rows that differ for 12 speakers"),
+        ("height", "height:number"),
+    ):
         with pytest.raises(UserError, match=message):
             finder.find(name)
 

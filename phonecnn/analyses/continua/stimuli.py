@@ -14,6 +14,7 @@ from phonecnn.corpus.files import AUDIO, File, beside, find_files
 from phonecnn.corpus.intervals import SLACK
 from phonecnn.corpus.labels.textgrid import read_textgrid
 from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.counts import counted
 from phonecnn.errors import require
 
 _OPTION = "analyses.continua.stimuli"
@@ -75,7 +76,9 @@ def _files(folder: str | Path) -> list[File]:
 def _by_number(files: list[File]) -> dict[float, File]:
     """Order one voice's files by the number in which their names differ."""
     folder = files[0].path.parent
-    require(len(files) > 2, f"{folder} holds {len(files)} step(s). A continuum needs three.")
+    require(
+        len(files) > 2, f"{folder} holds {counted(len(files), 'step')}. A continuum needs three."
+    )
     parts = [_NUMBER.split(file.stem.casefold()) for file in files]
     numbers = [[float(x.replace(",", ".")) for x in own[1::2]] for own in parts]
     alike = all(own[::2] == parts[0][::2] for own in parts)

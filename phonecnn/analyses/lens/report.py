@@ -1,7 +1,8 @@
 """The lens: each layer's errors, and a few passages layer by layer."""
 
 from phonecnn.analyses.lens.reading import LensErrors
-from phonecnn.report.estimates import cells, counted, line, named_layers, percent, roughly
+from phonecnn.counts import counted
+from phonecnn.report.estimates import cells, line, named_layers, percent, roughly
 from phonecnn.report.highlights import MEASURED
 from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import Estimate

@@ -1,7 +1,7 @@
 """An autoencoder's explained variance, member by member."""
 
 from phonecnn.analyses.reconstruction.variance import KeptVariance
-from phonecnn.report.estimates import counted
+from phonecnn.counts import counted
 from phonecnn.report.highlights import MEASURED
 from phonecnn.report.section import Highlight, Section, Table
 

@@ -5,7 +5,8 @@ from statistics import fmean
 from typing import Any
 
 from phonecnn import __version__
-from phonecnn.report.estimates import counted, listed
+from phonecnn.counts import counted
+from phonecnn.report.estimates import listed
 from phonecnn.report.highlights import MEASURED
 from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.report.sections.phones import label_caveats

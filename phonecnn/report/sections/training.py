@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from phonecnn.report.estimates import counted
+from phonecnn.counts import counted
 from phonecnn.report.section import Figure, Section, Table
 
 _SPLITS = {"train": "training", "val": "validation"}

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from phonecnn.counts import counted
 from phonecnn.errors import require
 from phonecnn.progress import console
 from phonecnn.run.commands.parsing import command
@@ -81,7 +82,7 @@ def _report(outcome: "Outcome", output: Path) -> None:
         lines += [f"  {file}: {reason}" for file, reason in outcome.failures[:_SHOWN]]
     if words:
         lines += [
-            f"{len(words)} word(s) are not in the dictionary, and are labelled spn: "
+            f"The dictionary lacks {counted(len(words), 'word')}, labelled spn: "
             f"{', '.join(word for word, _ in counts[:_SHOWN])}. All are in "
             f"{words_file}. Add them with dictionary=FILE."
         ]

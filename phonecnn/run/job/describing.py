@@ -3,8 +3,8 @@
 from typing import Any
 
 from phonecnn.corpus.records import SAMPLE_RATE, Splits
+from phonecnn.counts import counted
 from phonecnn.models.base import SpeechModel
-from phonecnn.report.estimates import counted
 from phonecnn.report.redactions import public_config
 from phonecnn.run.config.values import flatten
 from phonecnn.run.job.modelling import replaced_options

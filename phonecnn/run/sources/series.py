@@ -112,9 +112,9 @@ def _steps(option: str, paths: list[Path]) -> tuple[str, list[int]]:
         return counted
     silent = [str(path) for path, step in zip(paths, saved, strict=True) if step is None]
     raise UserError(
-        f"The order of the checkpoints is not known, since {some(silent, 2)} hold(s) no step, and "
-        "the names do not give one order. Save global_step beside the state dict, or name each "
-        "file like step-500.pt."
+        f"The order of the checkpoints is not known, since there is no step in {some(silent, 2)}, "
+        "and the names do not give one order. Save global_step beside the state dict, or name "
+        "each file like step-500.pt."
     )
 
 

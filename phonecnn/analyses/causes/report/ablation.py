@@ -3,7 +3,8 @@
 import numpy as np
 
 from phonecnn.analyses.causes.ablation import AblatedLayer, Ablation
-from phonecnn.report.estimates import cells, counted, moves, named_layers
+from phonecnn.counts import counted
+from phonecnn.report.estimates import cells, moves, named_layers
 from phonecnn.report.highlights import TOO_FEW, certainty
 from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.stats.intervals import FEWEST_SPEAKERS

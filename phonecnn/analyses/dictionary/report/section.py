@@ -7,7 +7,8 @@ from phonecnn.analyses.dictionary.report.figures import figures
 from phonecnn.analyses.dictionary.report.tables import Row, feature_rows, layer_row, tables
 from phonecnn.analyses.dictionary.study import LayerStudy, Studies, detects_better
 from phonecnn.corpus.records import SAMPLE_RATE
-from phonecnn.report.estimates import SYMBOLS, capitalised, counted, listed, worded
+from phonecnn.counts import counted
+from phonecnn.report.estimates import SYMBOLS, capitalised, listed, worded
 from phonecnn.report.highlights import certainty
 from phonecnn.report.section import Highlight, Section
 from phonecnn.report.sounds import as_tape

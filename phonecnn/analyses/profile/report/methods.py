@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from phonecnn.analyses.profile.probing import Profile
+from phonecnn.counts import counted
 from phonecnn.encoders.log_mel import LOG_MEL
-from phonecnn.report.estimates import counted, listed
+from phonecnn.report.estimates import listed
 from phonecnn.subject.options import FREQUENCIES, METHODS, POOLINGS
 from phonecnn.subject.subject import Subject
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from phonecnn.analyses.profile.comparing import Answers, Compared, Standing, compare
+from phonecnn.counts import counted
 from phonecnn.report.estimates import (
     MEASURES,
     cells,
-    counted,
     line,
     percent,
     points,

@@ -4,7 +4,8 @@ import numpy as np
 
 from phonecnn.analyses.scores.classification import Classification
 from phonecnn.analyses.scores.report import plot_confusion
-from phonecnn.report.estimates import counted, percent, roughly
+from phonecnn.counts import counted
+from phonecnn.report.estimates import percent, roughly
 from phonecnn.report.highlights import certainty
 from phonecnn.report.section import Figure, Highlight, Section, Table
 from phonecnn.report.table_view import heading
