@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from phonecnn.corpus.records import LeftOut
+from phonecnn.corpus.records import SAMPLE_RATE, LeftOut
 
 _EXAMPLES = 3
 
@@ -22,6 +22,12 @@ class Account:
             examples = self._examples[reason, unit]
             if len(examples) < _EXAMPLES and example not in examples:
                 examples.append(example)
+
+    def note_resampling(self, rates: Iterable[int]) -> None:
+        """Count the recordings that are resampled, given the rate of every one."""
+        if others := Counter(rate for rate in rates if rate != SAMPLE_RATE):
+            found = ", ".join(f"{count:,} from {rate} Hz" for rate, count in sorted(others.items()))
+            self.notes.append(f"Recordings are resampled to {SAMPLE_RATE} Hz: {found}.")
 
     def left_out(self) -> tuple[LeftOut, ...]:
         return tuple(

@@ -18,7 +18,7 @@ from phonecnn.corpus.formats import FORMATS, LabelFiles
 from phonecnn.corpus.labels.reader import Request
 from phonecnn.corpus.marks import marks_of
 from phonecnn.corpus.recordings import Recording, without_copies
-from phonecnn.corpus.records import SAMPLE_RATE, Corpus, Utterance
+from phonecnn.corpus.records import Corpus, Utterance
 from phonecnn.corpus.repeats import without_repeats
 from phonecnn.corpus.speaker_table import SpeakerTable
 from phonecnn.corpus.speakers import assign_speakers, speaker_columns
@@ -159,9 +159,7 @@ def _ordered(utterances: list[Utterance]) -> tuple[Utterance, ...]:
 
 
 def _note_audio(recordings: list[Recording], account: Account) -> None:
-    if rates := Counter(r.info.rate for r in recordings if r.info.rate != SAMPLE_RATE):
-        found = ", ".join(f"{count} from {rate} Hz" for rate, count in sorted(rates.items()))
-        account.notes.append(f"Recordings are resampled to {SAMPLE_RATE} Hz: {found}.")
+    account.note_resampling(r.info.rate for r in recordings)
     if mixed := sum(r.info.channels > 1 and r.tracks[0].channel is None for r in recordings):
         account.notes.append(f"Recordings whose channels are averaged: {mixed:,}.")
 

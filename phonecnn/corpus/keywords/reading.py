@@ -111,8 +111,7 @@ def read_clips(
 
     voices = some(each.speaker for each in utterances if each.speaker)
     account.notes.append(f"The speakers ({voices}) are taken from {how}.")
-    if resampled := sum(recording.info.rate != SAMPLE_RATE for recording in ordered):
-        account.notes.append(f"Recordings that are resampled to {SAMPLE_RATE} Hz: {resampled:,}.")
+    account.note_resampling(each.info.rate for each in ordered)
     content = [
         (r.digest, u.speaker, u.channel, u.intervals)
         for r, u in zip(ordered, utterances, strict=True)
