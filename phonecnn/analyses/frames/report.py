@@ -6,6 +6,7 @@ from typing import Any
 from phonecnn.analyses.frames.files import FOLDER, Export, Place
 from phonecnn.analyses.frames.items import KINDS, frame_ranges, frequency
 from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.counts import counted
 from phonecnn.report.section import Section, Table
 from phonecnn.subject.token_table import inner_path
 
@@ -45,7 +46,7 @@ def frames_section(name: str, title: str, export: Export) -> Section:
             "frame_files", "The recording behind each name", sources, shown=False, private=["name"]
         ),
     ]
-    finding = f"The frames of {len(recordings):,} recordings were exported to {FOLDER}/."
+    finding = f"The frames of {counted(len(recordings), 'recording')} were exported to {FOLDER}/."
     return Section(name, title, 71, findings=[finding], notes=notes, tables=tables)
 
 

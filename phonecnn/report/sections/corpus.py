@@ -6,6 +6,7 @@ import numpy as np
 
 from phonecnn import __version__
 from phonecnn.corpus.records import SAMPLE_RATE
+from phonecnn.counts import counted
 from phonecnn.data.module import SpeechData
 from phonecnn.report.redactions import corpus_redactions
 from phonecnn.report.section import Figure, Section, Table
@@ -52,8 +53,8 @@ def corpus_section(data: SpeechData) -> Section:
         order=80,
         caveats=label_caveats(corpus.automatic),
         notes=[
-            f"{source} ({corpus.format}): {len(corpus.speakers)} speakers, "
-            f"{len(corpus.utterances):,} utterances, {sum(hours.values()):.2f} hours, "
+            f"{source} ({corpus.format}): {counted(len(corpus.speakers), 'speaker')}, "
+            f"{counted(len(corpus.utterances), 'utterance')}, {sum(hours.values()):.2f} hours, "
             f"{len(labels)} classes, scored as {len(data.classes.scored)}.",
             data.splits.method,
             *data.notes,
@@ -98,9 +99,10 @@ def _method(data: SpeechData, hours: float) -> str:
     folded = classes.phone_set == "arpabet" and len(classes.scored) < len(classes.labels)
     return (
         f"We used phonecnn {__version__} on {length} of {'synthetic ' * corpus.synthetic}speech by "
-        f"{len(corpus.speakers)} speakers{aligned * corpus.automatic}, with {len(classes.scored)} "
-        f"scored classes{' (folded as by Lee & Hon 1989)' * folded}. Where five speakers or more "
-        "were scored, a score's 95% interval came from the jackknife over them."
+        f"{counted(len(corpus.speakers), 'speaker')}{aligned * corpus.automatic}, with "
+        f"{len(classes.scored)} scored classes{' (folded as by Lee & Hon 1989)' * folded}. Where "
+        "five speakers or more were scored, a score's 95% interval came from the jackknife over "
+        "them."
     )
 
 
@@ -119,10 +121,12 @@ def corpus_text(section: Section) -> str:
     lines = list(section.notes)
     for row in splits:
         split, speakers, hours, items, _ = row.values()
-        lines.append(f"  {split:<5} {speakers:>5} speakers {hours:>7.2f} hours {items:>9,} items")
+        who = counted(speakers, "speaker")
+        lines.append(f"  {split:<5} {who:>14} {hours:>7.2f} hours {items:>9,} items")
     per_class = ", ".join(f"{row['class']} {row['train']}" for row in classes)
     lines.append(f"Training items per class: {per_class}")
     for row in left_out:
         examples = f" [{row['examples']}]" if row["examples"] else ""
-        lines.append(f"Left out, {row['count']:,} {row['of']}: {row['why']}{examples}")
+        amount = counted(row["count"], row["of"].removesuffix("s"))
+        lines.append(f"Left out, {amount}: {row['why']}{examples}")
     return "\n".join(lines)

@@ -72,7 +72,8 @@ def _report(outcome: "Outcome", output: Path) -> None:
 
     lines = list(outcome.account.notes)
     for each in outcome.account.left_out():
-        lines += [f"Left out, {each.count} {each.unit}: {each.reason} [{', '.join(each.examples)}]"]
+        amount = counted(each.count, each.unit.removesuffix("s"))
+        lines += [f"Left out, {amount}: {each.reason} [{', '.join(each.examples)}]"]
     earlier = f" {outcome.resumed} were done before." if outcome.resumed else ""
     lines += [
         f"Aligned {outcome.aligned} of {outcome.aligned + len(failures)} recordings.{earlier}"

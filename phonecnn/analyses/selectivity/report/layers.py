@@ -16,6 +16,7 @@ from phonecnn.analyses.selectivity.learning import (
 from phonecnn.analyses.selectivity.report import plot_shares
 from phonecnn.analyses.selectivity.report.preferences import NO_VALID_RESULT
 from phonecnn.analyses.selectivity.tuning import Selectivity
+from phonecnn.counts import counted
 from phonecnn.report.estimates import named_layers
 from phonecnn.report.highlights import certainty
 from phonecnn.report.section import Figure, Highlight, Section, Table
@@ -138,8 +139,8 @@ def _findings(layers: Layers, untrained: Layers) -> list[str]:
         sentence = "No layer, taken alone, has enough learned units to rule out chance."
     if (speakers := next(iter(layers.values())).speakers) < FEWEST_SPEAKERS:
         sentence += (
-            f" With only {speakers} speakers the test can miss many real preferences. Hold out "
-            f"{FEWEST_SPEAKERS} or more."
+            f" With only {counted(speakers, 'speaker')} the test can miss many real preferences. "
+            f"Hold out {FEWEST_SPEAKERS} or more."
         )
     return [sentence]
 
