@@ -1,7 +1,7 @@
 """Test speakers for a model that is already trained: only those whom it has never heard."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -65,15 +65,18 @@ def without_excluded(corpus: Corpus, known: KnownRecordings, names: Collection[s
 
 
 def former_splits(
-    corpus: Corpus, known: KnownRecordings, own: RunSplits, by_name: bool
+    corpus: Corpus, known: KnownRecordings, own: RunSplits, by_name: bool, idle: Set[str]
 ) -> dict[str, set[str]]:
-    """Give the splits of the run that each speaker was in, by their recordings or their name."""
+    """Give the splits of the run that each speaker was in, by their recordings or their name.
+
+    The `idle` speakers are in a split, but none of their clips was drawn for the corpus.
+    """
     split_of = {loose_name(name): split for split, names in own.items() for name in names}
     origins = known.origins(corpus.marks)
     former = _former_names(origins)
     unsure = {mark.speaker for mark, tracks in origins if not tracks}
     found = {}
-    for speaker in corpus.speakers:
+    for speaker in (*corpus.speakers, *sorted(idle)):
         # Where all of a speaker's recordings are known, the name adds nothing.
         names = former.get(speaker, set()) | ({speaker} if by_name and speaker in unsure else set())
         found[speaker] = {split_of[x] for x in map(loose_name, names) if x in split_of}
@@ -81,11 +84,12 @@ def former_splits(
 
 
 def unheard_splits(
-    splits: Splits, former: Mapping[str, set[str]], asked: Mapping[str, Any]
+    splits: Splits, former: Mapping[str, set[str]], asked: Mapping[str, Any], idle: Set[str]
 ) -> Splits:
     """Mend `splits`, given each speaker's `former` ones. `asked` has the options that were typed.
 
-    Speakers who are all the run's own keep its splits.
+    Speakers who are all the run's own keep its splits. So do the `idle` ones, since a split's
+    unknown words are drawn from all its speakers, but they cannot make up a test alone.
     """
     everyone = set(former)
     heard = {speaker for speaker, own in former.items() if own - {"test"}}
@@ -101,9 +105,10 @@ def unheard_splits(
     named_val = val if asked.get("val_speakers") is not None else set()
     new = everyone - heard - named_val
     require(
-        new,
-        f"The model was trained or validated on every speaker here ({some(everyone - named_val)}), "
-        f"so none can test it. Give a corpus with others. {_ADVICE}",
+        new - idle,
+        "The model was trained or validated on every speaker here "
+        f"({some(everyone - named_val - idle)}), so none can test it. Give a corpus with others. "
+        f"{_ADVICE}",
     )
     if all(former.values()) and not chosen:
         test, method = new, "The splits are those of the run."
@@ -111,9 +116,9 @@ def unheard_splits(
             val = {speaker for speaker, own in former.items() if own == {"val"}}
         else:
             method = "The test speakers are those of the run; validation speakers are as named."
-    elif wrong or not test:
+    elif wrong or not test - idle:
         seed = asked.get("split_seed", 0)
-        order = sorted(new, key=lambda name: derive_seed(seed, "split", name.casefold()))
+        order = sorted(new - idle, key=lambda name: derive_seed(seed, "split", name.casefold()))
         test = set(order[: len(splits.test)])
         method = "Test speakers are drawn from those whom the model has never heard."
     else:

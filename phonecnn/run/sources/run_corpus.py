@@ -10,7 +10,13 @@ from phonecnn.corpus.account import some
 from phonecnn.corpus.marks import KnownRecordings
 from phonecnn.corpus.records import Corpus
 from phonecnn.corpus.speaker_table import SpeakerTable, loose_name
-from phonecnn.corpus.unheard import former_splits, read_alike, unheard_splits, without_excluded
+from phonecnn.corpus.unheard import (
+    RunSplits,
+    former_splits,
+    read_alike,
+    unheard_splits,
+    without_excluded,
+)
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import UserError, require
@@ -64,7 +70,7 @@ def open_corpus(
     if may_be_own:
         data, options = _as_the_run_read_it(trained, asked, record, known)
     else:
-        people = {name for names in run.read_splits().values() for name in names}
+        people = _everyone(run.read_splits())
         data, options = _as_another(trained, asked, set() if new_speakers else people)
 
     same = data.corpus.fingerprint == trained["provenance"]["corpus"]
@@ -73,9 +79,10 @@ def open_corpus(
         known = KnownRecordings(record.marks if record else ())
     by_name = not (new_speakers or "speakers" in asked)
     withdrawn = known.withdrawn | _withdrawn_since(own) if by_name else set()
+    idle = _everyone(data.splits.by_name()) - set(data.corpus.speakers)
     if "speakers" not in asked:
         _exclude(data, known, withdrawn)
-    former = former_splits(data.corpus, known, run.read_splits(), by_name=same or not new_speakers)
+    former = former_splits(data.corpus, known, run.read_splits(), same or not new_speakers, idle)
     if record is None and not same and not new_speakers:
         strangers = [speaker for speaker, splits in former.items() if not splits]
         require(
@@ -90,15 +97,19 @@ def open_corpus(
             f"({some(run.read_splits()['test'], 30)}) in data.test_speakers.",
         )
         data.notes.append("The run noted no recordings, so its speakers are known by name alone.")
-    splits = unheard_splits(data.splits, former, asked)
+    splits = unheard_splits(data.splits, former, asked, idle)
     if splits != data.splits and data.corpus.format == "clips":
         # Each split has its own silence and unknown words, which must be drawn again.
         named = {"val_speakers": list(splits.val), "test_speakers": list(splits.test)}
         data = open_data(trained | {"data": options | named})
         if "speakers" not in asked:
             _exclude(data, known, withdrawn)
-    data.splits = splits
+    data.splits = splits.among(data.corpus.speakers)
     return data, options
+
+
+def _everyone(splits: RunSplits) -> set[str]:
+    return {name for names in splits.values() for name in names}
 
 
 def _exclude(data: SpeechData, known: KnownRecordings, names: set[str]) -> None:
@@ -132,9 +143,9 @@ def own_corpus(run: RunFolder, trained: Options) -> Corpus | None:
     if trained["data"].get("download"):
         return None  # Nothing is fetched for this.
     with suppress(UserError):
-        corpus = open_data(trained).corpus
-        if set(corpus.speakers) == {name for names in run.read_splits().values() for name in names}:
-            return corpus
+        data = open_data(trained)
+        if _everyone(data.splits.by_name()) == _everyone(run.read_splits()):
+            return data.corpus
     return None
 
 
