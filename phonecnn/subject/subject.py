@@ -65,6 +65,8 @@ class Subject:
 
     def __post_init__(self) -> None:
         require_choice("pooling", self.pooling, POOLINGS)
+        if self.corpus.format == "clips":  # Layers are averaged over a clip, and so is the control.
+            self.pooling = "whole"
 
     def __repr__(self) -> str:
         return (
