@@ -102,8 +102,10 @@ def findings(source: Source, seed: int, seeds: int, widths: tuple[int, ...] = _W
     trees, repeats = trace_families(families, shifts, draws), compare_seeds(families, shifts, draws)
     section = families_section(trees, repeats, shifts, draws)
     assert section
-    on_both(any("tree appeared" in each for each in section.findings), section.highlights)
-    return " ".join(section.findings)
+    said = " ".join(section.findings)
+    on_both(_TREE in said, [each for each in section.highlights if each.figure])
+    on_both(_REPEATED in said, [each for each in section.highlights if not each.figure])
+    return said
 
 
 def _says(words: str, source: Source, seeds: int = 1, widths: tuple[int, ...] = _WIDTHS) -> Trial:
@@ -135,7 +137,7 @@ def _shows_its_start(change: float) -> Trial:
     return trial
 
 
-_TREE, _NEAR, _REPEATED = "tree appeared", "Filters lie nearer", "is nearer than chance in"
+_TREE, _NEAR, _REPEATED = "tree appeared", "Filters lie nearer", "lie nearer than chance in"
 CLAIMS = [
     Claim(
         "The balanced tree appeared",

@@ -32,6 +32,8 @@ class SpeechData(pl.LightningDataModule):
     """Its name in the group `data`, by which a model says what it takes, if it has one."""
     whole_batches = False
     """Whether the last batch is filled from the epoch's start. A small one upsets batch norm."""
+    method = ""
+    """What a paper must say of how the items were chosen."""
     front_end: FrontEnd
     classes: Classes
     trained: tuple[FrontEnd, Classes] | None = None

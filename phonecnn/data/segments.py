@@ -101,10 +101,12 @@ class SegmentData(SpeechData):
             return
         names, counts = np.unique(labels[~kept], return_counts=True)
         examples = [f"{names[i]} ({counts[i]})" for i in np.argsort(-counts, kind="stable")[:5]]
+        longest = f"{self.front_end.longest * 1000 / SAMPLE_RATE:.0f} ms"
         reason = (
-            f"Longer than {self.front_end.longest * 1000 / SAMPLE_RATE:.0f} ms, as are the longest "
-            f"{self.drop_longest * 100:g}% of the training speakers' segments"
+            f"Longer than {longest}, as are the longest {self.drop_longest * 100:g}% of the "
+            "training speakers' segments"
         )
+        self.method = f"Segments over {longest} were left out: {counts.sum():,} of {len(kept):,}."
         self.left_out.append(LeftOut(reason, int(counts.sum()), self.unit, tuple(examples)))
         if lost := sorted(set(names.tolist()) - set(labels[kept].tolist())):
             self.notes.append(

@@ -84,6 +84,8 @@ class Encoder:
     drawn: int | None = None
     """The seed of its weights, if it is an untrained copy."""
     notes: Sequence[str] = ()
+    caveats: Sequence[str] = ()
+    """What limits every finding about it."""
 
     def __init__(
         self,

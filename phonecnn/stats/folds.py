@@ -99,7 +99,7 @@ def tuned_on_all(folds: Folds, speaker: np.ndarray, inner: int = 5) -> Folds:
 
 
 def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray) -> Folds:
-    """Score one in four of each speaker's recordings, for a probe of who speaks.
+    """Score each speaker's last recording and every fourth before it, for a probe of who speaks.
 
     Of the others, one in three chooses the penalty. A speaker with one recording is left out.
     """
@@ -112,7 +112,7 @@ def by_recording(speaker: np.ndarray, recording: np.ndarray, usable: np.ndarray)
             speakers += 1
     method = (
         f"It tells {speakers} speakers apart, and is scored on recordings that it was not fitted "
-        "to: one in four of each speaker's."
+        "to: the last of each speaker's, and every fourth before it."
     )
     return Folds(group, [Round(2, (1,) if (group == 1).any() else ())], method)
 

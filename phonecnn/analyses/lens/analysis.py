@@ -9,6 +9,7 @@ from phonecnn.analyses.lens.reading import LensErrors, read_layers
 from phonecnn.analyses.lens.report import lens_section
 from phonecnn.errors import require_count, require_number
 from phonecnn.layers.layer import layer_names
+from phonecnn.report.estimates import named_layers
 from phonecnn.report.section import Section
 from phonecnn.subject.subject import Subject
 
@@ -40,9 +41,9 @@ class Lens(Analysis[LensErrors]):
 
     def describe(self, subject: Subject) -> str:
         return (
-            "Each layer was given to the model's own output as if it were the last (Langedijk et "
-            "al. 2024), and the text was compared with the model's final one, on about "
-            f"{subject.passages(self.seconds).seconds:.0f} s of speech."
+            f"The model's own output read {named_layers(self._chosen(subject))} in place of the "
+            "last (Langedijk et al. 2024), and the text was compared with the model's final one, "
+            f"on about {subject.passages(self.seconds).seconds:.0f} s of speech."
         )
 
     def sections(self, result: LensErrors, history: Rows = ()) -> list[Section]:

@@ -67,7 +67,7 @@ class Answers:
 
     `keys` identify those tokens in any job. `vectors` holds each layer's, for the tokens with the
     keys in `sample`. `fitting` is a hash of the tokens and folds that the probes were fitted on.
-    `others` holds the probes of the other targets.
+    `others` holds the probes of the other targets. `unit` is "word" for a keyword model.
     """
 
     name: str
@@ -82,6 +82,7 @@ class Answers:
     vectors: list[np.ndarray]
     known_depths: list[float] | None = None
     others: dict[str, Outcomes] = field(default_factory=dict)
+    unit: str = "phone"
 
     @classmethod
     def of(cls, subject: Subject, most: int, caveats: list[str]) -> "Answers":
@@ -116,6 +117,7 @@ class Answers:
             [subject.activations(layer)[sample] for layer in encoder.layers],
             encoder.depths,
             others,
+            tokens.classes.unit,
         )
 
     @property

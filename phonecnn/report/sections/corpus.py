@@ -38,7 +38,7 @@ def corpus_section(data: SpeechData) -> Section:
             data.unit: len(data.items[split]),
             "names": " ".join(speakers),
         }
-        for split, speakers in data.splits.by_name().items()
+        for split, speakers in data.splits.among(corpus.speakers).by_name().items()
     ]
     bars = {
         "labels": [labels[index] for index in order],
@@ -87,7 +87,7 @@ def corpus_section(data: SpeechData) -> Section:
         ],
         figures=[Figure("class_counts", "Items per class", "bars", bars)],
         synthetic=corpus.synthetic,
-        method=_method(data, sum(hours.values())),
+        method=f"{_method(data, sum(hours.values()))} {data.method}".strip(),
         redactions=corpus_redactions(corpus, data.notes),
     )
 

@@ -84,11 +84,14 @@ def ranking_section(jobs: list[SweepJob], metric: str, maximised: bool) -> Secti
     )
     table = Table("ranking", f"Settings by {metric}", rows, caption)
     notes = _different_items(jobs, "val", "validated")
+    best = f"{ties + 1} tie for the best" if ties else f"{order[0]} does best"
+    behind = "".join(f", and {means[x]:.3g} with {x}" for x in order[ties + 1 : ties + 2])
+    advice = ["It was chosen by that figure, so quote its test figures."] * (not ties)
     highlight = Highlight(
-        f"Of {len(rows)} settings, {order[0]} does best on the validation speakers.",
-        f"{heading(metric)} is {means[order[0]]:.3g}, and {means[order[1]]:.3g} with {order[1]}.",
+        f"Of {len(rows)} settings, {best} on the validation speakers.",
+        f"{heading(metric)} is {means[order[0]]:.3g}{behind}.",
         MEASURED,
-        caveat=" ".join(["It was chosen by that figure, so quote its test figures.", *notes]),
+        caveat=" ".join([*advice, *notes]),
     )
     return Section(
         "ranking",

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from phonecnn.corpus.records import SAMPLE_RATE, Splits
+from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.counts import counted
+from phonecnn.data.module import SpeechData
 from phonecnn.models.base import SpeechModel
 from phonecnn.report.redactions import public_config
 from phonecnn.run.config.values import flatten
@@ -35,8 +36,8 @@ def analysed_model(subject: Subject) -> str:
     return f"The model was {encoder.name}{unheard}. {_LEVELS[encoder.level]}"
 
 
-def trained_model(config: dict[str, Any], model: SpeechModel, splits: Splits) -> str:
-    train, val, test = map(len, splits.by_name().values())
+def trained_model(config: dict[str, Any], model: SpeechModel, data: SpeechData) -> str:
+    train, val, test = map(len, data.splits.among(data.corpus.speakers).by_name().values())
     front_end, public = model.front_end, public_config(config)
     window, hop = (1000 * x / SAMPLE_RATE for x in (front_end.settings.window, front_end.hop))
     unused = {f"model.{key}" for key in (*_OF_NO_EFFECT, *replaced_options(config))}

@@ -91,7 +91,7 @@ def train_and_test(
         if leader:
             data.front_end = front_end
             clear_report(folder.path)
-            method = f"{found.method} {trained_model(config, model, data.splits)}"
+            method = f"{found.method} {trained_model(config, model, data)}"
             heading = f"What {model.kind} learned"
             save_section(folder.path, replace(found, heading=heading, method=method))
             _test(folder, config, data, trainer.strategy.root_device, given, tracker)

@@ -171,7 +171,7 @@ def _encoder(
     options = {key: config[key] for key in _OWN}
     encoder = OwnEncoder(network.eval(), config["layers"], chunking=chunking, **options)
     if weights is None and module is None:
-        encoder.notes = ["No weights= were given, so the model is as its constructor leaves it."]
+        encoder.caveats = ["No weights= were given, so the model is as its constructor leaves it."]
     return encoder
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from phonecnn.analyses.runner import attempt
 from phonecnn.building import bind, build
 from phonecnn.progress import console
+from phonecnn.report.highlights import FirstScreen
 from phonecnn.report.redactions import sweep_redactions
 from phonecnn.report.section import Section, Table
 from phonecnn.report.section_files import load_sections, save_section
@@ -44,14 +45,14 @@ def reduce_sweep(
     rankings = (ranking_section(jobs, each.metric, each.maximised) for each in objectives)
     if ranking := next(filter(None, rankings), None):
         sections.append(ranking)
-        console.print("\n" + "\n".join(ranking.findings))
     clear_report(output)
     for section in filter(None, sections):
         redactions = sweep_redactions(jobs) | section.redactions
         marked = replace(section, synthetic=synthetic, redactions=redactions, outdated=_notice(old))
         save_section(output, marked)
     page = write_report(output, build("report", config["report"], Style))
-    console.print(f"\nSummary: {output / 'summary.csv'}\nReport: {page}")
+    console.print("\n" + "\n".join(FirstScreen.of(load_sections(output)).lines))
+    console.print(f"Summary: {output / 'summary.csv'}\nReport: {page}")
     # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.
     if config["logger"] and any(s and s.name not in _AS_IN_WANDB for s in sections):
         from phonecnn.run.job.tracking import tracking

@@ -93,6 +93,14 @@ def test_the_page_ranks_by_validation_and_never_by_test(sweep):
     assert rows(sweep / "tables" / "ranking.csv")[0]["model.dropout"] == "0.5"
 
 
+def test_settings_that_tie_have_no_winner(sweep, capsys):
+    for job in sweep.glob("00*"):
+        (job / "metrics.json").write_text(json.dumps(metrics(job) | {"val/balanced_accuracy": 0.2}))
+    train(sweep, *TINY, "model.dropout=0.5,0.2", multirun=True)
+    for text in (capsys.readouterr().out, (sweep / "report.html").read_text()):
+        assert "Of 2 settings, 2 tie for the best" in text and "does best" not in text
+
+
 def change_config(job, change):
     config = yaml.safe_load((job / "config.yaml").read_text())
     change(config)

@@ -9,6 +9,7 @@ from phonecnn.analyses.genealogy.filter_angles import Shifts
 from phonecnn.analyses.genealogy.report import plot_by_width, plot_tree
 from phonecnn.analyses.genealogy.report.generation import filters_caption
 from phonecnn.analyses.genealogy.tree import Genealogy, Link, Tested
+from phonecnn.counts import counted
 from phonecnn.report.highlights import certainty
 from phonecnn.report.section import Figure, Highlight, Section, Table
 
@@ -22,11 +23,12 @@ _NULLS = (
     "chance are those of the strictest null, and p is one-sided. The sentences correct it for the "
     "number of trees, or of sets of seeds; the tables do not."
 )
-_FOR_A_PAPER = (
+_OF_TREES = (
     "Each first-layer filter was linked to the filter of the next narrower network at the smallest "
-    "angle (after ten Bosch & Boves 2018), and the links were tested against {draws:,} draws of "
-    "each of several nulls, of which the strictest counted."
+    "angle (after ten Bosch & Boves 2018). "
 )
+_OF_REPEATS = "The first-layer filters of two seeds were paired one to one by their angles. "
+_OF_TESTS = "The tests took {:,} draws of each of several nulls, of which the strictest counted."
 _NULL_NAMES = ("phases", "mirrors", "common", "dealt", "heirs")
 _HEADINGS = {f"{kind}_{null}": "" for kind in ("chance", "p") for null in _NULL_NAMES} | {
     "children": "Children of each filter",
@@ -44,9 +46,8 @@ _MEANING = (
 def families_section(
     trees: list[tuple[Family, Genealogy]], repeats: list[Repeats], shifts: Shifts, draws: int
 ) -> Section | None:
-    section = Section(
-        "genealogy", "Genealogy of the filters", order=4, method=_FOR_A_PAPER.format(draws=draws)
-    )
+    method = _OF_TREES * bool(trees) + _OF_REPEATS * bool(repeats) + _OF_TESTS.format(draws)
+    section = Section("genealogy", "Genealogy of the filters", order=4, method=method)
     if trees:
         _add_trees(section, trees)
     if repeats:
@@ -187,7 +188,7 @@ def _add_repeats(section: Section, repeats: list[Repeats]) -> None:
     value, chance = np.mean([(test.value, test.chance) for test in plain], axis=0)
     nearer = sum(test.significant(len(plain)) for test in plain)
     verdict = (
-        f"That is nearer than chance in {nearer} of {len(plain)} sets of networks."
+        f"They lie nearer than chance in {nearer} of {counted(len(plain), 'set')} of networks."
         if nearer
         else "No set of networks is shown to repeat its filters."
     )
@@ -195,3 +196,6 @@ def _add_repeats(section: Section, repeats: list[Repeats]) -> None:
     section.findings.append(
         f"Between seeds, paired filters lie {value:.0f}° apart (chance {chance:.0f}°). {verdict}"
     )
+    claim = f"The paired filters of two seeds lie {value:.0f}° apart."
+    control = f"By chance, they would lie {chance:.0f}° apart."
+    section.highlights.append(Highlight(claim, control, certainty(nearer), verdict))

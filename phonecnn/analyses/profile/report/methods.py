@@ -12,7 +12,9 @@ from phonecnn.subject.subject import Subject
 
 def probing_method(subject: Subject) -> str:
     """Say what is probed, how, and on whom."""
-    targets = subject.targets
+    targets, tokens = subject.targets, subject.token_arrays
+    read = [tokens.classes.unit, *(each.name for each in targets[1:])]
+    silent = 1 - tokens.is_speech[subject.folds.scored].mean()
     praat = any(x.name in FREQUENCIES and not subject.finder.is_users(x.name) for x in targets)
     ridge = " for classes and ridge regression for numbers" * any(x.numeric for x in targets)
     untimed = any(layer.timing is None for layer in subject.encoder.layers.values())
@@ -21,10 +23,13 @@ def probing_method(subject: Subject) -> str:
         if each.folds and each.folds.method != subject.folds.method:
             apart[each.folds.method].append(each.name)
     sentences = [
-        f"Linear probes (Alain & Bengio 2016) read the {listed([x.name for x in targets])} from "
+        f"Linear probes (Alain & Bengio 2016) read the {listed(read)} from "
         f"{counted(len(subject.layers), 'layer')}, by {METHODS[subject.probing.method]}{ridge}.",
+        f"Silences and closures were scored too, and were {silent:.0%} of the tokens."
+        * bool(silent),
         "Pitch and formants came from Praat, through Parselmouth (Jadoul et al. 2018)." * praat,
         f"A token's vector was {POOLINGS[subject.pooling]}.",
+        "A word's was the mean over all its frames." * any(x.ends is not None for x in targets),
         "A layer whose frames have no times was averaged over all of them." * untimed,
         subject.folds.method,
         *(f"The probe of {listed(names, 'or')} differs. {how}" for how, names in apart.items()),

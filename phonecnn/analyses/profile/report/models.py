@@ -46,7 +46,7 @@ def models_section(jobs: list[SweepJob]) -> Section | None:
     models = dict(zip(names, found.models, strict=True))
     others, unmatched = _other_targets(answers)
     notes = [
-        f"All phone probes are scored on the same {found.tokens:,} tokens of "
+        f"All {answers[0].unit} probes are scored on the same {found.tokens:,} tokens of "
         f"{counted(found.speakers, 'speaker')}. Each "
         f"layer is set against the one at the nearest relative depth in {names[0]}. The 95% "
         "intervals are from the jackknife over the speakers, so they hold for these very weights, "
@@ -124,7 +124,7 @@ def _highlights(titles: list[str], found: Compared) -> list[Highlight]:
     def claim(index: int, lead: float) -> str:
         gap = f"{abs(100 * lead):.1f} points {'below' if lead < 0 else 'above'}"
         this, that = (f"model {each} ({titles[each]})" for each in (index, 0))
-        return f"In identifying phones, {this} is {gap} {that}."
+        return f"In identifying {reference.answers.unit}s, {this} is {gap} {that}."
 
     return [
         Highlight(
@@ -226,7 +226,8 @@ def _profiles(models: Models) -> Figure:
         | {"lines": [line(name, x.difference, at) for name, x, at in each[1:]]},
     ]
     data = {"panels": panels, "xlabel": label}
-    caption = "How many phones a probe reads right from each layer of each model."
+    unit = next(iter(models.values())).answers.unit
+    caption = f"How many {unit}s a probe reads right from each layer of each model."
     return Figure(
         "models", "Layer profiles", "profiles", data, caption, (7.5, 3.1 + 0.1 * len(each))
     )
