@@ -13,9 +13,10 @@ from phonecnn.report.sections.phones import label_caveats
 from phonecnn.report.table_view import heading
 from phonecnn.stats.intervals import SHARE, UNBOUNDED, UP_TO_ONE
 from phonecnn.stats.seeds import mean_over_seeds
-from phonecnn.store.run_folder import SweepJob
+from phonecnn.store.run_folder import RunFolder, SweepJob
 
 _MOST_PANELS = 3
+_OF_CLIPS = ("words", "unknown_share", "silence_share", "split_seed")
 _RANGES = {"accuracy": SHARE, "explained_variance": UP_TO_ONE}
 
 
@@ -187,12 +188,12 @@ def _scores(job: SweepJob) -> dict[str, float]:
 
 def _different_items(jobs: list[SweepJob], split: str, verb: str) -> list[str]:
     finished = [job.folder for job in jobs if job.folder.finished]
-    tests = {
-        (
-            folder.read_config()["provenance"]["corpus"],
-            folder.read_metrics().get(f"data/{split}_items"),
-            *folder.read_splits()[split],
-        )
-        for folder in finished
-    }
+    tests = {_items(folder, split) for folder in finished}
     return [f"These jobs were not all {verb} on the same items."] if len(tests) > 1 else []
+
+
+def _items(folder: RunFolder, split: str) -> str:
+    """Give all that a split's items depend on. Of clips, some are drawn."""
+    config, count = folder.read_config(), folder.read_metrics().get(f"data/{split}_items")
+    drawn = [config["data"].get(key) for key in _OF_CLIPS] * ("words" in config["data"])
+    return repr([config["provenance"]["corpus"], count, folder.read_splits()[split], drawn])

@@ -17,9 +17,11 @@ from phonecnn.corpus.unheard import (
     unheard_splits,
     without_excluded,
 )
+from phonecnn.data.clips import ClipData
 from phonecnn.data.module import SpeechData
 from phonecnn.data.source import CorpusSource
 from phonecnn.errors import UserError, require
+from phonecnn.run.sources.another_draw import guard_another_draw
 from phonecnn.run.sources.corpus_record import CorpusRecord, read_corpus_record
 from phonecnn.run.sources.data import open_data
 from phonecnn.store.own_files import digest_of
@@ -98,12 +100,19 @@ def open_corpus(
         )
         data.notes.append("The run noted no recordings, so its speakers are known by name alone.")
     splits = unheard_splits(data.splits, former, asked, idle)
-    if splits != data.splits and data.corpus.format == "clips":
+    if splits != data.splits and isinstance(data, ClipData):
         # Each split has its own silence and unknown words, which must be drawn again.
         named = {"val_speakers": list(splits.val), "test_speakers": list(splits.test)}
         data = open_data(trained | {"data": options | named})
         if "speakers" not in asked:
             _exclude(data, known, withdrawn)
+    as_trained = (
+        data.corpus.fingerprint == trained["provenance"]["corpus"]
+        and {name: list(x) for name, x in splits.by_name().items()} == run.read_splits()
+        and options.get("split_seed", 0) == own.get("split_seed", 0)
+    )
+    if isinstance(data, ClipData) and any(former.values()) and not as_trained:
+        guard_another_draw(data)
     data.splits = splits.among(data.corpus.speakers)
     return data, options
 

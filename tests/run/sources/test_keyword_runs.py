@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import phonecnn
 from phonecnn.corpus.keywords.synthetic import synthetic_clips
@@ -27,15 +28,22 @@ def root(tmp_path_factory):
         if clip.speaker in SAY_THE_WORDS or word not in WORDS:
             (folder / word).mkdir(parents=True, exist_ok=True)
             shutil.copy(clip.audio, folder / word)
+    (folder / "_silence_").mkdir()
+    for number, hiss in enumerate(np.random.default_rng(0).normal(0, 0.01, (30, 16_000))):
+        soundfile.write(folder / "_silence_" / f"{number}.wav", hiss, 16_000)
     return folder
+
+
+def training(root):
+    data = [f"data.root={root}", f"data.words=[{','.join(WORDS)}]"]
+    data += [f"data.test_speakers=[{TEST}]", f"data.val_speakers=[{VAL}]"]
+    model = ["model=keyword_cnn", "model.n_h=2", "trainer.max_epochs=1", "callbacks=none"]
+    return [*QUICK, *data, *model]
 
 
 @pytest.fixture(scope="module")
 def run(root):
-    data = [f"data.root={root}", f"data.words=[{','.join(WORDS)}]"]
-    data += [f"data.test_speakers=[{TEST}]", f"data.val_speakers=[{VAL}]"]
-    model = ["model=keyword_cnn", "model.n_h=2", "trainer.max_epochs=1", "callbacks=none"]
-    return train(root.parent / "run", *QUICK, *data, *model)
+    return train(root.parent / "run", *training(root))
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +65,25 @@ def clips(data):
 def test_the_analysis_has_the_very_clips_of_the_training(run, root, trained_on, tmp_path, moved):
     subject = phonecnn.open(run, shutil.copytree(root, tmp_path / "moved") if moved else None)
     assert clips(subject.data) == clips(trained_on)
+    assert any("_silence_" in each for each in clips(trained_on)["test"])
+    assert not any("drawn anew" in note for note in subject.data.notes)
+
+
+@pytest.mark.parametrize("change", ["no validation", "a clip less", "one tester"])
+def test_another_draw_scores_nothing_that_training_heard(run, root, trained_on, tmp_path, change):
+    options = {"no validation": {"val_speakers": []}, "one tester": {"test_speakers": ["voice01"]}}
+    moved = shutil.copytree(root, tmp_path / "moved")
+    if change == "a clip less":
+        (moved / "_silence_" / "0.wav").unlink()
+    data = phonecnn.open(run, moved, data=options.get(change, {})).data
+    heard = {*clips(trained_on)["train"], *clips(trained_on)["val"]}
+    assert not heard & set(clips(data)["test"])
+    assert any("drawn anew" in note for note in data.notes)
+
+
+def test_a_sweep_over_the_draw_says_that_its_jobs_have_other_items(root, tmp_path, capsys):
+    train(tmp_path, *training(root), "data.split_seed=0,1", multirun=True)
+    assert "not all validated on the same items" in capsys.readouterr().out
 
 
 def test_only_speakers_who_have_clips_are_counted(run, trained_on):
