@@ -34,6 +34,9 @@ class ChosenProfile(LayerProfile):
     def compute(self, subject: Subject) -> Profile:
         return super().compute(self._chosen(subject))
 
+    def describe(self, subject: Subject) -> str:
+        return super().describe(self._chosen(subject))
+
     def observe(self, subject: Subject) -> dict[str, Any]:
         return super().observe(self._chosen(subject))
 

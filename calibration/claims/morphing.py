@@ -88,7 +88,9 @@ def report(runs: Runs, seed: int, shared: float = 0, wide: int = 4) -> Section:
     result = _compared(runs, seed, shared, stream=1, wide=wide)
     control = _compared(untrained, seed, shared, stream=2, wide=4)
     related = kinship(result, control, _FAMILY_R)
-    return morphing_section(result, control, related, list(range(_RUNS)), _FRAMES // 2)
+    return morphing_section(
+        result, control, related, list(range(_RUNS)), _FRAMES // 2, "bottleneck"
+    )
 
 
 def _says(words: str, runs: Runs, shared: float = 0, wide: int = 4) -> Trial:

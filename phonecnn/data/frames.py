@@ -117,8 +117,8 @@ class FrameData(SpeechData):
         require(frames.std(dim=0).max() > 1e-4, "The training audio is silent. Check data.root.")
         if len(frames) < total:
             self.notes.append(
-                f"Training uses {len(frames):,} of the {total:,} training frames, drawn at random "
-                "(data.max_frames)."
+                f"{'The controls use' if self.trained else 'Training uses'} {len(frames):,} of the "
+                f"{total:,} training frames, drawn at random (data.max_frames)."
             )
 
     def _labelled_frames(self, utterance: Utterance) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import pytest
 
 import phonecnn
 from tests.any_models import OWN, analyze, blank_figures  # noqa: F401
-from tests.commands import rows
+from tests.commands import QUICK, SMALL_CORPUS, TINY, rows, train
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -44,3 +44,22 @@ def test_the_segments_that_were_too_long_are_counted(tiny_run):
     longest = re.search(r"\d+ ms", left_out["why"])[0]
     said = f"Segments over {longest} were left out: {left_out['count']} of"
     assert said in phonecnn.Results(tiny_run).methods
+
+
+def test_a_callbacks_own_layers_targets_and_method_are_those_that_are_named(tmp_path):
+    own = ["layers=[dense_relu1]", "targets=[voicing]", "method=ridge", "every_n_epochs=1"]
+    train(tmp_path, *TINY, "callbacks=layers", *(f"callbacks.layers.{each}" for each in own))
+    methods = phonecnn.Results(tmp_path).methods
+    assert "read the phone and voicing from 1 layer, by ridge regression." in methods
+    points = len({row["step"] for row in rows(tmp_path / "tables" / "over_training.csv")})
+    assert f"also probed at {points} points of the training, on the validation" in methods
+
+
+@pytest.mark.parametrize("members", [1, 2])
+def test_morphs_are_described_only_if_there_were_any_and_by_their_layer(tmp_path, members):
+    model = ["model=tanh_ae", f"model.members={members}", "trainer.max_epochs=5"]
+    morphs = ["layer=output", "iterations=2", "rays=4", "fit_frames=200", "score_frames=200"]
+    options = ["callbacks=morphing", *(f"callbacks.morphing.{each}" for each in morphs)]
+    results = phonecnn.Results(train(tmp_path, *SMALL_CORPUS, *QUICK, *model, *options))
+    assert ("maps between their output layers" in results.methods) == (members > 1)
+    assert any("Between the output layers" in x for x in results.findings) == (members > 1)

@@ -138,7 +138,7 @@ class Continua(Analysis[Listened | ListenedByLayer]):
         what = "Our own continua" if self.ends else f"Continua by {self.voices} synthetic voices"
         return (
             f"{what} were played step by step, and a boundary was the mean crossover of the voices "
-            "whose ends were heard as meant."
+            "whose ends were heard as meant, and which crossed once with no third sound between."
         )
 
     def sections(self, result: Listened | ListenedByLayer, history: Rows = ()) -> list[Section]:

@@ -13,6 +13,7 @@ from phonecnn.analyses.kl.phone_kl import PhoneKL
 from phonecnn.analyses.kl.report.section import METRICS, class_metrics, kl_section
 from phonecnn.analyses.kl.results import KLResults, weigh_evidence
 from phonecnn.analyses.kl.separation import FLOORS, Codes, Separation, screened
+from phonecnn.counts import counted
 from phonecnn.errors import require, require_choice, require_count
 from phonecnn.report.section import Section
 from phonecnn.subject.subject import Subject
@@ -86,8 +87,9 @@ class PhoneSeparation(Analysis[KLResults]):
     def describe(self, subject: Subject) -> str:
         return (
             "The separation of phones (after ten Bosch & Boves 2018) was the variational KL "
-            f"(Hershey & Olsen 2007) between mixtures of up to {self.components} Gaussians with "
-            f"{self.covariance} covariances, and the held-out accuracy of one Gaussian per phone."
+            f"(Hershey & Olsen 2007) between mixtures of up to "
+            f"{counted(self.components, 'Gaussian')} with {self.covariance} covariances, and the "
+            "held-out accuracy of one Gaussian per phone."
         )
 
     def sections(self, result: KLResults, history: Rows = ()) -> list[Section]:

@@ -117,13 +117,6 @@ class RunMorphing(Analysis[ComparedRuns]):
             kinship=related,
         )
 
-    def describe(self, subject: Subject) -> str:
-        return (
-            f"For every ordered pair of runs, maps between their {self.layer} layers (after ten "
-            f"Bosch & Boves 2018) were fitted on up to {self.fit_frames:,} frames of the training "
-            "speakers and scored by Pearson's r on held-out ones, beside untrained runs."
-        )
-
     def sections(self, result: ComparedRuns, history: Rows = ()) -> list[Section]:
         trained, untrained = result.agreement
         trace = trace_figure(*result.trace)
@@ -131,8 +124,10 @@ class RunMorphing(Analysis[ComparedRuns]):
         if result.kinship is None:
             note = "Morphing needs at least two runs. Raise model.members."
             return [first, Section(self.name, self.title, order=31, notes=[note])]
-        found, control = result.morphs
-        second = morphing_section(found, control, result.kinship, result.members, result.fitted)
+        (found, control), members = result.morphs, result.members
+        second = morphing_section(
+            found, control, result.kinship, members, result.fitted, self.layer
+        )
         return [first, second]
 
 

@@ -42,7 +42,7 @@ def reconstruction_section(
                 MEASURED,
             )
         ],
-        notes=[f"{scaling} PCA is fitted on the frames that the networks were trained on."],
+        notes=[f"{scaling} PCA is fitted on frames of this corpus's training speakers."],
         metrics=metrics,
         tables=[
             Table(

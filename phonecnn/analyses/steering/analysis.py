@@ -1,7 +1,7 @@
 """Whether a model follows when one phone is pushed towards another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from phonecnn.analyses.base import Analysis, Rows
@@ -65,16 +65,15 @@ class Steering(Analysis[SteeringResult]):
         )
         return with_examples(found, subject.token_arrays, self.examples)
 
-    def describe(self, subject: Subject) -> str:
+    def sections(self, result: SteeringResult, history: Rows = ()) -> list[Section]:
+        section = steering_section(result)
         strengths = listed([f"{each:g}" for each in self.strengths], "or")
-        return (
+        method = (
             f"Tokens were steered by adding {strengths} times the difference between two phones' "
             "mean frames, taken from other speakers, and the control added an unrelated difference "
             "of the same length."
         )
-
-    def sections(self, result: SteeringResult, history: Rows = ()) -> list[Section]:
-        return [steering_section(result)]
+        return [replace(section, method=method) if section.findings else section]
 
     def _pairs(self, subject: Subject) -> list[Pair]:
         if self.pairs is None:

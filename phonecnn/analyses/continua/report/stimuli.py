@@ -135,7 +135,7 @@ def _boundary_highlight(heard: Heard) -> Highlight:
     first, second = heard.continuum.ends
     return Highlight(
         f"In {heard.continuum.name}, “{first}” turns into “{second}” at step {heard.boundary:.1f}.",
-        f"{len(heard.crossings)} of {len(heard.margin)} voices are heard as meant at both ends.",
+        f"{len(heard.crossings)} of {len(heard.margin)} voices cross once and as meant.",
         MEASURED,
         f"That is by {_named(heard.reader)}, with steps counted from 0.",
         figure="identification",

@@ -57,7 +57,7 @@ def _highlight(heard: Heard, judge: str) -> Highlight:
     first, second = heard.continuum.ends
     return Highlight(
         f"To {judge}, “{first}” turns into “{second}” {_place(heard)}.",
-        f"{len(heard.crossings)} of {len(heard.margin)} voices are heard as meant at both ends.",
+        f"{len(heard.crossings)} of {len(heard.margin)} voices cross once and as meant.",
         MEASURED,
         caveat="The sounds are synthetic.",
         figure=f"identification_{heard.continuum.name}",

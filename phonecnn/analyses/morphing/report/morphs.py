@@ -26,7 +26,12 @@ _HEADINGS = {
 
 
 def morphing_section(
-    result: MorphedPairs, untrained: MorphedPairs, kinship: Kinship, members: list[int], frames: int
+    result: MorphedPairs,
+    untrained: MorphedPairs,
+    kinship: Kinship,
+    members: list[int],
+    frames: int,
+    layer: str,
 ) -> Section:
     """`untrained` is the same comparison between runs before any training."""
     means = {rung: float(r.mean()) for rung, r in result.r.items()}
@@ -46,14 +51,14 @@ def morphing_section(
         title="Morphing between runs",
         order=31,
         findings=[
-            f"Between the bottlenecks of {len(result.pairs)} ordered pairs of runs, r is "
+            f"Between the {layer} layers of {len(result.pairs)} ordered pairs of runs, r is "
             f"{means['matched']:.3f} for the best-paired components, {means['linear']:.3f} after "
             f"an affine map and {means['tanh']:.3f} after the tanh morph. Untrained runs morph "
             f"at {untrained.r['tanh'].mean():.3f}."
         ],
         highlights=[
             Highlight(
-                "One run's code can be morphed into another's with a correlation of "
+                f"One run's {layer} layer can be morphed into another's with a correlation of "
                 f"{means['tanh']:.2f}.",
                 f"A linear map reaches {means['linear']:.2f}, and a morph between untrained runs "
                 f"{untrained.r['tanh'].mean():.2f}.",
@@ -67,6 +72,11 @@ def morphing_section(
             f"{result.widths['wide_tanh']}. A morph with as many units as the code has components "
             "can never fold, so det J and the safe frames are those of the wide one."
         ],
+        method=(
+            f"For every ordered pair of runs, maps between their {layer} layers (after ten Bosch & "
+            f"Boves 2018) were fitted on {frames:,} frames of the training speakers and scored by "
+            "Pearson's r on held-out ones, beside untrained runs."
+        ),
         metrics={f"morph/{rung}_r": mean for rung, mean in means.items()}
         | {"morph/tanh_axes_r": float(result.axes_r["tanh"].mean())}
         | {"morph/untrained_tanh_r": float(untrained.r["tanh"].mean())},

@@ -7,6 +7,7 @@ import numpy as np
 
 from phonecnn.analyses.profile.forming import DRAWS, MOST, Contrast, Course, Onset
 from phonecnn.analyses.profile.report import plot_by_step, plot_over_training
+from phonecnn.counts import counted
 from phonecnn.report.estimates import cells
 from phonecnn.report.highlights import certainty
 from phonecnn.report.section import Figure, Highlight, Section, Table
@@ -51,9 +52,22 @@ def forming_section(course: Course) -> Section:
         findings=_findings(course, tested),
         highlights=_highlights(course, tested),
         notes=_notes(course, bool(tested)),
+        method=_method(course, bool(tested)),
         metrics={f"appears/{x.name}": course.steps[onset.step] for x, onset in tested if onset},
         tables=tables,
         figures=[_grid_figure(course, bool(tested)), _curves_figure(course)],
+    )
+
+
+def _method(course: Course, any_tested: bool) -> str:
+    whose = "validation" if course.split == "val" else "held-out"
+    test = (
+        " A contrast appeared at the step from which a layer stayed above those by a paired test "
+        "over speakers, corrected for the number of layers."
+    )
+    return (
+        f"The layers were also probed at {counted(len(course.steps), 'point')} of the training, on "
+        f"the {whose} speakers, beside {DRAWS} untrained copies.{test * any_tested}"
     )
 
 
