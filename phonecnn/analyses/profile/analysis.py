@@ -133,7 +133,8 @@ class LayerProfile(Analysis[Profile]):
         return bool(first.get("setup") == row["setup"])
 
     def controls(self, subject: Subject) -> dict[str, Any]:
-        return {"untrained": untrained_scores(subject), "method": scoring_method(subject)}
+        about = {"method": scoring_method(subject), "classes": subject.token_arrays.classes.unit}
+        return {"untrained": untrained_scores(subject), **about}
 
     def curves(self, row: dict[str, Any]) -> dict[str, float]:
         return forming_curves(row)

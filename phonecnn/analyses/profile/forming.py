@@ -173,7 +173,8 @@ def untrained_ceiling(values: Sequence[float], alpha: float) -> float:
 class Course:
     """A whole history. `steps` count its `unit`, and `epochs` are known if a callback kept it.
 
-    The speakers of `split` were scored, in the way that `method` says.
+    The speakers of `split` were scored, in the way that `method` says. `classes` is "word" where
+    the first target is that of a keyword model.
     """
 
     steps: list[int]
@@ -183,6 +184,7 @@ class Course:
     contrasts: list[Contrast]
     split: str
     method: str
+    classes: str
 
     @classmethod
     def of(cls, history: Sequence[dict[str, Any]]) -> Self:
@@ -204,4 +206,5 @@ class Course:
             ],
             split=first["split"],
             method=first["method"],
+            classes=first.get("classes", "phone"),
         )

@@ -103,10 +103,11 @@ def _highlights(course: Course, tested: list[tuple[Contrast, Onset | None]]) -> 
     if not tested:
         return []
     contrast, onset = tested[0]
-    claim = f"No layer is shown to learn the {contrast.name} during this training."
+    what = course.classes if contrast.name == "phone" else contrast.name
+    claim = f"No layer is shown to learn the {what} during this training."
     if onset:
         step = f"{course.unit} {course.steps[onset.step]:,}"
-        claim = f"From {step} on, a layer tells the {contrast.name} better than untrained."
+        claim = f"From {step} on, a layer tells the {what} better than untrained."
     control = f"The control is the same layer in {DRAWS} untrained copies."
     return [Highlight(claim, control, certainty(onset), figure="over_training")]
 
