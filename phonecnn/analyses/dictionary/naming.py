@@ -154,7 +154,7 @@ def name_features(
     """Give each feature the label and threshold with the best F1, among those that hold.
 
     It is `named` if they hold on the `held_out` speakers too. No other speaker can confirm a voice,
-    so one in four of each fitted speaker's recordings is kept for that, and joins theirs. With
+    so some of each fitted speaker's recordings are kept for that, and join theirs. With
     `shuffle`, tokens trade their labels, and frames their places. A feature that meets no label
     gets None.
     """
