@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from phonecnn.corpus.records import SAMPLE_RATE, LeftOut
+from phonecnn.counts import counted
 
 _EXAMPLES = 3
 
@@ -34,6 +35,12 @@ class Account:
             LeftOut(reason, count, unit, tuple(self._examples[reason, unit]))
             for (reason, unit), count in self._counts.items()
         )
+
+
+def left_out_line(count: int, unit: str, reason: str, examples: str) -> str:
+    """Word a `LeftOut` for a terminal. Its `unit` is a plural."""
+    shown = f" [{examples}]" if examples else ""
+    return f"Left out, {counted(count, unit.removesuffix('s'))}: {reason}{shown}"
 
 
 def some(names: Iterable[str], limit: int = 5) -> str:

@@ -1,7 +1,7 @@
 """Where a job keeps its files, and what they say of its state."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +92,9 @@ class RunFolder:
 
     def read_splits(self) -> dict[str, list[str]]:
         return read_record(self.splits_file, train=list, val=list, test=list)
+
+    def has_splits(self, splits: Mapping[str, Sequence[str]]) -> bool:
+        return self.read_splits() == {name: list(speakers) for name, speakers in splits.items()}
 
     def read_corpus_record(self) -> dict[str, Any] | None:
         """Give what the run noted of its recordings. Format 1 noted nothing."""

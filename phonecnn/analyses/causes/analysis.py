@@ -11,7 +11,6 @@ from phonecnn.analyses.causes.report.ablation import ablation_section
 from phonecnn.analyses.causes.report.removal import removal_section
 from phonecnn.errors import UserError, require_count, require_number
 from phonecnn.layers.layer import layer_names
-from phonecnn.report.estimates import named_layers
 from phonecnn.report.section import Section
 from phonecnn.subject.shortage import FEWEST_FITTED
 from phonecnn.subject.subject import Subject
@@ -92,13 +91,6 @@ class LayerRemoval(Analysis[Removal]):
 
     def compute(self, subject: Subject) -> Removal:
         return remove_layers(subject, self._skipped(subject), self.max_tokens, self.fit_tokens)
-
-    def describe(self, subject: Subject) -> str:
-        layers = self._skipped(subject)
-        return (
-            f"We skipped {named_layers(layers)}{', one at a time' * (len(layers) > 1)} (after Ma "
-            "et al. 2014), without further training."
-        )
 
     def sections(self, result: Removal, history: Rows = ()) -> list[Section]:
         return [removal_section(result)]

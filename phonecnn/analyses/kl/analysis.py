@@ -87,7 +87,7 @@ class PhoneSeparation(Analysis[KLResults]):
     def describe(self, subject: Subject) -> str:
         return (
             "The separation of phones (after ten Bosch & Boves 2018) was the variational KL "
-            f"(Hershey & Olsen 2007) between mixtures of up to "
+            "(Hershey & Olsen 2007) between mixtures of up to "
             f"{counted(self.components, 'Gaussian')} with {self.covariance} covariances, and the "
             "held-out accuracy of one Gaussian per phone."
         )

@@ -124,9 +124,9 @@ class RunMorphing(Analysis[ComparedRuns]):
         if result.kinship is None:
             note = "Morphing needs at least two runs. Raise model.members."
             return [first, Section(self.name, self.title, order=31, notes=[note])]
-        (found, control), members = result.morphs, result.members
+        found, control = result.morphs
         second = morphing_section(
-            found, control, result.kinship, members, result.fitted, self.layer
+            found, control, result.kinship, result.members, result.fitted, self.layer
         )
         return [first, second]
 

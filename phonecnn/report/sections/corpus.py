@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from phonecnn import __version__
+from phonecnn.corpus.account import left_out_line
 from phonecnn.corpus.records import SAMPLE_RATE
 from phonecnn.counts import counted
 from phonecnn.data.module import SpeechData
@@ -125,8 +126,5 @@ def corpus_text(section: Section) -> str:
         lines.append(f"  {split:<5} {who:>14} {hours:>7.2f} hours {items:>9,} items")
     per_class = ", ".join(f"{row['class']} {row['train']}" for row in classes)
     lines.append(f"Training items per class: {per_class}")
-    for row in left_out:
-        examples = f" [{row['examples']}]" if row["examples"] else ""
-        amount = counted(row["count"], row["of"].removesuffix("s"))
-        lines.append(f"Left out, {amount}: {row['why']}{examples}")
+    lines += [left_out_line(x["count"], x["of"], x["why"], x["examples"]) for x in left_out]
     return "\n".join(lines)

@@ -60,6 +60,7 @@ def _align(arguments: Arguments) -> None:
 
 
 def _report(outcome: "Outcome", output: Path) -> None:
+    from phonecnn.corpus.account import left_out_line
     from phonecnn.corpus.files import clean_name
 
     unknown = [(word, task) for task in outcome.tried for word in task.words if not word.known]
@@ -72,8 +73,7 @@ def _report(outcome: "Outcome", output: Path) -> None:
 
     lines = list(outcome.account.notes)
     for each in outcome.account.left_out():
-        amount = counted(each.count, each.unit.removesuffix("s"))
-        lines += [f"Left out, {amount}: {each.reason} [{', '.join(each.examples)}]"]
+        lines += [left_out_line(each.count, each.unit, each.reason, ", ".join(each.examples))]
     earlier = f" {outcome.resumed} were done before." if outcome.resumed else ""
     lines += [
         f"Aligned {outcome.aligned} of {outcome.aligned + len(failures)} recordings.{earlier}"

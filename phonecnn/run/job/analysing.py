@@ -64,9 +64,10 @@ def analyse(folder: RunFolder, config: dict[str, Any], slot: int | None, given: 
         redactions = found.redactions | {encoder.name: encoder.public_name}
         heading = f"What {encoder.name} learned"
         method = f"{found.method} {analysed_model(subject)}"
-        found = replace(found, caveats=[*encoder.caveats, *found.caveats])
+        caveats = [*encoder.caveats, *found.caveats]
         save_section(
-            folder.path, replace(found, heading=heading, method=method, redactions=redactions)
+            folder.path,
+            replace(found, heading=heading, method=method, caveats=caveats, redactions=redactions),
         )
         show = partial(show_so_far, folder.path, style)
         examine(subject, callbacks, folder.path, tracker, asked, histories, show)

@@ -71,9 +71,8 @@ def require_same_stimuli(folder: RunFolder, saved: dict[str, Any], wanted: dict[
 
 def require_same_splits(folder: RunFolder, splits: dict[str, Any]) -> None:
     """TIMIT's split follows its folders, which the corpus's fingerprint leaves out."""
-    lists = {name: list(speakers) for name, speakers in splits.items()}
     require(
-        not folder.splits_file.exists() or folder.read_splits() == lists,
+        not folder.splits_file.exists() or folder.has_splits(splits),
         f"The speakers are no longer split as in {folder.splits_file}. Give another output_dir.",
     )
 

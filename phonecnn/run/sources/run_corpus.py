@@ -108,7 +108,7 @@ def open_corpus(
             _exclude(data, known, withdrawn)
     as_trained = (
         data.corpus.fingerprint == trained["provenance"]["corpus"]
-        and {name: list(x) for name, x in splits.by_name().items()} == run.read_splits()
+        and run.has_splits(splits.by_name())
         and options.get("split_seed", 0) == own.get("split_seed", 0)
     )
     if isinstance(data, ClipData) and any(former.values()) and not as_trained:

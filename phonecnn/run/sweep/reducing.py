@@ -51,14 +51,15 @@ def reduce_sweep(
         marked = replace(section, synthetic=synthetic, redactions=redactions, outdated=_notice(old))
         save_section(output, marked)
     page = write_report(output, build("report", config["report"], Style))
-    console.print("\n" + "\n".join(FirstScreen.of(load_sections(output)).lines))
+    saved = load_sections(output)
+    console.print("\n" + "\n".join(FirstScreen.of(saved).lines))
     console.print(f"Summary: {output / 'summary.csv'}\nReport: {page}")
     # W&B compares runs by itself, so the sweep gets a run only for what goes beyond that.
     if config["logger"] and any(s and s.name not in _AS_IN_WANDB for s in sections):
         from phonecnn.run.job.tracking import tracking
 
         with tracking(output, config, job_type="sweep") as tracker:
-            tracker.publish(load_sections(output))
+            tracker.publish(saved)
     return [
         f"{section.title}: {section.error}" for section in sections if section and section.error
     ]

@@ -78,6 +78,10 @@ def removal_section(found: Removal) -> Section:
             _finding(found, layers),
             *(_claim_finding(*pair, order) for pair, order in tested.items()),
         ],
+        method=(
+            f"We skipped {named_layers(layers)}{', one at a time' * (len(layers) > 1)} (after Ma "
+            "et al. 2014), without further training."
+        ),
         highlights=[_highlight(found, layers)],
         notes=[
             _method(found),
